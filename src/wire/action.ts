@@ -1,0 +1,78 @@
+/** The vocabulary of an action, shared by policy, engine, store and clients. All of it is plain data. */
+
+export const ACTION_STATES = ['pending', 'allowed', 'denied', 'expired', 'consumed'] as const;
+export type ActionState = (typeof ACTION_STATES)[number];
+
+export const DECIDERS = ['allowlist', 'policy', 'operator', 'caller', 'repeat-guard', 'grant'] as const;
+export type Decider = (typeof DECIDERS)[number];
+
+/** What was asked, less the arguments themselves. It never changes, and `bindingHash` covers it. */
+export interface Binding {
+  actionId: string;
+  tool: string;
+  agent: string;
+  runId: string;
+  precondition?: string;
+  cwd?: string;
+  server?: string;
+  argsHash: string;
+  /** Only when the rule pins a definition. */
+  definitionHash?: string;
+  policyHash: string;
+  expiresAtMs: number;
+  bindingHash: string;
+}
+
+/** Who settled an action, and on what ground. It is stored, so it holds no argument value. */
+export interface Ruling {
+  decidedBy?: Decider;
+  /** The config that decided, such as `args.amount`. */
+  rule?: string;
+  reason: string;
+  /** The human who decided. */
+  operator?: string;
+  /** That human's words to the agent. */
+  note?: string;
+}
+
+/** One step on the way to a decision. It is stored, so it holds no argument value. */
+export interface Check {
+  /** Named like a rule: `listed`, `args.amount`, `max_calls_per_day`. */
+  name: string;
+  result: 'pass' | 'ask' | 'deny';
+  detail?: string;
+}
+
+/** An amount added to a running total, kept with its action so that it can be taken back. */
+export interface Charge {
+  /** Whose total it is: the name or the `match` pattern of a rule. */
+  scope: string;
+  /** The UTC day. */
+  day: string;
+  /** `calls`, or `args.<key>`. */
+  counter: string;
+  /** Exact, in decimal. */
+  amount: string;
+}
+
+/** How one call stands against one cap. Amounts are exact, in decimal. */
+export interface CapUse {
+  /** The cap, named like a rule: `max_per_day.amount`, `max_calls_per_day`. */
+  rule: string;
+  limit: string;
+  /** The total before this call. */
+  used: string;
+  /** What this call adds. Absent when its amount cannot be counted. */
+  adds?: string;
+  /** How far past the limit this call takes the total; `0` when it fits. */
+  over: string;
+  /** For people: `amount: 1200 allowed today, max_per_day 10000`. */
+  text: string;
+}
+
+/** What the harness says that a consumed permit led to. */
+export interface Outcome {
+  status: 'succeeded' | 'failed';
+  resultHash?: string;
+  completedAtMs: number;
+}

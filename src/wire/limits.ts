@@ -1,0 +1,20 @@
+const MIB = 1024 * 1024;
+
+/** Past one of these the answer is quick, names the limit, and releases nothing. */
+export const LIMITS = {
+  defaultAskBytes: MIB,
+  maxAskBytes: 16 * MIB,
+  /** A consume, revoke, complete, approve or deny. */
+  smallBodyBytes: 4096,
+  jsonDepth: 128,
+  amountDigits: 100,
+  amountExponent: 308,
+  openApprovals: 10_000,
+  /** The arguments of all open approvals together, which are held in memory. */
+  heldArgumentBytes: 128 * MIB,
+  longPollMs: 100_000,
+  preconditionBytes: 512,
+  /** A tool, agent, run or server name. */
+  nameLength: 256,
+  noteLength: 1000,
+} as const;
