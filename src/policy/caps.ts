@@ -1,0 +1,74 @@
+import Big from 'big.js';
+import type { CapUse } from '../wire/action.js';
+import { amountOf } from '../wire/amount.js';
+import type { Constraint } from './constraints/constraint.js';
+import type { Call, Facts } from './verdict.js';
+
+const ZERO = new Big(0);
+const ONE = new Big(1);
+
+/** A limit on one of a rule's daily totals. */
+export interface Cap {
+  /** `max_per_day.amount`, or `max_calls_per_day`. */
+  rule: string;
+  /** `args.amount`, or `calls`. */
+  counter: string;
+  /** For people: `amount`, or `calls`. */
+  label: string;
+  limit: Big;
+  /** For people: `max_per_day 10000`. */
+  setting: string;
+  /** What a call adds. A call that leaves an optional argument out is `exempt`. */
+  measure(call: Call): Measure;
+}
+
+export type Measure = Big | 'uncountable' | 'exempt';
+
+export function capsOf(constraints: [string, Constraint][], maxCalls: number | undefined): Cap[] {
+  const caps = constraints.flatMap(([key, { max_per_day: limit, optional }]) =>
+    limit === undefined ? [] : [amountCap(key, limit, optional)],
+  );
+  return maxCalls === undefined ? caps : [...caps, callCap(maxCalls)];
+}
+
+function amountCap(key: string, limit: string, optional: boolean): Cap {
+  return {
+    rule: `max_per_day.${key}`,
+    counter: `args.${key}`,
+    label: key,
+    limit: new Big(limit),
+    setting: `max_per_day ${limit}`,
+    measure({ args }: Call): Measure {
+      const value = args?.get(key);
+      if (value === undefined) return optional ? 'exempt' : 'uncountable';
+      const amount = amountOf(value);
+      return amount?.gte(ZERO) ? amount : 'uncountable';
+    },
+  };
+}
+
+function callCap(limit: number): Cap {
+  return {
+    rule: 'max_calls_per_day',
+    counter: 'calls',
+    label: 'calls',
+    limit: new Big(limit),
+    setting: `max_calls_per_day ${limit}`,
+    measure: () => ONE,
+  };
+}
+
+/** How a call of this measure stands against a cap today. */
+export function capUseOf(cap: Cap, measure: Measure, { totals }: Facts): CapUse {
+  const used = totals.get(cap.counter) ?? '0';
+  const text = `${cap.label}: ${used} allowed today, ${cap.setting}`;
+  const use = { rule: cap.rule, limit: cap.limit.toFixed(), used, over: '0', text };
+  if (measure === 'exempt') return { ...use, adds: '0' };
+  if (measure === 'uncountable') return { ...use, text: `${text} (this call's amount cannot be counted)` };
+  const total = measure.plus(used);
+  return {
+    ...use,
+    adds: measure.toFixed(),
+    over: total.gt(cap.limit) ? total.minus(cap.limit).toFixed() : '0',
+  };
+}

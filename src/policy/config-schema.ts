@@ -1,0 +1,45 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { OperatorsSchema, StateSchema, TimeoutsSchema, WebhookSchema } from './sections/service.js';
+import { TelegramSchema } from './sections/telegram.js';
+import { ToolGateSchema } from './sections/tool-gate.js';
+import { checked, mapping } from './yaml/fields.js';
+
+/** What validates a config file, and also the JSON Schema that editors get. */
+export const ConfigSchema = checked(
+  mapping(
+    {
+      webhook: WebhookSchema,
+      state: StateSchema,
+      timeouts: TimeoutsSchema,
+      operators: OperatorsSchema,
+      telegram: Type.Optional(TelegramSchema),
+      tool_gate: ToolGateSchema,
+    },
+    { $schema: 'http://json-schema.org/draft-07/schema#', title: 'Sallyport config' },
+  ),
+  function* ({ webhook, operators, tool_gate: gate }) {
+    if (gate.enabled && !webhook.enabled)
+      yield {
+        at: ['webhook', 'enabled'],
+        message: 'must be true: `tool_gate.enabled` requires the listener',
+      };
+    const agentVariables = new Set([webhook.secret_env, ...gate.callers.map((caller) => caller.token_env)]);
+    for (const [index, operator] of operators.entries()) {
+      if (agentVariables.has(operator.token_env))
+        yield {
+          at: ['operators', index, 'token_env'],
+          message: "is also an agent's token, so that agent could approve itself",
+        };
+    }
+    for (const [index, caller] of gate.callers.entries()) {
+      if (caller.token_env === webhook.secret_env)
+        yield {
+          at: ['tool_gate', 'callers', index, 'token_env'],
+          message: 'is the same variable as `webhook.secret_env`',
+        };
+    }
+  },
+);
+
+/** Plain data, with every default filled in. Amounts are exact decimal text. */
+export type Config = Static<typeof ConfigSchema>;

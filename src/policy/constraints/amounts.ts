@@ -1,0 +1,45 @@
+import Big from 'big.js';
+import { amount, checked } from '../yaml/fields.js';
+import { condition, type Objection, type Test } from './condition.js';
+
+const NOT_A_NUMBER: Objection = { problem: 'is not a number' };
+const ZERO = new Big(0);
+
+export const max = condition(
+  amount({ description: 'The value is a number no greater than this.' }),
+  (option) => {
+    const bound = new Big(option);
+    return numberThat((value) => value.lte(bound), `is above max ${option}`);
+  },
+);
+
+export const min = condition(
+  amount({ description: 'The value is a number no less than this.' }),
+  (option) => {
+    const bound = new Big(option);
+    return numberThat((value) => value.gte(bound), `is below min ${option}`);
+  },
+);
+
+/** As a condition it asks only for a number. Passing the threshold is no mismatch: see `decide.ts`. */
+export const reviewAbove = condition(
+  amount({ description: 'A value above this goes to a human, even when the rule would allow it.' }),
+  () => (argument) => (argument.amount ? undefined : NOT_A_NUMBER),
+);
+
+/** As a condition it asks only for an amount that can be counted. The total is in `caps.ts`. */
+export const maxPerDay = condition(
+  checked(
+    amount({ description: "The most that this argument may add up to over a UTC day's allowed calls." }),
+    (limit) => (limit.startsWith('-') ? [{ message: 'must not be negative' }] : []),
+  ),
+  () => numberThat((value) => value.gte(ZERO), 'is negative, which max_per_day cannot count'),
+);
+
+function numberThat(holds: (value: Big) => boolean, problem: string): Test {
+  const objection = { problem };
+  return (argument) => {
+    if (!argument.amount) return NOT_A_NUMBER;
+    return holds(argument.amount) ? undefined : objection;
+  };
+}

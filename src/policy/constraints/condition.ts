@@ -1,0 +1,35 @@
+import type { Static, TSchema } from '@sinclair/typebox';
+import type Big from 'big.js';
+import type { Json } from '../../wire/json.js';
+import type { Call } from '../verdict.js';
+
+export interface Argument {
+  value: Json;
+  /** Its exact value as a number, if it has one. */
+  amount: Big | undefined;
+}
+
+/** Why an argument fails a condition. */
+export interface Objection {
+  /** Continues "the value ...". It is stored, so it holds nothing of the value. */
+  problem: string;
+  /** The part of the value to quote in a live answer, when that is not the whole. */
+  culprit?: string;
+  /** Denies, whatever `on_mismatch` says. */
+  refuses?: boolean;
+}
+
+export type Test = (argument: Argument, call: Call) => Objection | undefined;
+
+/** One key of a constraint: what may be written there, and the test that it stands for. */
+export interface Condition<Schema extends TSchema> {
+  schema: Schema;
+  compile(option: Static<Schema>): Test;
+}
+
+export function condition<Schema extends TSchema>(
+  schema: Schema,
+  compile: (option: Static<Schema>) => Test,
+): Condition<Schema> {
+  return { schema, compile };
+}

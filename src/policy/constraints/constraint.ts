@@ -1,0 +1,59 @@
+import { type Static, type TOptional, type TSchema, Type } from '@sinclair/typebox';
+import { amountOf } from '../../wire/amount.js';
+import { checked, flag, mapping } from '../yaml/fields.js';
+import { max, maxPerDay, min, reviewAbove } from './amounts.js';
+import type { Condition, Test } from './condition.js';
+import { equals, oneOf } from './equality.js';
+import { glob, regex } from './patterns.js';
+
+/** Every condition, under its key in the config, in the order of testing. */
+const CONDITIONS = {
+  equals,
+  one_of: oneOf,
+  glob,
+  regex,
+  max,
+  min,
+  review_above: reviewAbove,
+  max_per_day: maxPerDay,
+};
+
+type Key = keyof typeof CONDITIONS;
+type Schemas = { [Each in Key]: TOptional<(typeof CONDITIONS)[Each]['schema']> };
+
+const TABLE = Object.entries(CONDITIONS) as [Key, Condition<TSchema>][];
+
+export const ConstraintSchema = checked(
+  mapping({
+    ...(Object.fromEntries(TABLE.map(([key, { schema }]) => [key, Type.Optional(schema)])) as Schemas),
+    optional: flag({ default: false, description: 'The argument may be absent.' }),
+  }),
+  function* (constraint) {
+    if (TABLE.every(([key]) => constraint[key] === undefined))
+      yield { message: 'has no condition', help: `give it one of: ${Object.keys(CONDITIONS).join(', ')}` };
+    const ceiling = amountOf(constraint.max ?? null);
+    if (!ceiling) return;
+    if (amountOf(constraint.min ?? null)?.gt(ceiling))
+      yield { at: ['min'], message: 'is above `max`, so no value can match' };
+    if (amountOf(constraint.review_above ?? null)?.gte(ceiling))
+      yield { at: ['review_above'], message: 'must be below `max`, or no value is ever reviewed' };
+  },
+);
+
+export type Constraint = Static<typeof ConstraintSchema>;
+
+/** One test for all of a constraint's conditions. It gives the first objection, unless a later one refuses. */
+export function compileConstraint(constraint: Constraint): Test {
+  const tests = TABLE.filter(([key]) => constraint[key] !== undefined).map(([key, { compile }]) =>
+    compile(constraint[key]),
+  );
+  return (argument, call) => {
+    let first: ReturnType<Test>;
+    for (const test of tests) {
+      const objection = test(argument, call);
+      if (objection?.refuses) return objection;
+      first ??= objection;
+    }
+    return first;
+  };
+}

@@ -1,0 +1,40 @@
+import { Type } from '@sinclair/typebox';
+import { JsonNumber } from '../../wire/json.js';
+import { quoted } from '../../wire/visible.js';
+import { isNumberLiteral, stringFormOf } from '../string-form.js';
+import { asText, field } from '../yaml/fields.js';
+import { condition, type Test } from './condition.js';
+
+const MOST_SHOWN = 8;
+
+export const equals = condition(
+  field<string>(
+    {
+      type: ['string', 'number', 'boolean', 'array', 'object'],
+      description: 'The value equals this. Numbers compare by value.',
+    },
+    stringFormOf,
+  ),
+  (wanted) => among([wanted], `does not equal ${quoted(wanted)}`),
+);
+
+export const oneOf = condition(
+  Type.Array(field<string>({ type: ['string', 'number', 'boolean'] }, asText), {
+    minItems: 1,
+    description: 'The value is one of these. Numbers compare by value.',
+  }),
+  (options) => {
+    const rest = options.length > MOST_SHOWN ? ` and ${options.length - MOST_SHOWN} more` : '';
+    return among(options, `is not one of ${options.slice(0, MOST_SHOWN).map(quoted).join(', ')}${rest}`);
+  },
+);
+
+function among(options: string[], problem: string): Test {
+  const texts = new Set(options);
+  const numbers = new Set(
+    options.filter(isNumberLiteral).map((option) => stringFormOf(new JsonNumber(option))),
+  );
+  const objection = { problem };
+  return ({ value }) =>
+    (value instanceof JsonNumber ? numbers : texts).has(stringFormOf(value)) ? undefined : objection;
+}

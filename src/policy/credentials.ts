@@ -1,0 +1,44 @@
+import { SallyportError } from '../wire/errors.js';
+import { visible } from '../wire/visible.js';
+import type { Config } from './config-schema.js';
+import type { Environment } from './load-config.js';
+
+export interface Credentials {
+  agentToken: string;
+  operators: { name: string; token: string }[];
+}
+
+/** The tokens that the config names. Throws every problem at once, naming variables and never values. */
+export function credentialsOf(config: Config, env: Environment): Credentials {
+  const problems: string[] = [];
+  // HTTP drops the spaces around a header, so a token that kept them could never be presented.
+  const read = (variable: string): string => (Object.hasOwn(env, variable) && env[variable]?.trim()) || '';
+  const demand = (variable: string, holder: string): string => {
+    const token = read(variable);
+    if (!token)
+      problems.push(
+        `${variable} is not set: put the token of ${holder} in the environment, or in .env beside the config`,
+      );
+    return token;
+  };
+
+  const agentToken = demand(config.webhook.secret_env, 'the agents (`webhook.secret_env`)');
+  const agentVariables = [
+    config.webhook.secret_env,
+    ...config.tool_gate.callers.map((caller) => caller.token_env),
+  ];
+  const clashes = new Map(
+    agentVariables.map((variable) => [read(variable), `${variable}, so an agent could approve itself`]),
+  );
+  const operators = config.operators.map(({ name, token_env: variable }) => {
+    const holder = `operator \`${visible(name)}\``;
+    const token = demand(variable, holder);
+    if (token && clashes.has(token))
+      problems.push(`${variable} of ${holder} holds the same token as ${clashes.get(token)}`);
+    else clashes.set(token, `${variable}, so a receipt could not say who decided`);
+    return { name, token };
+  });
+
+  if (problems.length > 0) throw new SallyportError('bad_setup', problems.join('\n'));
+  return { agentToken, operators };
+}

@@ -1,0 +1,89 @@
+import type { CapUse, Check } from '../wire/action.js';
+import { capUseOf } from './caps.js';
+import type { Policy } from './policy.js';
+import {
+  approvalSteps,
+  argumentStep,
+  capStep,
+  definitionStep,
+  passed,
+  type Step,
+  unlistedStep,
+} from './steps.js';
+import type { Call, Facts, Verdict } from './verdict.js';
+
+const LISTED = passed('listed');
+const ALLOWED = 'allowlisted in tool_gate';
+
+/** The one decision function. It does no I/O and reads no clock. */
+export function decide(policy: Policy, call: Call, facts: Facts): Verdict {
+  return prepare(policy, call)(facts);
+}
+
+/** Does at once all that needs no facts, so that only the caps are left for the transaction. */
+export function prepare(policy: Policy, call: Call): (facts: Facts) => Verdict {
+  const rule = policy.ruleFor(call.tool);
+  if (!rule) return () => verdictOf([unlistedStep(call.tool)], [], []);
+
+  const beforeCaps = [LISTED, ...rule.args.map((argument) => argumentStep(rule, argument, call))];
+  if (rule.pinned) beforeCaps.push(definitionStep(rule, call));
+  const measured = rule.caps.map((cap) => ({ cap, measure: cap.measure(call) }));
+  const afterCaps = approvalSteps(rule, call);
+
+  return (facts) => {
+    const steps = [...beforeCaps];
+    const uses: CapUse[] = [];
+    const charges: Verdict['charges'] = [];
+    for (const { cap, measure } of measured) {
+      const use = capUseOf(cap, measure, facts);
+      uses.push(use);
+      if (use.adds === undefined) continue;
+      steps.push(capStep(rule, cap, use));
+      if (use.adds !== '0') charges.push({ counter: cap.counter, amount: use.adds });
+    }
+    steps.push(...afterCaps);
+    return verdictOf(steps, uses, charges);
+  };
+}
+
+/** The strictest step wins: deny, then ask, then allow. */
+function verdictOf(steps: Step[], caps: CapUse[], charges: Verdict['charges']): Verdict {
+  const hindrances = steps.filter((step) => step.result !== 'pass');
+  const found = {
+    grounds: [...new Set(hindrances.map(({ ground }) => ground))],
+    checks: steps.map(checkOf),
+    caps,
+    charges,
+  };
+  if (hindrances.length === 0)
+    return {
+      decision: 'allow',
+      decidedBy: 'allowlist',
+      rule: 'listed',
+      reason: ALLOWED,
+      liveReason: ALLOWED,
+      ...found,
+    };
+
+  const denial = hindrances.find(({ result }) => result === 'deny');
+  if (denial) {
+    const { name, ground, reason, liveReason } = denial;
+    return {
+      decision: 'deny',
+      decidedBy: ground === 'unlisted' ? 'allowlist' : 'policy',
+      rule: name,
+      reason,
+      liveReason,
+      ...found,
+    };
+  }
+
+  // An approval overrides every one of these, so the human is told them all.
+  const reason = hindrances.map((hindrance) => hindrance.reason).join('; ');
+  const liveReason = hindrances.map((hindrance) => hindrance.liveReason).join('; ');
+  return { decision: 'ask', decidedBy: 'policy', reason, liveReason, ...found };
+}
+
+function checkOf(step: Step): Check {
+  return step.result === 'pass' ? step : { name: step.name, result: step.result, detail: step.reason };
+}

@@ -1,0 +1,94 @@
+import { parseDurationMs } from '../../wire/duration.js';
+import { LIMITS } from '../../wire/limits.js';
+import {
+  checked,
+  distinctList,
+  duration,
+  flag,
+  formatted,
+  integer,
+  mapping,
+  name,
+  text,
+  variable,
+} from '../yaml/fields.js';
+
+const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
+
+/** As in Go, an address with no host listens on every interface. */
+export function parseAddress(address: string): { host: string; port: number } | undefined {
+  const [, bracketed, plain, port] = ADDRESS.exec(address) ?? [];
+  return Number(port) <= 65_535 ? { host: bracketed ?? (plain || '0.0.0.0'), port: Number(port) } : undefined;
+}
+
+export const WebhookSchema = mapping(
+  {
+    enabled: flag({ default: true, description: 'The gate is served on this listener, so it needs it.' }),
+    addr: formatted(
+      { default: '127.0.0.1:8088', description: 'Where to listen. Port 0 takes a free one.' },
+      (address) => parseAddress(address) !== undefined,
+      {
+        message: 'must be host:port, such as "127.0.0.1:8088" or "[::1]:8088"',
+      },
+    ),
+    secret_env: variable({
+      default: 'SALLYPORT_TOKEN',
+      description: "The variable that holds the agents' bearer token.",
+    }),
+    max_body_bytes: integer({
+      default: LIMITS.defaultAskBytes,
+      minimum: 0,
+      maximum: LIMITS.maxAskBytes,
+      description: 'The largest ask. 0 is the default.',
+    }),
+    require_signature: flag({ default: false, description: 'Refuse a POST without X-Draftcat-Signature.' }),
+    max_skew_seconds: integer({
+      default: 300,
+      minimum: 0,
+      description: "How far a signature's time may be from the gate's. 0 is the default.",
+    }),
+  },
+  { default: {}, description: 'The HTTP listener.' },
+);
+
+export const StateSchema = mapping(
+  {
+    path: checked(
+      text({ default: './state.db', description: "The SQLite file, relative to this file's folder." }),
+      (path) =>
+        /^~[/\\]/.test(path)
+          ? [{ message: 'starts with `~`, which only a shell expands', help: 'write the folder out' }]
+          : [],
+    ),
+  },
+  { default: {}, description: 'Where actions, totals and receipts are kept.' },
+);
+
+export const TimeoutsSchema = mapping(
+  {
+    operator_approval: checked(
+      duration({
+        default: '4h',
+        description: 'The time from an ask in which it must be both decided and consumed.',
+      }),
+      (window) =>
+        (parseDurationMs(window) ?? Number.POSITIVE_INFINITY) < 1000
+          ? [{ message: 'must be at least 1s' }]
+          : [],
+    ),
+    shutdown_grace: duration({
+      default: '30s',
+      description: 'How long open requests get to finish at shutdown.',
+    }),
+  },
+  { default: {}, description: 'Durations, such as 30s, 10m or 4h.' },
+);
+
+export const OperatorsSchema = distinctList(
+  mapping({
+    name: name({ description: 'The name on the receipts of their decisions.' }),
+    token_env: variable({ description: 'The variable that holds their bearer token.' }),
+  }),
+  ['name', 'token_env'],
+  { description: "The people who may approve. An agent's token never can." },
+);

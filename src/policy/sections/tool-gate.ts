@@ -1,0 +1,77 @@
+import { Type } from '@sinclair/typebox';
+import {
+  checked,
+  choice,
+  distinctList,
+  duration,
+  flag,
+  integer,
+  mapping,
+  name,
+  variable,
+} from '../yaml/fields.js';
+import { ToolRuleSchema } from './tool-rule.js';
+
+const CallerSchema = mapping({
+  name: name({ description: 'The agent name that its calls are recorded under.' }),
+  token_env: variable({ description: 'The variable that holds its bearer token.' }),
+  tools: Type.Optional(
+    Type.Array(name({}), { minItems: 1, description: 'The only tools that it may ask about.' }),
+  ),
+});
+
+export const ToolGateSchema = checked(
+  mapping(
+    {
+      enabled: flag({
+        default: true,
+        description: 'When false, no tool is listed and every call is denied.',
+      }),
+      tools: distinctList(ToolRuleSchema, ['name'], {
+        description: 'One rule a tool. Any other tool is denied.',
+      }),
+      repeat_window: duration({
+        default: '10m',
+        description: 'How long a decision on an identical call is remembered. 0 is off.',
+      }),
+      max_repeats: integer({
+        default: 0,
+        minimum: 0,
+        description: 'The most prompts for an identical call inside the window. 0 is no cap.',
+      }),
+      notify_denials: flag({
+        default: true,
+        description: 'Tell operators of denials that the gate made itself.',
+      }),
+      notify_window: duration({ default: '10m', description: 'The same denial is told once in this time.' }),
+      notify_outcomes: choice(['off', 'failed', 'all'], {
+        default: 'off',
+        description: 'Which reported outcomes operators are told of.',
+      }),
+      require_caller: flag({
+        default: false,
+        description: 'Refuse the webhook token: only callers may ask.',
+      }),
+      callers: distinctList(CallerSchema, ['name', 'token_env'], {
+        description: 'Agents with a token of their own.',
+      }),
+      execution_grant: Type.Optional(
+        mapping(
+          {
+            secret_env: variable({
+              description: 'The variable that holds the key, which the tool holds too.',
+            }),
+          },
+          { description: 'Sign an execution grant on every consume.' },
+        ),
+      ),
+    },
+    { default: {}, description: 'Which tool calls are allowed, denied or put to a human.' },
+  ),
+  function* (gate) {
+    if (gate.require_caller && gate.callers.length === 0)
+      yield { at: ['require_caller'], message: 'needs at least one entry in `callers`, or nobody can ask' };
+    if (!gate.enabled)
+      yield { at: ['enabled'], level: 'warning', message: 'is false, so every call is denied' };
+  },
+);

@@ -1,0 +1,167 @@
+import type { Static } from '@sinclair/typebox';
+import { Ajv, type ErrorObject } from 'ajv';
+import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
+import { CHECKS, CLEAN, type Complaint, type Field } from './fields.js';
+import { childOf, describePlace, formatPath, type Path, type Problem } from './problem.js';
+import type { YamlFile } from './read-yaml.js';
+import { suggest } from './suggest.js';
+
+// The schemas are our own, and the tests check them. Checking them again would slow every command.
+const ajv = new Ajv({
+  allErrors: true,
+  allowUnionTypes: true,
+  verbose: true,
+  validateSchema: false,
+  meta: false,
+});
+
+const TYPE_WORDS: Record<string, string> = {
+  object: 'a mapping of `key: value` pairs',
+  array: 'a list, such as [a, b]',
+  string: 'text',
+  boolean: 'true or false',
+  integer: 'a whole number',
+  number: 'a number',
+};
+const EMPTY: Complaint = {
+  message: 'has no value',
+  help: 'give it one or remove it; text that starts with `#` needs quotes',
+};
+
+export interface Conformed<Value> {
+  /** Absent if any problem is an error. */
+  value?: Value;
+  /** In the order of the file. */
+  problems: Problem[];
+  /** The unknown keys that `ignorable` let pass. */
+  ignored: Path[];
+}
+
+/** What a walk over a file finds beside its value. */
+interface Notes {
+  unknownKeys: { path: Path; known: string[] }[];
+  checks: { path: Path; run: () => Iterable<Complaint> }[];
+}
+
+/** A file as clean, plain data of a schema made of `fields.ts`, or else everything that is wrong with it. */
+export function conform<Schema extends Field>(
+  schema: Schema,
+  file: YamlFile,
+  ignorable: (path: Path) => boolean = () => false,
+): Conformed<Static<Schema>> {
+  if (file.problems.length > 0) return { problems: file.problems, ignored: [] };
+  const notes: Notes = { unknownKeys: [], checks: [] };
+  const value = clean(schema, file.value, [], notes);
+  const problems: Problem[] = [];
+  const report = (path: Path, message: string, { help, level }: Omit<Complaint, 'message'>): void => {
+    problems.push({ level: level ?? 'error', path: formatPath(path), ...file.locate(path), message, help });
+  };
+  const complain = (path: Path, complaint: Complaint): void =>
+    report(path, `${describePlace(file.value, path)} ${complaint.message}`, complaint);
+
+  const ignored: Path[] = [];
+  for (const { path, known } of notes.unknownKeys) {
+    const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
+    if (ignorable(path)) ignored.push(path);
+    else {
+      const place = parent.length > 0 ? ` in ${describePlace(file.value, parent)}` : '';
+      report(path, `unknown key \`${key}\`${place}`, { help: suggest(key, known) });
+    }
+  }
+
+  /** The places whose checks would meet a value of the wrong shape. */
+  const unsound = new Set<string>();
+  const validate = ajv.compile(schema);
+  validate(value);
+  for (const error of validate.errors ?? []) {
+    const path = pathOf(file.value, error.instancePath);
+    complain(path, complaintOf(error));
+    for (let length = 0; length <= path.length; length += 1)
+      unsound.add(JSON.stringify(path.slice(0, length)));
+  }
+  for (const { path, run } of notes.checks) {
+    if (unsound.has(JSON.stringify(path))) continue;
+    for (const complaint of run()) complain([...path, ...(complaint.at ?? [])], complaint);
+  }
+
+  problems.sort((left, right) => left.line - right.line || left.column - right.column);
+  return problems.some(({ level }) => level === 'error')
+    ? { problems, ignored }
+    : { value, problems, ignored };
+}
+
+/**
+ * Only a section or list that is empty by default may be left blank. Any other blank stays null, for
+ * ajv to refuse: taking it for absent could loosen a rule.
+ */
+function clean(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
+  if (typed === null && typeof schema.default !== 'object') return null;
+  const value = cleanByKind(schema, typed ?? (schema.type === 'array' ? [] : new Map()), path, notes);
+  for (const check of schema[CHECKS] ?? []) notes.checks.push({ path, run: () => check(value as never) });
+  return value;
+}
+
+function cleanByKind(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
+  if (schema[CLEAN]) return schema[CLEAN](typed);
+  if (schema.type === 'object' && typed instanceof Map) return cleanMapping(schema, typed, path, notes);
+  if (schema.type !== 'array' || !Array.isArray(typed)) return toPlain(typed);
+  return typed.map((item, index) => clean(schema.items, item, [...path, index], notes));
+}
+
+function cleanMapping(schema: Field, typed: JsonObject, path: Path, notes: Notes): unknown {
+  const fields = new Map<string, Field>(Object.entries(schema.properties ?? {}));
+  const entries: [string, unknown][] = [];
+  for (const [key, item] of typed) {
+    const itemSchema: Field | false = fields.get(key) ?? schema.additionalProperties;
+    if (itemSchema) entries.push([key, clean(itemSchema, item, [...path, key], notes)]);
+    else notes.unknownKeys.push({ path: [...path, key], known: [...fields.keys()] });
+  }
+  for (const [key, absent] of fields) {
+    if (typed.has(key) || absent.default === undefined) continue;
+    entries.push([
+      key,
+      typeof absent.default === 'object' ? clean(absent, null, [...path, key], notes) : absent.default,
+    ]);
+  }
+  return Object.fromEntries(entries);
+}
+
+function pathOf(root: Json, pointer: string): Path {
+  let value: Json | undefined = root;
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((escaped) => {
+      const step = Array.isArray(value)
+        ? Number(escaped)
+        : escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+      value = childOf(value, step);
+      return step;
+    });
+}
+
+function complaintOf({ keyword, params, data, message, instancePath }: ErrorObject): Complaint {
+  if (data === null) return instancePath ? EMPTY : { message: 'is empty' };
+  switch (keyword) {
+    case 'type':
+      return { message: `must be ${TYPE_WORDS[[params.type].flat()[0]]}` };
+    case 'enum': {
+      const help = suggest(String(data), params.allowedValues);
+      return {
+        message: `must be one of: ${params.allowedValues.join(', ')}`,
+        help: help.endsWith('?') ? help : undefined,
+      };
+    }
+    case 'required':
+      return { message: `needs \`${params.missingProperty}\`` };
+    case 'minLength':
+    case 'minItems':
+      return { message: 'must not be empty' };
+    case 'minimum':
+      return { message: `must be at least ${params.limit}` };
+    case 'maximum':
+      return { message: `must be at most ${params.limit}` };
+    default:
+      return { message: message ?? 'is not valid' };
+  }
+}

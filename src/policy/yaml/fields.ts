@@ -1,0 +1,200 @@
+/**
+ * The parts that schemas of YAML files are built from. Each is plain JSON Schema, which editors and
+ * ajv read. Under symbols, which neither sees, it also says how typed input becomes a clean value
+ * and what else must hold of that value.
+ */
+import {
+  KindGuard,
+  type SchemaOptions,
+  type Static,
+  type TArray,
+  type TObject,
+  type TProperties,
+  type TSchema,
+  type TUnsafe,
+  Type,
+} from '@sinclair/typebox';
+import { amountOf } from '../../wire/amount.js';
+import { parseDurationMs } from '../../wire/duration.js';
+import { messageOf } from '../../wire/errors.js';
+import { type Json, JsonNumber, toPlain } from '../../wire/json.js';
+import { LIMITS } from '../../wire/limits.js';
+import type { Path } from './problem.js';
+
+export const CLEAN = Symbol('clean');
+export const CHECKS = Symbol('checks');
+
+/** What is wrong with a value, or with the part of it at `at`. It continues a sentence: "must be ...". */
+export interface Complaint {
+  at?: Path;
+  message: string;
+  help?: string | undefined;
+  level?: 'warning';
+}
+
+export interface Field extends TSchema {
+  /** What it cannot clean, it passes on for ajv to refuse. */
+  [CLEAN]?: (typed: Json) => unknown;
+  [CHECKS]?: ((value: never) => Iterable<Complaint>)[];
+}
+
+const BOOLEAN_WORDS = new Map([
+  ...['true', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['false', 'no', 'off'].map((word) => [word, false] as const),
+]);
+
+/** Adds a check that JSON Schema cannot express. It runs only on a value of the right shape. */
+export function checked<Schema extends Field>(
+  schema: Schema,
+  check: (value: Static<Schema>) => Iterable<Complaint>,
+): Schema {
+  return { ...schema, [CHECKS]: [...(schema[CHECKS] ?? []), check] };
+}
+
+export function field<Value>(schema: SchemaOptions, clean: (typed: Json) => unknown): TUnsafe<Value> {
+  return Type.Unsafe<Value>({ ...schema, [CLEAN]: clean });
+}
+
+/** Known keys only. A key with a `default` may be left out of the file, and is always in the result. */
+export function mapping<Properties extends TProperties>(
+  properties: Properties,
+  options: SchemaOptions = {},
+): TObject<Properties> {
+  const schema = Type.Object(properties, { ...options, additionalProperties: false });
+  const required = Object.entries(properties)
+    .filter(([, property]) => !KindGuard.IsOptional(property) && property.default === undefined)
+    .map(([key]) => key);
+  return Object.assign(schema, { required });
+}
+
+/** Keys of the user's choosing. */
+export function dictionary<Item extends TSchema>(
+  item: Item,
+  options: SchemaOptions,
+): TUnsafe<Record<string, Static<Item>>> {
+  return Type.Unsafe({ ...options, type: 'object', additionalProperties: item });
+}
+
+/** A list, empty by default, in which no two entries share a value for any of `keys`. */
+export function distinctList<Item extends TObject>(
+  item: Item,
+  keys: (keyof Static<Item> & string)[],
+  options: SchemaOptions,
+): TArray<Item> {
+  return checked(Type.Array(item, { ...options, default: [] }), function* (entries) {
+    for (const key of keys) {
+      const seen = new Set<unknown>();
+      for (const [index, entry] of entries.entries()) {
+        if (seen.has(entry[key]))
+          yield { at: [index, key], message: 'is a duplicate: an earlier entry has the same' };
+        if (entry[key] !== undefined) seen.add(entry[key]);
+      }
+    }
+  });
+}
+
+export function asText(typed: Json): unknown {
+  if (typed instanceof JsonNumber) return typed.literal;
+  return typeof typed === 'boolean' ? String(typed) : toPlain(typed);
+}
+
+function asTrimmedText(typed: Json): unknown {
+  return typeof typed === 'string' ? typed.trim() : asText(typed);
+}
+
+export function text(options: SchemaOptions): TUnsafe<string> {
+  return field({ type: 'string', minLength: 1, ...options }, asText);
+}
+
+/** Text that `accepts` must approve of. Spaces around it are dropped. */
+export function formatted(
+  options: SchemaOptions,
+  accepts: (text: string) => boolean,
+  complaint: Complaint,
+): TUnsafe<string> {
+  const schema = field<string>({ type: 'string', ...options }, asTrimmedText);
+  return checked(schema, (value) => (accepts(value) ? [] : [complaint]));
+}
+
+/** Text that `compile` must not throw on. */
+export function pattern(
+  kind: string,
+  compile: (pattern: string) => unknown,
+  options: SchemaOptions,
+): TUnsafe<string> {
+  return checked(text(options), function* (value) {
+    try {
+      compile(value);
+    } catch (error) {
+      yield { message: `is not a valid ${kind}: ${messageOf(error)}` };
+    }
+  });
+}
+
+export function name(options: SchemaOptions): TUnsafe<string> {
+  return field({ type: 'string', minLength: 1, maxLength: LIMITS.nameLength, ...options }, asTrimmedText);
+}
+
+export function variable(options: SchemaOptions): TUnsafe<string> {
+  return formatted(options, (value) => /^[A-Za-z_]\w*$/.test(value), {
+    message: 'must be the name of an environment variable, without `$`',
+    help: 'the secret itself goes in the environment, or in `.env` beside this file',
+  });
+}
+
+export function flag(options: SchemaOptions): TUnsafe<boolean> {
+  return field({ type: 'boolean', ...options }, (typed) =>
+    typeof typed === 'string' ? (BOOLEAN_WORDS.get(typed.trim().toLowerCase()) ?? typed) : toPlain(typed),
+  );
+}
+
+export function choice<const Word extends string>(
+  words: readonly Word[],
+  options: SchemaOptions,
+): TUnsafe<Word> {
+  return field({ enum: words, ...options }, (typed) =>
+    typeof typed === 'string' ? typed.trim().toLowerCase() : toPlain(typed),
+  );
+}
+
+export function integer(options: SchemaOptions): TUnsafe<number> {
+  return field({ type: 'integer', ...options }, (typed) => {
+    const exact = typedAmountOf(typed);
+    return exact !== undefined && /^-?\d+$/.test(exact) && Number.isSafeInteger(Number(exact))
+      ? Number(exact)
+      : asText(typed);
+  });
+}
+
+/** An exact decimal, held as text. */
+export function amount(options: SchemaOptions): TUnsafe<string> {
+  const schema = field<string>(
+    { type: ['number', 'string'], ...options },
+    (typed) => typedAmountOf(typed) ?? asText(typed),
+  );
+  const complaint = {
+    message: 'must be a decimal number such as 1200.50',
+    help: `no unit or comma, at most ${LIMITS.amountDigits} digits, and an exponent within ±${LIMITS.amountExponent}`,
+  };
+  return checked(schema, (value) => (amountOf(value) ? [] : [complaint]));
+}
+
+function typedAmountOf(typed: Json): string | undefined {
+  return amountOf(typeof typed === 'string' ? typed.replace(/(?<=\d)_(?=\d)/g, '') : typed)?.toFixed();
+}
+
+/** Held as text; `durationMs` reads it. */
+export function duration(options: SchemaOptions): TUnsafe<string> {
+  return formatted(
+    { type: ['string', 'number'], ...options },
+    (value) => parseDurationMs(value) !== undefined,
+    {
+      message: 'must be a duration with its unit, such as 30s, 10m, 1h30m or 7d',
+    },
+  );
+}
+
+/** The length of a `duration` field that has been validated. */
+export function durationMs(value: string): number {
+  return parseDurationMs(value) ?? 0;
+}

@@ -1,0 +1,151 @@
+import {
+  type Alias,
+  type ErrorCode,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
+import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
+import { isNumberLiteral } from '../string-form.js';
+import { childOf, type Path, type Position, type Problem } from './problem.js';
+
+/** With every alias written out. A few lines of nested aliases could otherwise stand for billions. */
+const MOST_VALUES = 1_000_000;
+const QUOTE_IT = 'text that starts with one of * & ! % @ [ { or holds ": " needs quotes';
+
+const REWORDED: Partial<Record<ErrorCode, Pick<Problem, 'message' | 'help'>>> = {
+  MULTIPLE_DOCS: { message: 'a second YAML document starts here', help: 'remove the `---` line' },
+  TAB_AS_INDENT: { message: 'this line is indented with a tab', help: 'YAML indents with spaces' },
+  BAD_DQ_ESCAPE: { message: 'a backslash in double quotes starts an escape', help: "use 'single quotes'" },
+  TAG_RESOLVE_FAILED: { message: 'YAML reads this as a tag', help: QUOTE_IT },
+  BAD_ALIAS: { message: 'YAML reads this as an anchor or alias', help: QUOTE_IT },
+};
+
+export interface YamlFile {
+  /** Numbers are exact. One that JSON would not spell so (`007`, `+49`, `0x10`) stays text, as typed. */
+  value: Json;
+  /** Where a key or an item is written, or else the nearest one above it. */
+  locate(path: Path): Position;
+  /** If there are any, `value` is not to be used. */
+  problems: Problem[];
+}
+
+/** YAML as exact JSON, with anchors and `<<` merges resolved and the position of everything kept. */
+export function readYaml(text: string): YamlFile {
+  const lines = new LineCounter();
+  const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const document = parseDocument(source, {
+    lineCounter: lines,
+    prettyErrors: false,
+    schema: 'core',
+    uniqueKeys: false,
+  });
+  const reader = new Reader(lines);
+  // What follows a syntax error is mostly its echo.
+  const [broken] = [...document.errors, ...document.warnings];
+  if (broken)
+    reader.report(broken.pos[0], REWORDED[broken.code] ?? { message: `invalid YAML: ${broken.message}` });
+  const value = broken ? null : reader.read(document.contents);
+  return { value, locate: (path) => reader.locate(value, path), problems: reader.problems };
+}
+
+class Reader {
+  readonly problems: Problem[] = [];
+  private readonly offsets = new Map<Json | undefined, Map<string, number>>();
+  private readonly anchors = new Map<string, { value: Json; size: number }>();
+  private size = 0;
+
+  constructor(private readonly lines: LineCounter) {}
+
+  read(node: ParsedNode | null): Json {
+    if (node === null) return null;
+    if (isAlias(node)) return this.alias(node);
+    const sizeBefore = this.size++;
+    const value = isMap(node) ? this.map(node) : isSeq(node) ? this.list(node) : scalarOf(node);
+    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - sizeBefore });
+    return value;
+  }
+
+  locate(root: Json, path: Path): Position {
+    let value: Json | undefined = root;
+    let offset = 0;
+    for (const step of path) {
+      offset = this.offsets.get(value)?.get(String(step)) ?? offset;
+      value = childOf(value, step);
+    }
+    return this.positionOf(offset);
+  }
+
+  report(offset: number, words: Pick<Problem, 'message' | 'help'>): void {
+    this.problems.push({ level: 'error', path: '', ...this.positionOf(offset), ...words });
+  }
+
+  private positionOf(offset: number): Position {
+    const { line, col } = this.lines.linePos(offset);
+    return { line: Math.max(line, 1), column: Math.max(col, 1) };
+  }
+
+  private alias({ source, range }: Alias.Parsed): Json {
+    if (this.size > MOST_VALUES) return null;
+    const anchor = this.anchors.get(source);
+    if (!anchor)
+      this.report(range[0], { message: `no anchor \`&${source}\` ends before this alias`, help: QUOTE_IT });
+    this.size += anchor?.size ?? 0;
+    if (this.size > MOST_VALUES)
+      this.report(range[0], { message: `aliases expand to more than ${MOST_VALUES} values` });
+    return anchor?.value ?? null;
+  }
+
+  private list(node: YAMLSeq.Parsed): Json[] {
+    const items = node.items.map((item) => this.read(item));
+    this.offsets.set(items, new Map(node.items.map((item, index) => [String(index), item.range[0]])));
+    return items;
+  }
+
+  private map(node: YAMLMap.Parsed): JsonObject {
+    const object: JsonObject = new Map();
+    const offsets = new Map<string, number>();
+    const bases: JsonObject[] = [];
+    for (const pair of node.items) {
+      const offset = pair.key.range[0];
+      const value = this.read(pair.value);
+      if (!isScalar(pair.key)) this.report(offset, { message: 'a key must be plain text', help: QUOTE_IT });
+      else if (pair.key.source === '<<' && pair.key.type === 'PLAIN')
+        bases.push(...this.basesOf(value, offset));
+      else if (object.has(pair.key.source))
+        this.report(offset, { message: `duplicate key \`${pair.key.source}\`` });
+      else {
+        object.set(pair.key.source, value);
+        offsets.set(pair.key.source, offset);
+      }
+    }
+    for (const base of bases) {
+      for (const [key, value] of base) {
+        if (object.has(key)) continue;
+        object.set(key, value);
+        offsets.set(key, this.offsets.get(base)?.get(key) ?? node.range[0]);
+      }
+    }
+    this.offsets.set(object, offsets);
+    return object;
+  }
+
+  private basesOf(value: Json, offset: number): JsonObject[] {
+    const bases = Array.isArray(value) ? value : [value];
+    if (bases.every((base) => base instanceof Map)) return bases;
+    this.report(offset, { message: '`<<` merges only mappings' });
+    return [];
+  }
+}
+
+function scalarOf({ value, source }: Scalar.Parsed): Json {
+  if (value === null || typeof value === 'boolean') return value;
+  return typeof value === 'number' && isNumberLiteral(source) ? new JsonNumber(source) : source;
+}

@@ -1,0 +1,17 @@
+import { decide } from '../../src/policy/decide.js';
+import { compilePolicy, type Policy } from '../../src/policy/policy.js';
+import type { Verdict } from '../../src/policy/verdict.js';
+import type { JsonObject } from '../../src/wire/json.js';
+import { parseJson } from '../../src/wire/parse-json.js';
+import { configFrom } from './config-from.js';
+
+/** A policy from the entries of `tool_gate.tools`. */
+export function policyFrom(rules: string): Policy {
+  return compilePolicy(configFrom(`tool_gate:\n  tools:\n${rules.replace(/^/gm, '    ')}`));
+}
+
+/** The verdict on a call of the tool `t`. */
+export function verdictFor(rules: string, argsJson: string, totals: Record<string, string> = {}): Verdict {
+  const call = { tool: 't', args: parseJson(argsJson) as JsonObject };
+  return decide(policyFrom(rules), call, { totals: new Map(Object.entries(totals)) });
+}
