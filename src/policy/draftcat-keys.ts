@@ -1,14 +1,24 @@
 import { formatPath, type Path } from './yaml/problem.js';
 
-/** What draftcat reads for its pipelines and other parts, none of which bears on a tool call. */
+/** What draftcat reads for its pipelines and other parts, which Sallyport does not have. */
 const DRAFTCAT_KEYS = new Set([
-  'pipelines',
-  'models',
-  'provider',
-  'roles',
+  'approval_policy',
   'budgets',
-  'relay',
+  'gmail',
+  'gohighlevel',
+  'model_policy',
+  'models',
   'observability',
+  'pipelines',
+  'provider',
+  'receipts',
+  'relay',
+  'roles',
+  'voice',
+  'telegram.digest',
+  'telegram.secrets_file',
+  'timeouts.ai_call',
+  'timeouts.pipeline_total',
 ]);
 
 export function isDraftcatKey(path: Path): boolean {

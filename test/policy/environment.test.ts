@@ -1,0 +1,64 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { credentialsOf } from '../../src/policy/credentials.js';
+import { loadConfig } from '../../src/policy/load-config.js';
+import { configFrom } from './config-from.js';
+
+afterEach(() => vi.unstubAllEnvs());
+
+function configBeside(dotEnv, text = 'state: {path: data/gate.db}') {
+  const folder = mkdtempSync(join(tmpdir(), 'sallyport-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, '.env'), dotEnv);
+  writeFileSync(join(folder, 'gate.yaml'), text);
+  return { folder, path: join(folder, 'gate.yaml') };
+}
+
+test('the .env beside a config is read under the environment, which stays as it was', () => {
+  vi.stubEnv('IN_BOTH', 'process');
+  const { env } = loadConfig(configBeside('\uFEFFONLY_IN_FILE=file\r\nIN_BOTH=file\r\n').path);
+  expect([env.ONLY_IN_FILE, env.IN_BOTH, process.env.ONLY_IN_FILE]).toEqual(['file', 'process', undefined]);
+});
+
+test("the store lies relative to the config's folder, and DRAFTCAT_STATE_PATH wins", () => {
+  const { folder, path } = configBeside('');
+  expect(loadConfig(path).config.state.path).toBe(join(folder, 'data/gate.db'));
+  vi.stubEnv('DRAFTCAT_STATE_PATH', join(tmpdir(), 'other.db'));
+  expect(loadConfig(path).config.state.path).toBe(join(tmpdir(), 'other.db'));
+});
+
+test('a file that is missing or not UTF-8 is named', () => {
+  const { folder, path } = configBeside(Buffer.from('\uFEFFA=b', 'utf16le'));
+  expect(() => loadConfig(path)).toThrow(/\.env: it is not UTF-8/);
+  expect(() => loadConfig(join(folder, 'absent.yaml'))).toThrow(/no config file at .*absent\.yaml/);
+});
+
+const config = configFrom(`
+operators: [{name: first, token_env: FIRST}, {name: second, token_env: SECOND}]
+tool_gate: {callers: [{name: billing, token_env: BILLING}]}`);
+const env = { SALLYPORT_TOKEN: 'secret-a', FIRST: 'secret-1', SECOND: ' secret-2\n', BILLING: 'secret-b' };
+
+test('credentials come from the variables that the config names', () => {
+  expect(credentialsOf(config, env)).toEqual({
+    agentToken: 'secret-a',
+    operators: [
+      { name: 'first', token: 'secret-1' },
+      { name: 'second', token: 'secret-2' },
+    ],
+  });
+});
+
+test.each([
+  [{ SALLYPORT_TOKEN: undefined, FIRST: ' ' }, /SALLYPORT_TOKEN is not set.*\nFIRST is not set/],
+  [{ FIRST: 'secret-a' }, /same token as SALLYPORT_TOKEN, so an agent could approve itself/],
+  [{ FIRST: 'secret-b' }, /same token as BILLING, so an agent could approve itself/],
+  [{ SECOND: 'secret-1' }, /SECOND of operator `second` holds the same token as FIRST/],
+])('%j is refused, and no token is shown', (change, cause) => {
+  const read = () => credentialsOf(config, { ...env, ...change });
+  expect(read).toThrow(cause);
+  expect(read).toThrow(
+    expect.objectContaining({ code: 'bad_setup', message: expect.not.stringContaining('secret-') }),
+  );
+});

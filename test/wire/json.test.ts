@@ -1,0 +1,68 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { toPlain } from '../../src/wire/json.js';
+import { parseJson } from '../../src/wire/parse-json.js';
+import { writeJson } from '../../src/wire/write-json.js';
+
+test.each([
+  ['', 'the text ends before a value'],
+  ['{"a":1,"a":2}', 'duplicate key "a"'],
+  ['[{"a":1,"\\u0061":2}]', 'duplicate key "a"'],
+  ['{} {}', 'trailing data'],
+  ['01', 'trailing data'],
+  ['[1,]', 'expected a value'],
+  ['{"a":1,}', 'expected a quoted key'],
+  ['{"a" 1}', 'expected `:`'],
+  ['[1', 'the text ends before `,` or `]`'],
+  ['NaN', 'expected a value'],
+  ['tru', 'expected a value'],
+  ['"open', 'never closed'],
+  ['"open\\', 'never closed'],
+  ['"a\nb"', 'control character'],
+  ['"\\x41"', 'bad escape'],
+])('%j is refused: %s', (text, problem) => {
+  expect(() => parseJson(text)).toThrow(
+    expect.objectContaining({ code: 'bad_input', message: expect.stringContaining(problem) }),
+  );
+});
+
+test('128 levels are read, and any more are refused', () => {
+  const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+  expect(writeJson(parseJson(nested(128)))).toBe(nested(128));
+  expect(() => parseJson(nested(129))).toThrow('more than 128 levels');
+  expect(() => parseJson(nested(500_000))).toThrow('more than 128 levels');
+});
+
+test('an error gives a position and no value', () => {
+  expect(() => parseJson('{"key":hunter2}')).toThrow(/^invalid JSON at position 7: expected a value$/);
+});
+
+test('numbers are written back digit for digit', () => {
+  const text = '{"id":9007199254740993,"price":1.50,"far":1E+400}';
+  expect(writeJson(parseJson(text))).toBe(text);
+});
+
+test('reading and writing agree with the platform on any JSON', () => {
+  const agrees = (text) => {
+    const plain = JSON.parse(text);
+    expect(toPlain(parseJson(text))).toEqual(plain);
+    expect(writeJson(plain, '  ')).toBe(JSON.stringify(plain, null, 2));
+  };
+  fc.assert(fc.property(fc.json({ stringUnit: 'binary' }), agrees), { seed: 1, numRuns: 300 });
+});
+
+test('no text that the platform refuses is accepted', () => {
+  const piece = fc.constantFrom(...'{}[]",:\\ 01.-+eu', 'true', 'null', '"a"');
+  const accepts = (parse, text) => {
+    try {
+      return parse(text) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  const texts = fc.string({ unit: piece, maxLength: 6 });
+  fc.assert(
+    fc.property(texts, (text) => accepts(parseJson, text) === accepts(JSON.parse, text)),
+    { seed: 1, numRuns: 3000 },
+  );
+});
