@@ -62,13 +62,13 @@ function callCap(limit: number): Cap {
 export function capUseOf(cap: Cap, measure: Measure, { totals }: Facts): CapUse {
   const used = totals.get(cap.counter) ?? '0';
   const text = `${cap.label}: ${used} allowed today, ${cap.setting}`;
-  const use = { rule: cap.rule, limit: cap.limit.toFixed(), used, over: '0', text };
-  if (measure === 'exempt') return { ...use, adds: '0' };
-  if (measure === 'uncountable') return { ...use, text: `${text} (this call's amount cannot be counted)` };
-  const total = measure.plus(used);
-  return {
-    ...use,
-    adds: measure.toFixed(),
-    over: total.gt(cap.limit) ? total.minus(cap.limit).toFixed() : '0',
-  };
+  const use: CapUse = { rule: cap.rule, limit: cap.limit.toFixed(), used, over: '0', text };
+  if (measure === 'exempt') use.adds = '0';
+  else if (measure === 'uncountable') use.text += " (this call's amount cannot be counted)";
+  else {
+    const total = measure.plus(used);
+    use.adds = measure.toFixed();
+    if (total.gt(cap.limit)) use.over = total.minus(cap.limit).toFixed();
+  }
+  return use;
 }

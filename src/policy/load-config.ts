@@ -26,10 +26,27 @@ export function loadConfig(path?: string): LoadedConfig {
   const file = findConfig(path);
   const { config, warnings } = parseConfig(readText(file), file);
   const folder = dirname(file);
-  const envFile = join(folder, '.env');
-  const env: Environment = { ...(existsSync(envFile) ? parseEnv(readText(envFile)) : {}), ...process.env };
+  const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
   return { path: resolve(file), config, env, warnings };
+}
+
+/** Node 20's parser takes a line of spaces, or one with no `=`, for the start of the next line's name. */
+function readDotEnv(file: string): Environment {
+  if (!existsSync(file)) return {};
+  const lines = readText(file)
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimStart());
+  const variables: Environment = parseEnv(lines.join('\n'));
+  const [stray] =
+    Object.keys(variables)
+      .find((name) => name.includes('\n'))
+      ?.split('\n') ?? [];
+  if (stray === undefined) return variables;
+  throw new SallyportError(
+    'bad_setup',
+    `${file}:${lines.indexOf(stray) + 1}:1 expected NAME=value or a # comment`,
+  );
 }
 
 /** The file that was named, or else the first default that exists. */

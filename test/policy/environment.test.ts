@@ -22,6 +22,17 @@ test('the .env beside a config is read under the environment, which stays as it 
   expect([env.ONLY_IN_FILE, env.IN_BOTH, process.env.ONLY_IN_FILE]).toEqual(['file', 'process', undefined]);
 });
 
+test('a line of spaces in a .env hides no variable, and a stray line is named but not shown', () => {
+  expect(loadConfig(configBeside('A=1\n  \n  # note\nB=2\rC=3').path).env).toMatchObject({
+    A: '1',
+    B: '2',
+    C: '3',
+  });
+  expect(() => loadConfig(configBeside('A=1\nhunter2\nB=2').path)).toThrow(
+    /\.env:2:1 expected NAME=value or a # comment$/,
+  );
+});
+
 test("the store lies relative to the config's folder, and DRAFTCAT_STATE_PATH wins", () => {
   const { folder, path } = configBeside('');
   expect(loadConfig(path).config.state.path).toBe(join(folder, 'data/gate.db'));

@@ -50,8 +50,12 @@ export function readYaml(text: string): YamlFile {
   const reader = new Reader(lines);
   // What follows a syntax error is mostly its echo.
   const [broken] = [...document.errors, ...document.warnings];
-  if (broken)
-    reader.report(broken.pos[0], REWORDED[broken.code] ?? { message: `invalid YAML: ${broken.message}` });
+  if (broken) {
+    const words = REWORDED[broken.code] ?? { message: `invalid YAML: ${broken.message}` };
+    const noBreakSpace = source.indexOf('\u00a0');
+    const help = `line ${lines.linePos(noBreakSpace).line} has a no-break space, which YAML does not take for a space`;
+    reader.report(broken.pos[0], noBreakSpace < 0 ? words : { help, ...words });
+  }
   const value = broken ? null : reader.read(document.contents);
   return { value, locate: (path) => reader.locate(value, path), problems: reader.problems };
 }
