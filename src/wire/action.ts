@@ -11,6 +11,8 @@ export interface Binding {
   actionId: string;
   tool: string;
   agent: string;
+  /** The name of the caller token that asked. Absent for the shared token. */
+  caller?: string;
   runId: string;
   precondition?: string;
   cwd?: string;
@@ -75,4 +77,16 @@ export interface Outcome {
   status: 'succeeded' | 'failed';
   resultHash?: string;
   completedAtMs: number;
+}
+
+/** One transition of an action's machine. */
+export interface Step {
+  event: string;
+  atMs: number;
+  from: ActionState;
+  to: ActionState;
+  checks: Check[];
+  /** The machine's persisted snapshot after this step, less the binding. */
+  snapshot: unknown;
+  receiptId: string;
 }

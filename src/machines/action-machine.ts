@@ -1,0 +1,113 @@
+import { assign, setup } from 'xstate';
+import type { Binding, CapUse, Charge, Outcome, Ruling } from '../wire/action.js';
+import { type Claim, lapseOf, refuseConsume, type Standing } from './refusals.js';
+
+export interface ActionContext {
+  binding: Binding;
+  ruling: Ruling;
+  /** How often a human has been shown the action. */
+  revision: number;
+  /** The caps as that human last saw them. */
+  shownCaps: CapUse[];
+  /** What the permit added to totals. */
+  charges: Charge[];
+  outcome?: Outcome;
+}
+
+export type ActionRequest =
+  | { type: 'allow'; ruling: Ruling; charges: Charge[] }
+  | { type: 'deny'; ruling: Ruling }
+  | { type: 'prompt'; reason: string; caps: CapUse[] }
+  | { type: 'approve'; ruling: Ruling; charges: Charge[]; revision: number }
+  | { type: 'reject'; ruling: Ruling }
+  | { type: 'withdraw' }
+  | { type: 'interrupt' }
+  | { type: 'expire' }
+  | { type: 'revoke'; bindingHash: string }
+  | ({ type: 'consume' } & Claim)
+  | { type: 'complete'; bindingHash: string; outcome: Outcome };
+
+/** Timers do not survive a restore, so every event brings the time with it. */
+export type MachineEvent = ActionRequest & Standing;
+
+const WITHDRAWN: Ruling = {
+  decidedBy: 'caller',
+  rule: 'withdrawn',
+  reason: 'the caller hung up before a human decided',
+};
+const REVOKED: Ruling = { decidedBy: 'caller', rule: 'revoked', reason: 'action revoked before consumption' };
+const INTERRUPTED: Ruling = {
+  decidedBy: 'policy',
+  rule: 'interrupted',
+  reason: 'the gate stopped before a human decided',
+};
+
+const { createMachine } = setup({
+  types: { input: {} as Binding, context: {} as ActionContext, events: {} as MachineEvent },
+  guards: {
+    live: ({ context, event }) => !lapseOf(context.binding, event),
+    lapsed: ({ context, event }) => Boolean(lapseOf(context.binding, event)),
+    sawThisRevision: ({ context, event }) =>
+      event.type === 'approve' && event.revision === context.revision && !lapseOf(context.binding, event),
+    sameBinding: ({ context, event }) =>
+      'bindingHash' in event && event.bindingHash === context.binding.bindingHash,
+    mayConsume: ({ context, event }) => event.type === 'consume' && !refuseConsume(context.binding, event),
+    firstOutcome: ({ context, event }) =>
+      event.type === 'complete' && event.bindingHash === context.binding.bindingHash && !context.outcome,
+  },
+  actions: {
+    settle: assign(({ event }) => ('ruling' in event ? { ruling: event.ruling } : {})),
+    charge: assign(({ event }) => ('charges' in event ? { charges: event.charges } : {})),
+    end: assign((_, ruling: Ruling) => ({ ruling })),
+    lapse: assign(({ context, event }) => ({ ruling: lapseOf(context.binding, event) ?? context.ruling })),
+  },
+});
+
+const expire = { guard: 'lapsed', target: 'expired', actions: 'lapse' } as const;
+const revoke = { guard: 'sameBinding', target: 'denied', actions: { type: 'end', params: REVOKED } } as const;
+
+/** The life of one action. Nothing else changes an action's state. */
+export const actionMachine = createMachine({
+  id: 'action',
+  context: ({ input }) => ({
+    binding: input,
+    ruling: { reason: '' },
+    revision: 0,
+    shownCaps: [],
+    charges: [],
+  }),
+  initial: 'pending',
+  states: {
+    pending: {
+      description: 'Policy or a human has yet to decide.',
+      on: {
+        allow: { guard: 'live', target: 'allowed', actions: ['settle', 'charge'] },
+        deny: { target: 'denied', actions: 'settle' },
+        prompt: {
+          guard: 'live',
+          actions: assign(({ context, event }) => ({
+            ruling: { reason: event.reason },
+            revision: context.revision + 1,
+            shownCaps: event.caps,
+          })),
+        },
+        approve: { guard: 'sawThisRevision', target: 'allowed', actions: ['settle', 'charge'] },
+        reject: { target: 'denied', actions: 'settle' },
+        withdraw: { target: 'denied', actions: { type: 'end', params: WITHDRAWN } },
+        interrupt: { target: 'expired', actions: { type: 'end', params: INTERRUPTED } },
+        revoke,
+        expire,
+      },
+    },
+    allowed: {
+      description: 'One permit waits to be consumed.',
+      on: { consume: { guard: 'mayConsume', target: 'consumed' }, revoke, expire },
+    },
+    consumed: {
+      description: 'The one execution has been released.',
+      on: { complete: { guard: 'firstOutcome', actions: assign({ outcome: ({ event }) => event.outcome }) } },
+    },
+    denied: { description: 'Refused, revoked or withdrawn.', type: 'final' },
+    expired: { description: 'Its time ran out, or its policy changed.', type: 'final' },
+  },
+});

@@ -1,0 +1,123 @@
+import { type Policy, policyHashFor } from '../policy/policy.js';
+import type { StoredAction } from '../store/store.js';
+import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
+import { SallyportError } from '../wire/errors.js';
+import { quoted } from '../wire/visible.js';
+import type { ActionContext, ActionRequest } from './action-machine.js';
+import { receiptFor } from './receipts.js';
+import { lapseOf, type Standing } from './refusals.js';
+import { contextOf, persist, startActor } from './snapshots.js';
+import { book, refund } from './totals.js';
+import type { Turn } from './turn.js';
+
+/** A stored action together with the context of its machine. */
+export interface Action extends StoredAction {
+  context: ActionContext;
+}
+
+/** An action as a request names it. A caller token reaches only the actions that it asked for. */
+export interface ActionAddress {
+  actionId: string;
+  caller?: string;
+}
+
+const UNRESTORABLE: Ruling = {
+  decidedBy: 'policy',
+  rule: 'unrestorable',
+  reason: 'the stored state of this action cannot be restored, so the gate denies it',
+};
+
+export function isOpen(state: ActionState): boolean {
+  return state === 'pending' || state === 'allowed';
+}
+
+export function standingOf(policy: Policy, { binding, ruling }: ActionContext, nowMs: number): Standing {
+  const approverListed = ruling.operator === undefined || policy.operators.includes(ruling.operator);
+  return { nowMs, policyHolds: approverListed && binding.policyHash === policyHashFor(policy, binding.tool) };
+}
+
+export function hasLapsed(policy: Policy, { state, context }: Action, nowMs: number): boolean {
+  return isOpen(state) && lapseOf(context.binding, standingOf(policy, context, nowMs)) !== undefined;
+}
+
+/** An action that is not stored until its first step. */
+export function newAction(binding: Binding, askedAtMs: number): Action {
+  const context = { binding, ruling: { reason: '' }, revision: 0, shownCaps: [], charges: [] };
+  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context };
+}
+
+/** The action as it stands now: one that has lapsed is expired first, and one that is damaged is denied. */
+export function findAction(turn: Turn, actionId: string): Action | undefined {
+  const stored = turn.transaction.action(actionId);
+  if (!stored) return undefined;
+  const context = contextOf(stored);
+  if (!context) {
+    const blank = newAction(stored.binding, stored.askedAtMs);
+    step(turn, blank, { type: 'deny', ruling: UNRESTORABLE });
+    blank.history.unshift(...stored.history);
+    save(turn, blank);
+    return blank;
+  }
+  const action = { ...stored, context };
+  if (hasLapsed(turn.policy, action, turn.transaction.nowMs)) step(turn, action, { type: 'expire' });
+  return action;
+}
+
+/** `found`, if it exists and the request may reach it. */
+export function reach<Found extends StoredAction>(found: Found | undefined, address: ActionAddress): Found {
+  if (found && (address.caller === undefined || address.caller === found.binding.caller)) return found;
+  throw new SallyportError('not_found', `no action has the id ${quoted(address.actionId)}`);
+}
+
+/**
+ * Restores the action's actor, sends it one event and stops it. If the machine moves, the snapshot,
+ * its receipt and the change to totals are written together, and `action` is brought up to date.
+ */
+export function step(turn: Turn, action: Action, request: ActionRequest, checks: Check[] = []): boolean {
+  const { transaction, policy } = turn;
+  const actor = startActor(action.binding, action.history.at(-1)?.snapshot);
+  const before = actor.getSnapshot();
+  actor.send({ ...request, ...standingOf(policy, before.context, transaction.nowMs) });
+  const after = actor.getSnapshot();
+  const snapshot = persist(actor);
+  actor.stop();
+  if (after === before) return false;
+
+  const [from, to, event] = [before.value, after.value, request.type];
+  if (to === 'allowed') book(transaction, after.context.charges);
+  if (from === 'allowed' && to !== 'consumed') refund(transaction, after.context.charges);
+
+  const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
+  action.state = to;
+  action.context = after.context;
+  action.history.push({ event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId });
+  save(turn, action);
+
+  const { actionId, tool, agent } = action.binding;
+  const { decidedBy, rule, operator } = after.context.ruling;
+  turn.events.push({
+    type: 'action',
+    actionId,
+    tool,
+    agent,
+    event,
+    from,
+    to,
+    decidedBy,
+    rule,
+    operator,
+    receiptId,
+  });
+  return true;
+}
+
+export function save(turn: Turn, { context: _, ...stored }: Action): void {
+  turn.transaction.saveAction(stored);
+}
+
+/** Expires up to `limit` actions whose deadline has passed, and says how many. */
+export function expireOverdue(turn: Turn, limit: number): number {
+  const overdue = turn.transaction.overdueActionIds(limit);
+  for (const actionId of overdue) findAction(turn, actionId);
+  return overdue.length;
+}

@@ -1,0 +1,36 @@
+import { approve } from './commands/approve.js';
+import { ask } from './commands/ask.js';
+import { complete } from './commands/complete.js';
+import { consume } from './commands/consume.js';
+import { deny } from './commands/deny.js';
+import { hangUp } from './commands/hang-up.js';
+import { pending } from './commands/pending.js';
+import { poll } from './commands/poll.js';
+import { probe } from './commands/probe.js';
+import { reconcile } from './commands/reconcile.js';
+import { revoke } from './commands/revoke.js';
+import { spendSignature } from './commands/spend-signature.js';
+import { sweep } from './commands/sweep.js';
+
+/** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
+export const COMMANDS = {
+  approve,
+  ask,
+  complete,
+  consume,
+  deny,
+  hangUp,
+  pending,
+  poll,
+  probe,
+  reconcile,
+  revoke,
+  spendSignature,
+  sweep,
+};
+
+export type CommandName = keyof typeof COMMANDS;
+/** The input of a command as a list, which is empty when it takes none. */
+export type InputOf<Name extends CommandName> =
+  Parameters<(typeof COMMANDS)[Name]> extends [unknown, ...infer Input] ? Input : never;
+export type OutputOf<Name extends CommandName> = Awaited<ReturnType<(typeof COMMANDS)[Name]>>;

@@ -1,0 +1,41 @@
+import Big from 'big.js';
+import type { CapUse } from '../../wire/action.js';
+import { step } from '../actions.js';
+import { prepareJudge } from '../judge.js';
+import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
+import { prompt } from '../prompt.js';
+import { accepted, type Reply } from '../replies.js';
+import type { Supervisor } from '../supervisor.js';
+
+/** A human says yes. Totals may have moved since the prompt, so the call is judged again first. */
+export function approve(supervisor: Supervisor, decision: OperatorDecision): Promise<Reply> {
+  const { actionId, operator, note, revision = 1 } = decision;
+  return supervisor.runWith({ actionId }, (turn, action) => {
+    const refusal = refuseDecision(action, revision);
+    if (refusal) return unmoved(action, refusal);
+    const args = turn.held.get(actionId)?.args;
+    if (args === undefined) {
+      step(turn, action, { type: 'interrupt' });
+      return unmoved(action);
+    }
+
+    const judgement = prepareJudge(turn.policy, action.binding, args)(turn);
+    const { decidedBy, rule, reason, charges, checks } = judgement;
+    if (judgement.decision === 'deny') {
+      step(turn, action, { type: 'deny', ruling: { decidedBy, rule, reason } }, checks);
+      return unmoved(action, `the call no longer fits, and is denied: ${judgement.liveReason}`);
+    }
+    if (judgement.caps.some((cap) => overshootGrew(cap, action.context.shownCaps))) {
+      prompt(turn, action, args, judgement);
+      return unmoved(action, `totals have moved, so the call is shown again: ${judgement.liveReason}`);
+    }
+    const ruling = { decidedBy: 'operator', reason: 'operator approved', operator, note } as const;
+    return step(turn, action, { type: 'approve', ruling, charges, revision }, checks)
+      ? accepted(action)
+      : unmoved(action);
+  });
+}
+
+function overshootGrew(cap: CapUse, shown: CapUse[]): boolean {
+  return new Big(cap.over).gt(shown.find(({ rule }) => rule === cap.rule)?.over ?? 0);
+}

@@ -1,0 +1,27 @@
+import { type Action, type ActionAddress, standingOf, step } from '../actions.js';
+import { type Claim, type Refusal, refuseConsume } from '../refusals.js';
+import { accepted, type Reply, refused } from '../replies.js';
+import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
+
+/** Spends a permit. Of all the answers about one action, only the first to get through here says `execute`. */
+export function consume(supervisor: Supervisor, request: ActionAddress & Claim): Promise<Reply> {
+  const claim = { bindingHash: request.bindingHash, precondition: request.precondition };
+  return supervisor.runWith(request, (turn, action) => {
+    if (!step(turn, action, { type: 'consume', ...claim }))
+      return refused(action, explain(turn, action, claim));
+    return accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
+  });
+}
+
+/** A denied or expired action gives its own reason. */
+function explain({ policy, transaction }: Turn, action: Action, claim: Claim): Refusal | undefined {
+  if (action.state === 'pending') return { rule: 'not_decided', reason: 'no human has decided yet' };
+  if (action.state === 'consumed')
+    return { rule: 'already_consumed', reason: 'the permit is already consumed' };
+  if (action.state !== 'allowed') return undefined;
+  return refuseConsume(action.binding, {
+    ...claim,
+    ...standingOf(policy, action.context, transaction.nowMs),
+  });
+}

@@ -1,0 +1,16 @@
+import { step } from '../actions.js';
+import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
+import { accepted, type Reply } from '../replies.js';
+import type { Supervisor } from '../supervisor.js';
+
+/** A human says no. A no that names no revision holds for whichever is showing. */
+export function deny(supervisor: Supervisor, decision: OperatorDecision): Promise<Reply> {
+  const { actionId, operator, note, revision } = decision;
+  return supervisor.runWith({ actionId }, (turn, action) => {
+    const refusal = refuseDecision(action, revision ?? action.context.revision);
+    if (refusal) return unmoved(action, refusal);
+    const ruling = { decidedBy: 'operator', reason: 'operator did not approve', operator, note } as const;
+    step(turn, action, { type: 'reject', ruling });
+    return accepted(action);
+  });
+}

@@ -1,0 +1,17 @@
+import { type ActionAddress, step } from '../actions.js';
+import { WRONG_BINDING } from '../refusals.js';
+import { accepted, type Reply, refused } from '../replies.js';
+import type { Supervisor } from '../supervisor.js';
+
+/** Gives up an open prompt or an unspent permit. Doing so twice is no conflict. */
+export function revoke(
+  supervisor: Supervisor,
+  request: ActionAddress & { bindingHash: string },
+): Promise<Reply> {
+  const { bindingHash } = request;
+  return supervisor.runWith(request, (turn, action) => {
+    step(turn, action, { type: 'revoke', bindingHash });
+    if (bindingHash !== action.binding.bindingHash) return refused(action, WRONG_BINDING);
+    return action.context.ruling.rule === 'revoked' ? accepted(action) : refused(action);
+  });
+}

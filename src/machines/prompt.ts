@@ -1,0 +1,21 @@
+import type { Verdict } from '../policy/verdict.js';
+import { type Action, step } from './actions.js';
+import type { Refusal } from './refusals.js';
+import type { Turn } from './turn.js';
+
+const NOBODY_TO_ASK: Refusal = {
+  rule: 'operators',
+  reason: 'this call needs a human, and the config names no operator and no Telegram chat',
+};
+
+/** Why no further prompt can be opened, if none can. */
+export function refusePrompt({ policy, held }: Turn, args: string): Refusal | undefined {
+  return policy.operators.length === 0 ? NOBODY_TO_ASK : held.refuse(args);
+}
+
+/** Shows the action to a human, for the first time or as a new revision. */
+export function prompt(turn: Turn, action: Action, args: string, verdict: Verdict): void {
+  if (!step(turn, action, { type: 'prompt', reason: verdict.reason, caps: verdict.caps }, verdict.checks))
+    return;
+  turn.undo.push(turn.held.hold(action.binding.actionId, { args, liveReason: verdict.liveReason }));
+}

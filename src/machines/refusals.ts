@@ -1,0 +1,51 @@
+import type { Binding, Ruling } from '../wire/action.js';
+
+/** What the world looks like when an event arrives. */
+export interface Standing {
+  nowMs: number;
+  /** Whether the policy, the caller and the approver behind the action are still in force. */
+  policyHolds: boolean;
+}
+
+/** What a caller presents to consume a permit. */
+export interface Claim {
+  bindingHash: string;
+  precondition?: string;
+}
+
+/** Why a request changed nothing. */
+export interface Refusal {
+  rule?: string;
+  reason: string;
+}
+
+const EXPIRED: Ruling = { decidedBy: 'policy', rule: 'expired', reason: 'the approval window has closed' };
+const POLICY_CHANGED: Ruling = {
+  decidedBy: 'policy',
+  rule: 'policy_changed',
+  reason: 'the policy behind this action has changed; ask again under a new action_id',
+};
+const PRECONDITION_FAILED: Refusal = {
+  rule: 'precondition_failed',
+  reason: 'the target is not in the state that was approved; a changed target needs a new approval',
+};
+export const WRONG_BINDING: Refusal = {
+  rule: 'wrong_binding',
+  reason: 'binding_hash is not the binding of this action',
+};
+
+/** Why an open action can go no further, if it cannot. */
+export function lapseOf(binding: Binding, { nowMs, policyHolds }: Standing): Ruling | undefined {
+  if (nowMs >= binding.expiresAtMs) return EXPIRED;
+  if (!policyHolds) return POLICY_CHANGED;
+  return undefined;
+}
+
+/** Why this permit cannot be consumed now, if it cannot. */
+export function refuseConsume(binding: Binding, claim: Claim & Standing): Refusal | undefined {
+  const lapse = lapseOf(binding, claim);
+  if (lapse) return lapse;
+  if (claim.bindingHash !== binding.bindingHash) return WRONG_BINDING;
+  if (binding.precondition && claim.precondition !== binding.precondition) return PRECONDITION_FAILED;
+  return undefined;
+}

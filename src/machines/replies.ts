@@ -1,0 +1,63 @@
+import type { ActionState } from '../wire/action.js';
+import type { Answer } from '../wire/answer.js';
+import { formatTime } from '../wire/time.js';
+import { type Action, isOpen } from './actions.js';
+import type { Refusal } from './refusals.js';
+
+export interface Reply {
+  answer: Answer;
+  /** The request met a state that it does not fit, and did not do what it asked. */
+  refused: boolean;
+}
+
+const DECISIONS: Record<ActionState, Answer['decision']> = {
+  pending: 'pending',
+  allowed: 'allow',
+  consumed: 'allow',
+  denied: 'deny',
+  expired: 'deny',
+};
+
+export function answerFor(action: Action): Answer {
+  const { binding, state } = action;
+  const { ruling, revision, outcome } = action.context;
+  const path = `/gate/tool-call/${binding.actionId}`;
+  return {
+    action_id: binding.actionId,
+    decision: DECISIONS[state],
+    state,
+    reason: reasonFor(action),
+    args_hash: binding.argsHash,
+    policy_hash: binding.policyHash,
+    binding_hash: binding.bindingHash,
+    decided_by: ruling.decidedBy,
+    rule: ruling.rule,
+    note: ruling.note,
+    approval_id: revision > 0 ? binding.actionId : undefined,
+    revision: state === 'pending' ? revision : undefined,
+    poll: state === 'pending' ? path : undefined,
+    consume: isOpen(state) ? `${path}/consume` : undefined,
+    expires_at: formatTime(binding.expiresAtMs),
+    execution_status: outcome?.status ?? (state === 'consumed' ? 'unreported' : 'not_started'),
+    result_hash: outcome?.resultHash,
+    completed_at: outcome && formatTime(outcome.completedAtMs),
+    execution_evidence: outcome && 'caller_attestation',
+  };
+}
+
+function reasonFor({ state, context }: Action): string {
+  if (state === 'allowed') return `${context.ruling.reason}; consume the permit before executing`;
+  if (state === 'pending') return `waiting for a human: ${context.ruling.reason}`;
+  if (state === 'consumed') return 'the permit has been consumed';
+  return context.ruling.reason;
+}
+
+export function accepted(action: Action, changes?: Partial<Answer>): Reply {
+  return { answer: Object.assign(answerFor(action), changes), refused: false };
+}
+
+/** A refusal always says `deny`, whatever the action's own state, so that it cannot be read as leave to run. */
+export function refused(action: Action, refusal?: Refusal): Reply {
+  const why = refusal && { rule: refusal.rule, reason: refusal.reason };
+  return { answer: { ...answerFor(action), ...why, decision: 'deny', consume: undefined }, refused: true };
+}

@@ -1,0 +1,69 @@
+import type { Policy } from '../policy/policy.js';
+import type { Store, Written } from '../store/store.js';
+import { type Action, type ActionAddress, findAction, reach } from './actions.js';
+import type { GateEvent } from './events.js';
+import { HeldCalls } from './held-calls.js';
+import { ToolQueues } from './tool-queues.js';
+import type { Turn } from './turn.js';
+
+/** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */
+export class Supervisor {
+  readonly held = new HeldCalls();
+  readonly queues = new ToolQueues();
+
+  constructor(
+    readonly store: Store,
+    public policy: Policy,
+    readonly publish: (event: GateEvent) => void,
+  ) {}
+
+  /** A turn in the queue of `tool`. The slot is free again before the commit, so a busy tool still batches. */
+  run<Result>(tool: string, work: (turn: Turn) => Result): Promise<Result> {
+    const ruleKey = this.policy.ruleFor(tool)?.key;
+    return this.take(work, (write) => (ruleKey === undefined ? write() : this.queues.add(ruleKey, write)));
+  }
+
+  /** A turn with an action that exists already. */
+  async runWith<Result>(
+    address: ActionAddress,
+    work: (turn: Turn, action: Action) => Result,
+  ): Promise<Result> {
+    const { binding } = reach(await this.store.read((view) => view.action(address.actionId)), address);
+    return this.run(binding.tool, (turn) => work(turn, reach(findAction(turn, binding.actionId), address)));
+  }
+
+  /** A turn that belongs to no one tool. */
+  runForGate<Result>(work: (turn: Turn) => Result): Promise<Result> {
+    return this.take(work, (write) => write());
+  }
+
+  private async take<Result>(
+    work: (turn: Turn) => Result,
+    schedule: (write: () => Promise<Written<Result>>) => Promise<Written<Result>>,
+  ): Promise<Result> {
+    const events: GateEvent[] = [];
+    const undo: (() => void)[] = [];
+    const forget = (): void => {
+      events.length = 0;
+      while (undo.length) undo.pop()?.();
+    };
+    let written: Written<Result>;
+    try {
+      written = await schedule(() =>
+        this.store.transact((transaction) => {
+          forget();
+          return work({ transaction, policy: this.policy, held: this.held, events, undo });
+        }),
+      );
+      await written.committed;
+    } catch (error) {
+      forget();
+      throw error;
+    }
+    for (const event of events) {
+      if (event.type === 'action' && event.to !== 'pending') this.held.release(event.actionId);
+      this.publish(event);
+    }
+    return written.result;
+  }
+}

@@ -1,0 +1,70 @@
+import type { ActionState, Binding, Step } from '../wire/action.js';
+import type { Receipt, ReceiptFacts } from '../wire/receipt.js';
+
+export interface StoredAction {
+  binding: Binding;
+  state: ActionState;
+  askedAtMs: number;
+  /** How many asks have not given up on it while it is pending. */
+  waiters: number;
+  /** Oldest first. The last step holds the snapshot to restore. */
+  history: Step[];
+}
+
+/**
+ * A named set of small JSON records under string keys: totals, grants, the freeze. The command that
+ * needs one declares it, so a new kind of fact needs no change to any store.
+ */
+export interface Shelf<Value> {
+  readonly name: string;
+  /** Never set. It only carries the type. */
+  readonly value?: Value;
+}
+
+/** The store at one instant. Every read returns a fresh copy. */
+export interface View {
+  /** The one clock that deadlines and days are judged by. */
+  readonly nowMs: number;
+  action(actionId: string): StoredAction | undefined;
+  /** Ids of pending and allowed actions whose deadline is `nowMs` or earlier, earliest first. */
+  overdueActionIds(limit: number): string[];
+  /** Ids of all pending actions, in the order in which they were asked. */
+  pendingActionIds(): string[];
+  /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
+  get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
+  /** The records whose keys start with `prefix`, in the order of their keys. */
+  list<Value>(shelf: Shelf<Value>, prefix?: string): [key: string, value: Value][];
+}
+
+/** A view that can be changed, and that sees its own changes. */
+export interface Transaction extends View {
+  saveAction(action: StoredAction): void;
+  put<Value>(shelf: Shelf<Value>, key: string, value: Value, expiresAtMs?: number): void;
+  delete(shelf: Shelf<unknown>, key: string): void;
+  /** Adds a link to this writer's chain, and returns its `receipt_id`. */
+  appendReceipt(facts: ReceiptFacts): string;
+}
+
+export interface Written<Result> {
+  result: Result;
+  /** Nobody may learn `result` before this resolves. It rejects when the whole batch is lost. */
+  committed: Promise<void>;
+}
+
+/**
+ * Work names its keys by reading them, and the store lets nothing come between those reads and its
+ * writes. Work is synchronous and repeatable: a store may run it again, and keeps only the last run.
+ * The store's own failures are `unavailable` errors.
+ */
+export interface Store {
+  /** Resolves once later work sees the changes, before they are durable. Work that throws changes nothing. */
+  transact<Result>(work: (transaction: Transaction) => Result): Promise<Written<Result>>;
+  /** Sees committed data only. */
+  read<Result>(work: (view: View) => Result): Promise<Result>;
+  /** Erases up to `limit` records that have expired, and says how many. Writes nothing when none has. */
+  prune(limit: number): Promise<number>;
+  /** Committed receipts, oldest first, without holding them all in memory. */
+  receipts(): AsyncIterable<Receipt>;
+  /** Commits what is written, then lets go of the database. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,61 @@
+import { type Static, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
+import { ACTION_STATES, DECIDERS } from './action.js';
+
+const optionalText = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
+const oneOf = <const Word extends string>(words: readonly Word[], description: string): TUnsafe<Word> =>
+  Type.Unsafe<Word>({ type: 'string', enum: words, description });
+
+export const AnswerSchema = Type.Object(
+  {
+    action_id: optionalText('The action that this answer is about.'),
+    decision: oneOf(['allow', 'deny', 'pending'], 'An allow is not yet a permit: consume it first.'),
+    state: Type.Optional(oneOf(ACTION_STATES, "The state of the action's machine.")),
+    permit: Type.Optional(oneOf(['execute'], 'On the one answer that releases the execution.')),
+    reason: Type.String({ description: 'Why, in words.' }),
+    args_hash: Type.String({ description: 'The hash of the arguments that the decision is bound to.' }),
+    policy_hash: optionalText('The policy that applied to this tool. Opaque.'),
+    binding_hash: optionalText('Send it back to consume, revoke or complete. Opaque.'),
+    decided_by: Type.Optional(oneOf(DECIDERS, 'Who settled the action.')),
+    rule: optionalText('The config that decided, or why a request was refused.'),
+    note: optionalText("The operator's words to the agent."),
+    approval_id: optionalText('Equal to `action_id`, once a human has been asked.'),
+    revision: Type.Optional(Type.Integer({ description: 'How often a pending action has been shown.' })),
+    poll: optionalText('The path to poll while the action is pending.'),
+    consume: optionalText('The path at which to consume the permit.'),
+    expires_at: optionalText('The deadline for deciding and for consuming.'),
+    execution_status: Type.Optional(
+      oneOf(['not_started', 'unreported', 'succeeded', 'failed'], 'What became of the execution.'),
+    ),
+    result_hash: optionalText('The hash of the result, as the caller reported it.'),
+    completed_at: optionalText('When the caller reported the outcome.'),
+    execution_evidence: Type.Optional(oneOf(['caller_attestation'], 'Whose word the outcome rests on.')),
+    retryable: Type.Optional(
+      Type.Boolean({ description: 'The gate failed: the same request may be sent again under the same id.' }),
+    ),
+  },
+  { description: 'The state of one action. Every gate route answers in this shape.' },
+);
+export type Answer = Static<typeof AnswerSchema>;
+
+export const PendingApprovalSchema = Type.Object(
+  {
+    action_id: Type.String(),
+    tool: Type.String(),
+    agent: Type.String(),
+    run_id: Type.Optional(Type.String()),
+    risk: Type.String(),
+    args: Type.Unknown({ description: 'The arguments in full, with every number as it was written.' }),
+    args_hash: Type.String(),
+    reason: Type.String({ description: 'Why a human is asked.' }),
+    totals: Type.Array(Type.String(), { description: 'How the call stood against each cap when shown.' }),
+    precondition: optionalText('The state of the target that the caller read.'),
+    cwd: Type.Optional(Type.String()),
+    server: Type.Optional(Type.String()),
+    revision: Type.Integer({ description: 'An approval counts only for the revision that it names.' }),
+    asked_at: Type.String(),
+    expires_at: Type.String(),
+  },
+  { description: 'An action that waits for a human.' },
+);
+/** `Args` is JSON text where the approval must be plain data, and exact `Json` where it is shown. */
+export type PendingApproval<Args> = Omit<Static<typeof PendingApprovalSchema>, 'args'> & { args: Args };

@@ -1,0 +1,42 @@
+import type { ActionState, Decider } from './action.js';
+
+/** What a receipt attests. It holds no argument value. The store numbers, chains and signs it. */
+export interface ReceiptFacts {
+  /** `policy_approve`, `approve`, `deny`, `prompt`, `consume`, `revoke`, `expire`, `interrupted`, `outcome`... */
+  decision: string;
+  reason: string;
+  /** Absent, like the other fields of an action, on a receipt for the gate as a whole. */
+  action_id?: string;
+  tool?: string;
+  agent?: string;
+  run_id?: string;
+  state?: ActionState;
+  decided_by?: Decider;
+  rule?: string;
+  operator?: string;
+  note?: string;
+  args_hash?: string;
+  policy_hash?: string;
+  binding_hash?: string;
+  expires_at?: string;
+  execution_status?: 'succeeded' | 'failed';
+  result_hash?: string;
+}
+
+/** The signed part of a receipt. */
+export interface ReceiptBody extends ReceiptFacts {
+  receipt_id: string;
+  decided_at: string;
+}
+
+/** A receipt as it is stored: one link of its writer's chain. */
+export interface Receipt {
+  chain: number;
+  /** From 1, with no gaps. */
+  sequence: number;
+  /** A `ReceiptBody` as JSON text: exactly the bytes that `hash` covers. */
+  body: string;
+  /** Covers the hash of the link before, and `body`. */
+  hash: string;
+  signature: string;
+}
