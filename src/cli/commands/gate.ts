@@ -1,0 +1,12 @@
+import { Command } from 'commander';
+import { addCommands, type CommandTable } from '../command-table.js';
+
+const SUBCOMMANDS: CommandTable = {};
+
+export function gateCommand(words: string[]): Promise<Command> {
+  return addCommands(
+    new Command('gate').description('work with the tool gate and its policy'),
+    SUBCOMMANDS,
+    words,
+  );
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addCommands, type CommandTable } from './command-table.js';
+
+const COMMANDS: CommandTable = {
+  gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
+};
+
+/** `sallyport config.yaml` is short for `sallyport serve --config config.yaml`. */
+function expandShorthand(words: string[]): string[] {
+  return /^[^-].*\.ya?ml$/i.test(words[0] ?? '') ? ['serve', '--config', ...words] : words;
+}
+
+/** Commander would exit with 1 on a usage error, and does not pass this setting down to added commands. */
+function throwInsteadOfExiting(command: Command): void {
+  command.exitOverride();
+  command.commands.forEach(throwInsteadOfExiting);
+}
+
+async function run(words: string[]): Promise<void> {
+  const { version } = createRequire(import.meta.url)('../../package.json');
+  const program = new Command('sallyport')
+    .description('A gate between AI agents and their tools.')
+    .version(version)
+    .enablePositionalOptions();
+  throwInsteadOfExiting(await addCommands(program, COMMANDS, words));
+  await program.parseAsync(words, { from: 'user' });
+}
+
+// A reader that has seen enough, such as `head`, is no failure. Whatever exit code was set still stands.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await run(expandShorthand(process.argv.slice(2)));
+} catch (error) {
+  process.exitCode = (await import('./report-failure.js')).reportFailure(error);
+}
