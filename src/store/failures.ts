@@ -1,0 +1,18 @@
+import { messageOf, SallyportError } from '../wire/errors.js';
+
+export function unavailable(cause: unknown): SallyportError {
+  return new SallyportError('unavailable', `the store is unavailable: ${messageOf(cause)}`, { cause });
+}
+
+export function noStoreAt(path: string): SallyportError {
+  return new SallyportError(
+    'bad_setup',
+    `there is no store at ${path}. Check \`state.path\`, or run \`sallyport serve\` once to make it`,
+  );
+}
+
+/** Leaves an error that already says what to do, and names the file in any other. */
+export function asSetupError(cause: unknown, subject: string): SallyportError {
+  if (cause instanceof SallyportError) return cause;
+  return new SallyportError('bad_setup', `cannot use ${subject}: ${messageOf(cause)}`, { cause });
+}

@@ -1,0 +1,137 @@
+import { createHmac, createSecretKey, hash as digest, type KeyObject, randomBytes } from 'node:crypto';
+import type { Receipt, ReceiptBody, ReceiptFacts } from '../wire/receipt.js';
+import { formatTime } from '../wire/time.js';
+import { deriveKey } from './keys.js';
+
+/** The last link of a chain. */
+export type ChainHead = Pick<Receipt, 'chain' | 'sequence' | 'hash'>;
+export type Place = Pick<Receipt, 'chain' | 'sequence'>;
+
+/** What a writer needs in order to add links to a store's chains. */
+export interface Signer {
+  idPrefix: string;
+  key: KeyObject;
+}
+
+export interface ChainFault extends Place {
+  kind: 'edited' | 'removed' | 'reordered';
+  message: string;
+}
+
+export interface ChainReport {
+  /** How many receipts were read. */
+  count: number;
+  /** The last sound link of each chain. Only a head kept elsewhere can show that a tail was cut off. */
+  heads: ChainHead[];
+  /** The first fault of each broken chain. Nothing after it is vouched for. */
+  faults: ChainFault[];
+}
+
+const RECEIPT_ID = /^rcpt_[0-9a-f]{16}([0-9a-f]{4})([0-9a-f]{12})$/;
+
+/** Made once for a store, so that no two stores issue the same `receipt_id`. */
+export function newIdPrefix(): string {
+  return randomBytes(8).toString('hex');
+}
+
+export function signerFor(masterKey: Uint8Array, idPrefix: string): Signer {
+  return { idPrefix, key: signingKey(masterKey) };
+}
+
+export function emptyChain(chain: number): ChainHead {
+  return { chain, sequence: 0, hash: '' };
+}
+
+/** The link that follows `head`. */
+export function nextLink(
+  { idPrefix, key }: Signer,
+  head: ChainHead,
+  facts: ReceiptFacts,
+  nowMs: number,
+): Receipt & { receiptId: string } {
+  const { chain } = head;
+  const sequence = head.sequence + 1;
+  const receiptId = `rcpt_${idPrefix}${hex(chain, 4)}${hex(sequence, 12)}`;
+  const signed: ReceiptBody = { receipt_id: receiptId, decided_at: formatTime(nowMs), ...facts };
+  const body = JSON.stringify(signed);
+  const hash = hashOf(head, body);
+  return { chain, sequence, body, hash, signature: sign(key, hash), receiptId };
+}
+
+/** Where a receipt lies, read from its id alone. */
+export function placeOf(receiptId: string): Place | undefined {
+  const [, chain, sequence] = RECEIPT_ID.exec(receiptId) ?? [];
+  if (!chain || !sequence) return undefined;
+  return { chain: Number.parseInt(chain, 16), sequence: Number.parseInt(sequence, 16) };
+}
+
+/** Checks every link, holding one head a chain in memory. The chains may be interleaved. */
+export async function verifyChains(
+  receipts: AsyncIterable<Receipt>,
+  masterKey: Uint8Array,
+): Promise<ChainReport> {
+  const key = signingKey(masterKey);
+  const heads = new Map<number, ChainHead>();
+  const faults = new Map<number, ChainFault>();
+  let count = 0;
+  for await (const receipt of receipts) {
+    count += 1;
+    const { chain, sequence, hash } = receipt;
+    const earlier = faults.get(chain);
+    if (earlier) {
+      const turnedUpLate = earlier.kind === 'removed' && earlier.sequence === sequence;
+      if (turnedUpLate) faults.set(chain, faultAt(receipt, 'reordered'));
+      continue;
+    }
+    const fault = faultOf(key, heads.get(chain) ?? emptyChain(chain), receipt);
+    if (fault) faults.set(chain, fault);
+    else heads.set(chain, { chain, sequence, hash });
+  }
+  return { count, heads: [...heads.values()], faults: [...faults.values()] };
+}
+
+function faultOf(key: KeyObject, head: ChainHead, receipt: Receipt): ChainFault | undefined {
+  const due = { chain: head.chain, sequence: head.sequence + 1 };
+  if (receipt.sequence > due.sequence) return faultAt(due, 'removed');
+  if (receipt.sequence !== due.sequence) return faultAt(receipt, 'reordered');
+
+  const isSigned = receipt.signature === sign(key, receipt.hash);
+  const isLinked = receipt.hash === hashOf(head, receipt.body);
+  const claimed = placeClaimedBy(receipt.body);
+  const isInPlace = claimed?.chain === due.chain && claimed.sequence === due.sequence;
+  if (isSigned && isLinked && isInPlace) return undefined;
+  return faultAt(due, isSigned && claimed && !isInPlace ? 'reordered' : 'edited');
+}
+
+function placeClaimedBy(body: string): Place | undefined {
+  try {
+    return placeOf((JSON.parse(body) as ReceiptBody).receipt_id);
+  } catch {
+    return undefined;
+  }
+}
+
+function faultAt({ chain, sequence }: Place, kind: ChainFault['kind']): ChainFault {
+  const what = {
+    edited: 'was edited, or signed with another key',
+    removed: 'is missing',
+    reordered: 'is out of order',
+  }[kind];
+  return { chain, sequence, kind, message: `receipt ${sequence} of chain ${chain} ${what}` };
+}
+
+function signingKey(masterKey: Uint8Array): KeyObject {
+  return createSecretKey(deriveKey(masterKey, 'receipts'));
+}
+
+function hashOf(previous: ChainHead, body: string): string {
+  return digest('sha256', previous.hash + body);
+}
+
+function sign(key: KeyObject, hash: string): string {
+  return createHmac('sha256', key).update(hash).digest('hex');
+}
+
+function hex(value: number, digits: number): string {
+  return value.toString(16).padStart(digits, '0');
+}

@@ -1,0 +1,68 @@
+import type { ActionState } from '../wire/action.js';
+import { unavailable } from './failures.js';
+import type { Shelf, StoredAction } from './store.js';
+
+/** An action as any database holds it: columns for what is searched, and JSON for the rest. */
+export interface ActionRow {
+  actionId: string;
+  state: ActionState;
+  tool: string;
+  askedAtMs: number;
+  expiresAtMs: number;
+  body: string;
+}
+
+type ActionBody = Pick<StoredAction, 'binding' | 'waiters' | 'history'>;
+
+export function rowOf({ binding, state, askedAtMs, waiters, history }: StoredAction): ActionRow {
+  const { actionId, tool, expiresAtMs } = binding;
+  return {
+    actionId,
+    state,
+    tool,
+    askedAtMs,
+    expiresAtMs,
+    body: JSON.stringify({ binding, waiters, history }),
+  };
+}
+
+/**
+ * A damaged action comes back with no snapshot and no hashes. Its id stays taken and nothing can be
+ * consumed from it, while the engine can still deny it, which takes it out of the sweeper's way.
+ */
+export function actionOf(row: ActionRow): StoredAction {
+  const { binding, waiters, history } = soundBody(row) ?? blankBody(row);
+  return { binding, state: row.state, askedAtMs: row.askedAtMs, waiters, history };
+}
+
+/** A damaged total or freeze must never pass for an absent one. */
+export function recordOf<Value>(shelf: Shelf<Value>, json: string): Value {
+  const value = parse(json);
+  if (value === undefined) throw unavailable(`a record of \`${shelf.name}\` is damaged`);
+  return value as Value;
+}
+
+function soundBody(row: ActionRow): ActionBody | undefined {
+  const body = parse(row.body) as Partial<ActionBody> | null | undefined;
+  const isSound =
+    body?.binding?.actionId === row.actionId &&
+    body.binding.expiresAtMs === row.expiresAtMs &&
+    typeof body.binding.tool === 'string' &&
+    Number.isInteger(body.waiters) &&
+    Array.isArray(body.history);
+  return isSound ? (body as ActionBody) : undefined;
+}
+
+function blankBody({ actionId, tool, expiresAtMs }: ActionRow): ActionBody {
+  const lost = { agent: '', runId: '', argsHash: '', policyHash: '', bindingHash: '' };
+  return { binding: { actionId, tool, expiresAtMs, ...lost }, waiters: 0, history: [] };
+}
+
+/** The parser's own error quotes the text, so it is dropped. */
+function parse(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import { chmodSync } from 'node:fs';
+import Database from 'better-sqlite3';
+import { SallyportError } from '../../wire/errors.js';
+import { noStoreAt } from '../failures.js';
+import { fingerprintOf, keyRefusal } from '../keys.js';
+import { newIdPrefix } from '../receipt-chain.js';
+import type { Role } from '../writers.js';
+import { ensurePrivateFile, takeServerLock } from './files.js';
+import { versionOf, versionOfFile } from './identify.js';
+import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+
+export interface Connections {
+  writer: Database.Database;
+  reader: Database.Database;
+  receiptIdPrefix: string;
+  close(): void;
+}
+
+const WRITER_SETTINGS = `
+  PRAGMA journal_mode = WAL;
+  -- The library's default, NORMAL, can forget an acknowledged consume at a power cut.
+  PRAGMA synchronous = FULL;
+  -- On macOS a plain fsync stops at the drive's cache.
+  PRAGMA fullfsync = ON;
+  -- Savepoints keep their undo pages here.
+  PRAGMA temp_store = MEMORY;
+  -- 64 MB holds the id index of a million actions.
+  PRAGMA cache_size = -65536;
+  -- A page that many commits touch is copied once per checkpoint, so fewer checkpoints copy less.
+  PRAGMA wal_autocheckpoint = 8000;`;
+
+/** Opens a store that is ours, current, and made with `masterKey`. A server first makes it so. */
+export function connect(path: string, masterKey: Uint8Array, role: Role): Connections {
+  const opened: Database.Database[] = [];
+  const keep = (database: Database.Database): Database.Database => {
+    opened.push(database);
+    return database;
+  };
+  const close = (): void => {
+    while (opened.length) opened.pop()?.close();
+  };
+
+  const version = versionOfFile(path);
+  if (role === 'cli') requireCurrent(path, version);
+  try {
+    if (role === 'server') {
+      ensurePrivateFile(path);
+      keep(takeServerLock(path));
+      if (version === 0) chmodSync(path, 0o600);
+    }
+    const writer = keep(new Database(path, { fileMustExist: true })).exec(WRITER_SETTINGS);
+    if (role === 'server') migrate(writer, path, masterKey);
+    const receiptIdPrefix = admitKey(writer, path, masterKey);
+    return { writer, reader: keep(new Database(path, { readonly: true })), receiptIdPrefix, close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+function requireCurrent(path: string, version: number): void {
+  if (version === 0) throw noStoreAt(path);
+  if (version === MIGRATIONS.length) return;
+  throw new SallyportError(
+    'bad_setup',
+    `${path} is from an older release of Sallyport. Restart \`sallyport serve\` to upgrade it`,
+  );
+}
+
+/** All steps or none, and none under the wrong key. */
+function migrate(writer: Database.Database, path: string, masterKey: Uint8Array): void {
+  const version = versionOf(writer, path);
+  if (version === MIGRATIONS.length) return;
+  const upgrade = writer.transaction(() => {
+    for (const migration of MIGRATIONS.slice(version)) writer.exec(migration);
+    if (version === 0) {
+      writer.prepare('INSERT INTO identity VALUES (?, ?)').run(fingerprintOf(masterKey), newIdPrefix());
+    }
+    admitKey(writer, path, masterKey);
+    writer.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+  });
+  upgrade.immediate();
+}
+
+/** The store's prefix for receipt ids, given only for the key that the store was made with. */
+function admitKey(database: Database.Database, path: string, masterKey: Uint8Array): string {
+  const prefix = database
+    .prepare<[string], string>('SELECT receipt_id_prefix FROM identity WHERE key_fingerprint = ?')
+    .pluck()
+    .get(fingerprintOf(masterKey));
+  if (prefix === undefined) throw keyRefusal(path, 'it was made with another master key');
+  return prefix;
+}

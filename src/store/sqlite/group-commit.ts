@@ -1,0 +1,119 @@
+import type Database from 'better-sqlite3';
+import type { SallyportError } from '../../wire/errors.js';
+import { unavailable } from '../failures.js';
+import type { Written } from '../store.js';
+import { isBusy } from './files.js';
+
+/** Runs one statement, and turns its failure into the store's own error. */
+export type Attempt = <Result>(statement: () => Result) => Result;
+
+export interface GroupCommit {
+  /** Runs `work` under a savepoint in this tick's batch. Its statements must all go through `attempt`. */
+  join<Result>(work: (attempt: Attempt) => Result): Written<Result>;
+  /** Ends the open batch now, if there is one. */
+  flush(): void;
+}
+
+/** One transaction: all the work of one turn of the event loop. */
+interface Batch {
+  attempt: Attempt;
+  committed: Promise<void>;
+  resolve(): void;
+  reject(failure: unknown): void;
+}
+
+export function groupCommit(database: Database.Database, lockWaitMs: number): GroupCommit {
+  const begin = database.prepare('BEGIN IMMEDIATE');
+  const commit = database.prepare('COMMIT');
+  const rollback = database.prepare('ROLLBACK');
+  const savepoint = database.prepare('SAVEPOINT work');
+  const release = database.prepare('RELEASE work');
+  const undo = database.prepare('ROLLBACK TO work');
+  let current: Batch | undefined;
+
+  // SQLite's own wait backs off to 100 ms, and so keeps missing the gaps between a busy server's batches.
+  database.pragma('busy_timeout = 1');
+  function beginWhenFree(): unknown {
+    const giveUpAtMs = performance.now() + lockWaitMs;
+    for (;;) {
+      try {
+        return begin.run();
+      } catch (error) {
+        if (!isBusy(error) || performance.now() >= giveUpAtMs) throw error;
+      }
+    }
+  }
+
+  function open(): Batch {
+    const batch = newBatch();
+    current = batch;
+    setImmediate(flush);
+    batch.attempt(() => {
+      abandon();
+      beginWhenFree();
+    });
+    return batch;
+  }
+
+  function flush(): void {
+    const batch = current;
+    if (!batch) return;
+    current = undefined;
+    try {
+      batch.attempt(() => commit.run());
+      batch.resolve();
+    } catch (failure) {
+      batch.reject(failure);
+      try {
+        abandon();
+      } catch {
+        // The next batch tries again before it begins, and reports the failure.
+      }
+    }
+  }
+
+  function abandon(): void {
+    if (database.inTransaction) rollback.run();
+  }
+
+  function join<Result>(work: (attempt: Attempt) => Result): Written<Result> {
+    const { attempt, committed } = current ?? open();
+    attempt(() => savepoint.run());
+    try {
+      return { result: work(attempt), committed };
+    } catch (error) {
+      attempt(() => undo.run());
+      throw error;
+    } finally {
+      attempt(() => release.run());
+    }
+  }
+
+  return { join, flush };
+}
+
+/**
+ * After one failed statement a batch refuses every other, its commit too. SQLite may have ended the
+ * transaction by itself, and a later write would then commit alone. It also means that a locked database
+ * is waited for once a tick, not once a command.
+ */
+function newBatch(): Batch {
+  let failure: SallyportError | undefined;
+  const attempt: Attempt = (statement) => {
+    if (failure) throw failure;
+    try {
+      return statement();
+    } catch (error) {
+      failure = unavailable(error);
+      throw failure;
+    }
+  };
+
+  let settlers!: Pick<Batch, 'resolve' | 'reject'>;
+  const committed = new Promise<void>((resolve, reject) => {
+    settlers = { resolve, reject };
+  });
+  // A batch can fail with nobody waiting for it.
+  committed.catch(() => {});
+  return { attempt, committed, ...settlers };
+}

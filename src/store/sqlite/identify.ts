@@ -1,0 +1,53 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import Database from 'better-sqlite3';
+import { SallyportError } from '../../wire/errors.js';
+import { asSetupError } from '../failures.js';
+import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+
+/** The version of the store at `path`, or 0 if none is made yet. Refuses any other file, and changes none. */
+export function versionOfFile(path: string): number {
+  let database: Database.Database | undefined;
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return 0;
+    if (!stats.isFile()) throw foreign(path, 'is not a file');
+    if (stats.size === 0) return 0;
+    // A connection that can write would fold a leftover journal into the file. Where there is none, it
+    // is the tidier kind: a read-only one leaves an empty journal behind.
+    const readonly = ['-wal', '-journal'].some((suffix) => existsSync(realpathSync(path) + suffix));
+    database = new Database(path, { readonly, fileMustExist: true });
+    return versionOf(database, path);
+  } catch (error) {
+    const isNotSqlite = error instanceof Database.SqliteError && error.code === 'SQLITE_NOTADB';
+    throw isNotSqlite ? foreign(path, 'is not a SQLite database') : asSetupError(error, `the store ${path}`);
+  } finally {
+    database?.close();
+  }
+}
+
+export function versionOf(database: Database.Database, path: string): number {
+  const { applicationId, version, objects } = database
+    .prepare(
+      `SELECT application_id AS applicationId, user_version AS version,
+              (SELECT count(*) FROM sqlite_schema) AS objects
+       FROM pragma_application_id, pragma_user_version`,
+    )
+    .get() as { applicationId: number; version: number; objects: number };
+  if (applicationId === 0 && version === 0 && objects === 0) return 0;
+  if (applicationId !== APPLICATION_ID) {
+    throw foreign(path, "is another program's database (perhaps draftcat's), not a Sallyport store");
+  }
+  if (version <= MIGRATIONS.length) return version;
+  throw new SallyportError(
+    'bad_setup',
+    `${path} is from a newer release of Sallyport (store version ${version}; this release reads up to ` +
+      `${MIGRATIONS.length}), and was left untouched. Upgrade Sallyport, or set \`state.path\` to a new file`,
+  );
+}
+
+function foreign(path: string, what: string): SallyportError {
+  return new SallyportError(
+    'bad_setup',
+    `${path} ${what}, and was left untouched. Set \`state.path\` to a new file, such as ./sallyport.db`,
+  );
+}

@@ -1,0 +1,89 @@
+import type Database from 'better-sqlite3';
+import type { Receipt } from '../../wire/receipt.js';
+import { type ChainHead, emptyChain } from '../receipt-chain.js';
+import { CHAIN_OF } from '../writers.js';
+import type { Attempt } from './group-commit.js';
+
+interface ReceiptRow extends Receipt {
+  position: number;
+  atMs: number;
+}
+
+export interface Chain {
+  /** Read afresh each time, so no rollback, lost batch or other process can leave it stale. */
+  head(): ChainHead;
+  append(link: Receipt, atMs: number): void;
+}
+
+const CHAIN_SPAN = 2 ** 48;
+const PAGE_ROWS = 500;
+
+/** Chains run downwards, so that the server's is at the end of the table, where appending is cheapest. */
+function positionOf(chain: number, sequence: number): number {
+  return sequence - chain * CHAIN_SPAN;
+}
+
+export function prepareChain(database: Database.Database, chain: number): Chain {
+  const last = database
+    .prepare<[], [number, string]>(
+      `SELECT sequence, hash FROM receipts
+       WHERE position > ${positionOf(chain, 0)} AND position < ${positionOf(chain, CHAIN_SPAN)}
+       ORDER BY position DESC LIMIT 1`,
+    )
+    .raw();
+  const insert = database.prepare(
+    'INSERT INTO receipts (position, chain, sequence, at_ms, body, hash, signature) VALUES (?, ?, ?, ?, ?, ?, ?)',
+  );
+  return {
+    head() {
+      const row = last.get();
+      return row ? { chain, sequence: row[0], hash: row[1] } : emptyChain(chain);
+    },
+    append({ sequence, body, hash, signature }, atMs) {
+      insert.run(positionOf(chain, sequence), chain, sequence, atMs, body, hash, signature);
+    },
+  };
+}
+
+/** The receipts committed when it starts: each chain in its own order, and the chains merged by time. */
+export async function* streamReceipts(reader: Database.Database, attempt: Attempt): AsyncGenerator<Receipt> {
+  const cursors = Object.values(CHAIN_OF).map((chain) => {
+    const rows = rowsOf(reader, attempt, chain);
+    return { rows, row: rows.next().value };
+  });
+  for (;;) {
+    const oldest = cursors.reduce((left, right) =>
+      (right.row?.atMs ?? Infinity) < (left.row?.atMs ?? Infinity) ? right : left,
+    );
+    if (!oldest.row) return;
+    const { chain, sequence, body, hash, signature } = oldest.row;
+    yield { chain, sequence, body, hash, signature };
+    oldest.row = oldest.rows.next().value;
+  }
+}
+
+/** Page by page, because a query left open for a slow consumer would stop the journal from being reused. */
+function* rowsOf(
+  reader: Database.Database,
+  attempt: Attempt,
+  chain: number,
+): Generator<ReceiptRow, undefined> {
+  const between = 'FROM receipts WHERE position > ? AND position <= ?';
+  let after = positionOf(chain, 0);
+  const end = attempt(() =>
+    reader.prepare(`SELECT max(position) ${between}`).pluck().get(after, positionOf(chain, CHAIN_SPAN)),
+  );
+  const page = attempt(() =>
+    reader.prepare<unknown[], ReceiptRow>(
+      `SELECT position, chain, sequence, at_ms AS atMs, body, hash, signature ${between}
+       ORDER BY position LIMIT ${PAGE_ROWS}`,
+    ),
+  );
+  for (;;) {
+    const rows = attempt(() => page.all(after, end));
+    const last = rows.at(-1);
+    if (!last) return;
+    yield* rows;
+    after = last.position;
+  }
+}

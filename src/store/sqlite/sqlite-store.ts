@@ -1,0 +1,75 @@
+import { asSetupError, unavailable } from '../failures.js';
+import { signerFor } from '../receipt-chain.js';
+import type { Store } from '../store.js';
+import { CHAIN_OF, type Role } from '../writers.js';
+import { type Connections, connect } from './connect.js';
+import { type Attempt, groupCommit } from './group-commit.js';
+import { streamReceipts } from './receipts.js';
+import { prepareTransaction } from './transaction.js';
+import { prepareView } from './view.js';
+
+/** The wait blocks the thread. A server has others to answer, while a command has nothing else to do. */
+const LOCK_WAIT_MS: Record<Role, number> = { server: 1_000, cli: 10_000 };
+
+export function openSqliteStore(path: string, masterKey: Uint8Array, role: Role, clock: () => number): Store {
+  let connections: Connections | undefined;
+  try {
+    connections = connect(path, masterKey, role);
+    return storeOver(connections, masterKey, role, clock);
+  } catch (error) {
+    connections?.close();
+    throw asSetupError(error, `the store ${path}`);
+  }
+}
+
+export function storeOver(
+  { writer, reader, receiptIdPrefix, close }: Connections,
+  masterKey: Uint8Array,
+  role: Role,
+  clock: () => number,
+): Store {
+  const batches = groupCommit(writer, LOCK_WAIT_MS[role]);
+  const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
+  const viewAt = prepareView(reader);
+  const beginRead = reader.prepare('BEGIN');
+  const endRead = reader.prepare('ROLLBACK');
+  const anyExpired = reader.prepare('SELECT 1 FROM records WHERE expires_at_ms <= ? LIMIT 1');
+  const eraseExpired = writer.prepare(
+    `DELETE FROM records WHERE (shelf, key) IN
+       (SELECT shelf, key FROM records WHERE expires_at_ms <= ? ORDER BY expires_at_ms LIMIT ?)`,
+  );
+
+  return {
+    async transact(work) {
+      return batches.join((attempt) => work(transactionAt(attempt, clock())));
+    },
+    async read(work) {
+      attemptRead(() => beginRead.run());
+      try {
+        return work(viewAt(attemptRead, clock()));
+      } finally {
+        if (reader.inTransaction) attemptRead(() => endRead.run());
+      }
+    },
+    async prune(limit) {
+      const nowMs = clock();
+      if (!attemptRead(() => anyExpired.get(nowMs))) return 0;
+      const { result, committed } = batches.join((attempt) => attempt(() => eraseExpired.run(nowMs, limit)));
+      await committed;
+      return result.changes;
+    },
+    receipts: () => streamReceipts(reader, attemptRead),
+    async close() {
+      batches.flush();
+      close();
+    },
+  };
+}
+
+const attemptRead: Attempt = (statement) => {
+  try {
+    return statement();
+  } catch (error) {
+    throw unavailable(error);
+  }
+};

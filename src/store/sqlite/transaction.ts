@@ -1,0 +1,47 @@
+import type Database from 'better-sqlite3';
+import { nextLink, type Signer } from '../receipt-chain.js';
+import { rowOf } from '../rows.js';
+import type { Transaction } from '../store.js';
+import type { Attempt } from './group-commit.js';
+import { prepareChain } from './receipts.js';
+import { prepareView } from './view.js';
+
+/** Prepares the writer's statements, and returns the way to make the transaction for one piece of work. */
+export function prepareTransaction(
+  writer: Database.Database,
+  signer: Signer,
+  chainNumber: number,
+): (attempt: Attempt, nowMs: number) => Transaction {
+  const viewAt = prepareView(writer);
+  const chain = prepareChain(writer, chainNumber);
+  const save = writer.prepare(
+    `INSERT INTO actions (action_id, state, tool, asked_at_ms, expires_at_ms, body) VALUES (?, ?, ?, ?, ?, ?)
+     ON CONFLICT (action_id) DO UPDATE SET state = excluded.state, tool = excluded.tool,
+       asked_at_ms = excluded.asked_at_ms, expires_at_ms = excluded.expires_at_ms, body = excluded.body`,
+  );
+  const put = writer.prepare(
+    `INSERT INTO records (shelf, key, value, expires_at_ms) VALUES (?, ?, ?, ?)
+     ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value, expires_at_ms = excluded.expires_at_ms`,
+  );
+  const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
+
+  return (attempt, nowMs) => ({
+    ...viewAt(attempt, nowMs),
+    saveAction(action) {
+      const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
+      attempt(() => save.run(actionId, state, tool, askedAtMs, expiresAtMs, body));
+    },
+    put(shelf, key, value, expiresAtMs) {
+      const json = JSON.stringify(value);
+      attempt(() => put.run(shelf.name, key, json, expiresAtMs ?? null));
+    },
+    delete(shelf, key) {
+      attempt(() => remove.run(shelf.name, key));
+    },
+    appendReceipt(facts) {
+      const link = nextLink(signer, attempt(chain.head), facts, nowMs);
+      attempt(() => chain.append(link, nowMs));
+      return link.receiptId;
+    },
+  });
+}
