@@ -4,6 +4,11 @@ import { Command } from 'commander';
 import { addCommands, type CommandTable } from './command-table.js';
 
 const COMMANDS: CommandTable = {
+  init: async () => (await import('./commands/init.js')).initCommand(),
+  validate: async () => (await import('./commands/validate.js')).validateCommand(),
+  pending: async () => (await import('./commands/pending.js')).pendingCommand(),
+  approve: async () => (await import('./commands/approve.js')).approveCommand(),
+  deny: async () => (await import('./commands/deny.js')).denyCommand(),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
 };
 

@@ -9,7 +9,7 @@ import { conform } from './yaml/conform.js';
 import { formatPath, formatProblem, type Problem } from './yaml/problem.js';
 import { readYaml } from './yaml/read-yaml.js';
 
-const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
+export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
 
 export type Environment = Record<string, string | undefined>;
 
@@ -32,7 +32,7 @@ export function loadConfig(path?: string): LoadedConfig {
 }
 
 /** Node 20's parser takes a line of spaces, or one with no `=`, for the start of the next line's name. */
-function readDotEnv(file: string): Environment {
+export function readDotEnv(file: string): Environment {
   if (!existsSync(file)) return {};
   const lines = readText(file)
     .split(/\r\n?|\n/)

@@ -11,14 +11,20 @@ const STRING_STOP = /["\\\u0000-\u001f]/g;
  * Reads JSON strictly and exactly: numbers keep their spelling, and duplicate keys, trailing data
  * and deep nesting are refused. Errors give a position, never a value.
  */
-export function parseJson(text: string): Json {
-  return new Reader(text).document();
+export function parseJson(
+  text: string,
+  { maxDepth }: { maxDepth: number } = { maxDepth: LIMITS.jsonDepth },
+): Json {
+  return new Reader(text, maxDepth).document();
 }
 
 class Reader {
   private at = 0;
 
-  constructor(private readonly text: string) {}
+  constructor(
+    private readonly text: string,
+    private readonly maxDepth: number,
+  ) {}
 
   document(): Json {
     const value = this.value(1);
@@ -111,7 +117,7 @@ class Reader {
   }
 
   private enter(depth: number): void {
-    if (depth > LIMITS.jsonDepth) this.fail(`nested more than ${LIMITS.jsonDepth} levels deep`);
+    if (depth > this.maxDepth) this.fail(`nested more than ${this.maxDepth} levels deep`);
     this.at += 1;
   }
 

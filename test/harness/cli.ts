@@ -1,12 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { parseDocument } from 'yaml';
 
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const ANY_PORT = '127.0.0.1:0';
 
 interface RunOptions {
   cwd?: string;
@@ -50,15 +60,25 @@ export function sallyport(args: string[], options?: RunOptions) {
   return start(args, options).ended;
 }
 
-/** Serves the config in `folder` on a free port, from a real process. `kill` waits for it to end. */
+function takeAnyPort(folder: string) {
+  const file = ['sallyport.yaml', 'config.yaml'].map((name) => join(folder, name)).find(existsSync);
+  if (!file) return;
+  const config = parseDocument(readFileSync(file, 'utf8'));
+  if (config.errors.length > 0 || config.getIn(['webhook', 'addr']) === ANY_PORT) return;
+  config.setIn(['webhook', 'addr'], ANY_PORT);
+  writeFileSync(file, String(config));
+}
+
+/** Sets the config in `folder` to port 0 and serves it from a real process. `kill` waits for it to end. */
 export async function serve(
   folder: string,
   { env, args = [] }: { env?: RunOptions['env']; args?: string[] } = {},
 ) {
-  const server = start(['serve', '--addr', '127.0.0.1:0', ...args], { cwd: folder, env });
+  takeAnyPort(folder);
+  const server = start(['serve', ...args], { cwd: folder, env });
   const url = await new Promise<string>((resolve, reject) => {
     const look = () => {
-      const found = /listening (?:on|at) (http:\/\/127\.0\.0\.1:\d+)\D/i.exec(server.output())?.[1];
+      const found = /listening on (http:\/\/127\.0\.0\.1:\d+)\D/i.exec(server.output())?.[1];
       if (found) resolve(found);
     };
     server.child.stdout.on('data', look);

@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import { addCommands, type CommandTable } from '../command-table.js';
 
-const SUBCOMMANDS: CommandTable = {};
+const SUBCOMMANDS: CommandTable = {
+  check: async () => (await import('./gate-check.js')).gateCheckCommand(),
+};
 
 export function gateCommand(words: string[]): Promise<Command> {
   return addCommands(

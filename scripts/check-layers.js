@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+
+/** The other folders of `src` that each folder may import. Biome checks for cycles. */
+const LAYERS = {
+  wire: [],
+  guards: ['wire'],
+  policy: ['wire', 'guards'],
+  store: ['wire'],
+  machines: ['wire', 'guards', 'policy', 'store'],
+  channels: ['wire', 'policy', 'machines'],
+  server: ['wire', 'policy', 'machines'],
+  console: ['wire'],
+  client: ['wire'],
+  egress: ['wire', 'guards'],
+  adapters: ['wire', 'client'],
+};
+/** The one folder that wires the parts together, and so may import any. */
+const WIRING = 'cli';
+const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*['"](\.[^'"]*)['"]/g;
+
+const layerOf = (path) => relative('src', path).split(sep)[0];
+
+function violationsIn(file) {
+  const layer = layerOf(file);
+  if (layer === WIRING) return [];
+  if (!Object.hasOwn(LAYERS, layer)) return [`${file}: ${layer} has no row in scripts/check-layers.js`];
+  return [...readFileSync(file, 'utf8').matchAll(RELATIVE_IMPORT)]
+    .map(([, specifier]) => layerOf(join(dirname(file), specifier)))
+    .filter((imported) => imported !== layer && !LAYERS[layer].includes(imported))
+    .map((imported) => `${file}: ${layer} may not import ${imported}`);
+}
+
+const violations = readdirSync('src', { recursive: true })
+  .filter((name) => /\.tsx?$/.test(name))
+  .flatMap((name) => violationsIn(join('src', name)));
+for (const violation of violations) console.error(violation);
+process.exitCode = violations.length > 0 ? 1 : 0;

@@ -1,0 +1,119 @@
+import type { Answer, PendingApproval } from '../wire/answer.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+import { type Json, type JsonObject, toPlain } from '../wire/json.js';
+import { LIMITS } from '../wire/limits.js';
+import { parseJson } from '../wire/parse-json.js';
+import { quoted, visible } from '../wire/visible.js';
+
+const TIMEOUT_MS = 30_000;
+/** The list wraps arguments that may themselves be nested to the limit. */
+const ANSWER_DEPTH = LIMITS.jsonDepth + 3;
+
+export interface OperatorAccess {
+  url: string;
+  token: string;
+}
+
+export interface Decision {
+  verb: 'approve' | 'deny';
+  actionId: string;
+  note?: string;
+  revision?: number;
+}
+
+export async function listPending(access: OperatorAccess): Promise<PendingApproval<Json>[]> {
+  const { body } = await request(access, 'operator/pending');
+  const approvals = body.get('pending');
+  if (!Array.isArray(approvals)) throw notAGate(access);
+  return (approvals as JsonObject[]).map((approval) => ({
+    ...(toPlain(approval) as PendingApproval<unknown>),
+    args: approval.get('args') ?? null,
+  }));
+}
+
+/** The action as it now stands, and whether this decision is what put it there. */
+export async function sendDecision(
+  access: OperatorAccess,
+  { verb, actionId, note, revision }: Decision,
+): Promise<{ answer: Answer; counted: boolean }> {
+  const path = `operator/actions/${encodeURIComponent(actionId)}/${verb}`;
+  const { status, body } = await request(access, path, { note, revision });
+  if (!body.has('decision')) throw notAGate(access);
+  return { answer: toPlain(body) as Answer, counted: status === 200 };
+}
+
+async function request(
+  access: OperatorAccess,
+  path: string,
+  payload?: object,
+): Promise<{ status: number; body: JsonObject }> {
+  const { status, text } = await exchange(access, path, payload);
+  const body = parseObject(text);
+  if (body && (status === 200 || status === 409)) return { status, body };
+
+  if (status === 401 || status === 403) {
+    const problem = `the gate at ${originOf(access)} does not take this token as an operator's`;
+    throw new SallyportError('unauthorized', `${problem}\n  an agent's token can never list or approve`);
+  }
+  const reason = body?.get('reason');
+  if (status === 400 || status === 413) {
+    throw new SallyportError('bad_input', visible(typeof reason === 'string' ? reason : text.trim()));
+  }
+  if (typeof reason !== 'string') throw notAGate(access, `: HTTP ${status} ${quoted(text.trim())}`);
+  throw new SallyportError(status === 404 ? 'not_found' : 'unavailable', visible(reason));
+}
+
+async function exchange(
+  access: OperatorAccess,
+  path: string,
+  payload?: object,
+): Promise<{ status: number; text: string }> {
+  const origin = originOf(access);
+  // Left to `fetch`, this failure would quote the token.
+  if (!/^[ -~]+$/.test(access.token)) {
+    throw new SallyportError('bad_setup', 'the operator token has a character that HTTP cannot carry');
+  }
+  try {
+    const response = await fetch(new URL(path, access.url.replace(/\/*$/, '/')), {
+      method: payload ? 'POST' : 'GET',
+      headers: {
+        authorization: `Bearer ${access.token}`,
+        ...(payload && { 'content-type': 'application/json' }),
+      },
+      body: payload && JSON.stringify(payload),
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return { status: response.status, text: await response.text() };
+  } catch (error) {
+    const cause = (error as Error).cause ?? error;
+    const why = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
+    const help = 'start it with `sallyport serve`, or set SALLYPORT_URL to where it runs';
+    throw new SallyportError('unavailable', `no answer from the gate at ${origin}: ${why}\n  ${help}`, {
+      cause,
+    });
+  }
+}
+
+function originOf({ url }: OperatorAccess): string {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password)
+    return parsed.origin;
+  throw new SallyportError('bad_setup', 'SALLYPORT_URL must look like http://127.0.0.1:8088');
+}
+
+function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value = parseJson(text, { maxDepth: ANSWER_DEPTH });
+    return value instanceof Map ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function notAGate(access: OperatorAccess, detail = ''): SallyportError {
+  return new SallyportError(
+    'unavailable',
+    `${originOf(access)} does not answer like a Sallyport gate${detail}`,
+  );
+}
