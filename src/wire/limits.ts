@@ -16,5 +16,6 @@ export const LIMITS = {
   preconditionBytes: 512,
   /** A tool, agent, run or server name. */
   nameLength: 256,
+  pathLength: 4096,
   noteLength: 1000,
 } as const;

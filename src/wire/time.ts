@@ -7,3 +7,12 @@ export function formatTime(atMs: number): string {
 export function dayOf(atMs: number): string {
   return new Date(atMs).toISOString().slice(0, 10);
 }
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/i;
+
+/** The instant of an RFC 3339 time. `Date.parse` alone would take local times, and 30 February. */
+export function parseTimeMs(text: string): number | undefined {
+  const day = RFC_3339.exec(text)?.[1];
+  const atMs = day === undefined ? Number.NaN : Date.parse(text);
+  return !Number.isNaN(atMs) && dayOf(Date.parse(`${day}T00:00:00Z`)) === day ? atMs : undefined;
+}

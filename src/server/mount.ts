@@ -1,0 +1,57 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { SallyportError } from '../wire/errors.js';
+import { LIMITS } from '../wire/limits.js';
+import { ACTION_ID } from '../wire/requests.js';
+import { SIGNATURE_HEADER } from '../wire/signature.js';
+import { quoted } from '../wire/visible.js';
+import { compileEnvelope, parseBody } from './envelope.js';
+import type { Identity } from './keyring.js';
+import type { Route, Services } from './route.js';
+import { checkSignature } from './signatures.js';
+
+interface Parts {
+  Params: { id?: string };
+  Querystring: Record<string, string | string[]>;
+  Body: Buffer | undefined;
+}
+
+const NO_BODY = Buffer.alloc(0);
+
+/** Serves a route behind its checks, in their order: token, size, signature, syntax. */
+export function mount(server: FastifyInstance, route: Route, services: Services): void {
+  const { method, path, access } = route;
+  const isPost = method === 'POST';
+  const needsSignature = access === 'agent' && services.settings.requireSignature;
+  const readInput = route.input && compileEnvelope(route.input);
+  const identify = ({ headers }: FastifyRequest): Identity | undefined =>
+    access === 'public' ? undefined : services.keyring.authenticate(headers.authorization, access);
+
+  server.route<Parts>({
+    method,
+    url: path,
+    bodyLimit: route.maxBodyBytes?.(services.settings) ?? LIMITS.smallBodyBytes,
+    onRequest(request, _, done) {
+      request.setDecorator('identity', identify(request));
+      // Every body is JSON, whatever it claims to be: `curl -d` calls it a form.
+      request.raw.headers['content-type'] = undefined;
+      done();
+    },
+    async handler(request, reply) {
+      const identity = request.getDecorator<Identity | undefined>('identity');
+      const { body = NO_BODY, params, query, socket } = request;
+      const signature = request.headers[SIGNATURE_HEADER];
+      if (isPost && identity && (needsSignature || signature !== undefined))
+        await checkSignature(services, signature, identity.token, body);
+
+      const input = readInput?.(isPost ? parseBody(body) : Object.entries(query)) ?? {};
+      if (params.id !== undefined && !ACTION_ID.test(params.id))
+        throw new SallyportError('not_found', `${quoted(params.id)} is not a valid id`);
+
+      const response = await route.handle({ identity, id: params.id ?? '', input, socket }, services);
+      if (!isPost) reply.header('cache-control', 'no-store');
+      if (services.isDraining) reply.header('connection', 'close');
+      reply.code(response.status).type('application/json; charset=utf-8');
+      return response.body;
+    },
+  });
+}

@@ -1,0 +1,26 @@
+import type { Route } from './route.js';
+import { pending, showAction } from './routes/approvals.js';
+import { ask } from './routes/ask.js';
+import { approve, deny } from './routes/decisions.js';
+import { health, readiness } from './routes/health.js';
+import { machine } from './routes/machine.js';
+import { openApi } from './routes/openapi.js';
+import { complete, consume, revoke } from './routes/permits.js';
+import { poll } from './routes/poll.js';
+
+/** Everything that the server answers, in the order of the OpenAPI document. */
+export const ROUTES: Route[] = [
+  ask,
+  poll,
+  consume,
+  revoke,
+  complete,
+  pending,
+  showAction,
+  approve,
+  deny,
+  machine,
+  health,
+  readiness,
+  openApi,
+];

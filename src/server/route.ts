@@ -1,0 +1,65 @@
+import type { Socket } from 'node:net';
+import type { Static, TObject, TSchema } from '@sinclair/typebox';
+import type { Logger } from 'pino';
+import type { Engine } from '../machines/engine.js';
+import type { Reply } from '../machines/replies.js';
+import type { Settings } from '../policy/settings.js';
+import type { Identity, Keyring, Role } from './keyring.js';
+import type { Waiters } from './waiters.js';
+
+/** What one server's routes share. */
+export interface Services {
+  engine: Engine;
+  settings: Settings;
+  logger: Logger;
+  clock: () => number;
+  keyring: Keyring;
+  waiters: Waiters;
+  routes: Route[];
+  isReady: () => Promise<boolean>;
+  isDraining: boolean;
+}
+
+type Access = Role | 'public';
+
+/** A request that has passed the checks of token, size, signature and syntax. */
+export interface CheckedRequest<Who extends Access, Input> {
+  identity: Who extends Role ? Extract<Identity, { role: Who }> : undefined;
+  /** The `:id` in the path. */
+  id: string;
+  input: Input;
+  socket: Socket;
+}
+
+export interface JsonResponse {
+  status: number;
+  /** Plain data, or JSON text where numbers must stay exact. */
+  body: object | string;
+}
+
+/** One route, from which both its handling and its part of the OpenAPI document are made. */
+export interface Route<Who extends Access = Access, Schema extends TObject = TObject> {
+  /** The OpenAPI `operationId`. */
+  name: string;
+  summary: string;
+  method: 'GET' | 'POST';
+  path: string;
+  access: Who;
+  /** The body of a POST, or the query of a GET. */
+  input?: Schema;
+  /** Default `LIMITS.smallBodyBytes`. */
+  maxBodyBytes?(settings: Settings): number;
+  output: TSchema;
+  /** What each status that carries `output` means. */
+  statuses: Record<number, string>;
+  handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse>;
+}
+
+/** Types a handler by its route's access and input. */
+export function route<Who extends Access, Schema extends TObject>(definition: Route<Who, Schema>): Route {
+  return definition;
+}
+
+export function responseFor({ answer, refused }: Reply): JsonResponse {
+  return { status: refused ? 409 : 200, body: answer };
+}

@@ -1,0 +1,40 @@
+import { Type } from '@sinclair/typebox';
+import { AnswerSchema, type PendingApproval, PendingApprovalSchema } from '../../wire/answer.js';
+import type { Json } from '../../wire/json.js';
+import { parseJson } from '../../wire/parse-json.js';
+import { writeJson } from '../../wire/write-json.js';
+import { route } from '../route.js';
+
+export const pending = route({
+  name: 'listPending',
+  summary: 'List the actions that wait for a human',
+  method: 'GET',
+  path: '/operator/pending',
+  access: 'operator',
+  output: Type.Object({ pending: Type.Array(PendingApprovalSchema) }),
+  statuses: { 200: 'Oldest first.' },
+  async handle(_, { engine }) {
+    const approvals = await engine.call('pending', {});
+    return { status: 200, body: writeJson({ pending: approvals.map(withExactArgs) }) };
+  },
+});
+
+export const showAction = route({
+  name: 'showAction',
+  summary: 'See one action',
+  method: 'GET',
+  path: '/operator/actions/:id',
+  access: 'operator',
+  output: Type.Object({ ...AnswerSchema.properties, approval: Type.Optional(PendingApprovalSchema) }),
+  statuses: { 200: 'The action, with its `approval` while it waits for a human.' },
+  async handle({ id }, { engine }) {
+    const [approval] = await engine.call('pending', { actionId: id });
+    const answer = await engine.call('poll', { actionId: id });
+    const isShown = approval !== undefined && approval.revision === answer.revision;
+    return { status: 200, body: writeJson({ ...answer, approval: isShown ? withExactArgs(approval) : undefined }) };
+  },
+});
+
+function withExactArgs(approval: PendingApproval<string>): PendingApproval<Json> {
+  return { ...approval, args: parseJson(approval.args) };
+}

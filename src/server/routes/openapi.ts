@@ -1,0 +1,78 @@
+import { createRequire } from 'node:module';
+import { type TSchema, Type } from '@sinclair/typebox';
+import { AnswerSchema } from '../../wire/answer.js';
+import { ACTION_ID } from '../../wire/requests.js';
+import { type Route, route } from '../route.js';
+
+const { version, description } = createRequire(import.meta.url)('../../../package.json') as Record<string, string>;
+
+const ID_PARAMETER = { name: 'id', in: 'path', required: true, schema: Type.String({ pattern: ACTION_ID.source }) };
+const SIGNATURE_PARAMETER = {
+  name: 'X-Draftcat-Signature',
+  in: 'header',
+  description: '`t=<unix seconds>,v1=<hex>`: HMAC-SHA256 of the time, a dot and the body, keyed by the token.',
+  schema: Type.String(),
+};
+
+export const openApi = route({
+  name: 'describeApi',
+  summary: 'Get this document',
+  method: 'GET',
+  path: '/openapi.json',
+  access: 'public',
+  output: Type.Object({ openapi: Type.String() }),
+  statuses: { 200: 'OpenAPI 3.1.' },
+  handle: async (_, { routes }) => ({ status: 200, body: documentFor(routes) }),
+});
+
+function documentFor(routes: Route[]): object {
+  const paths: Record<string, object> = {};
+  for (const described of routes) {
+    const path = described.path.replace(':id', '{id}');
+    paths[path] = { ...paths[path], [described.method.toLowerCase()]: operationFor(described) };
+  }
+  const bearer = { type: 'http', scheme: 'bearer' };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Sallyport', version, description },
+    paths,
+    components: { schemas: { Answer: AnswerSchema }, securitySchemes: { agent: bearer, operator: bearer } },
+  };
+}
+
+function operationFor(described: Route): object {
+  const { name, summary, method, path, access, input } = described;
+  const isPost = method === 'POST';
+  const query = Object.entries(input?.properties ?? {}).map(([key, schema]) => ({ name: key, in: 'query', schema }));
+  return {
+    operationId: name,
+    summary,
+    tags: [access],
+    security: access === 'public' ? [] : [{ [access]: [] }],
+    parameters: [...(path.includes(':id') ? [ID_PARAMETER] : []), ...(isPost ? [SIGNATURE_PARAMETER] : query)],
+    requestBody: isPost && input ? { required: Boolean(input.required), content: json(input) } : undefined,
+    responses: responsesOf(described),
+  };
+}
+
+function responsesOf({ method, path, access, input, output, statuses }: Route): object {
+  const responses: Record<string, object> = {};
+  const add = (status: number | string, meaning: string, schema?: TSchema): void => {
+    const content = schema ? json(schema) : { 'text/plain': { schema: Type.String() } };
+    responses[status] = { description: meaning, content };
+  };
+  if (input) add(400, 'The request is malformed.');
+  if (path.includes(':id')) add(404, 'No action has this id.', AnswerSchema);
+  if (method === 'POST') add(413, 'The body is past its limit.');
+  if (access !== 'public') {
+    add(401, 'The token or the signature is missing or wrong.');
+    add(403, "The token is another role's.");
+    add(503, 'The gate failed and released nothing. Retry under the same id.', AnswerSchema);
+  }
+  for (const [status, meaning] of Object.entries(statuses)) add(status, meaning, output);
+  return responses;
+}
+
+function json(schema: TSchema): object {
+  return { 'application/json': { schema: schema === AnswerSchema ? { $ref: '#/components/schemas/Answer' } : schema } };
+}

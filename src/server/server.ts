@@ -1,0 +1,75 @@
+import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from 'fastify';
+import type { Logger } from 'pino';
+import type { Engine } from '../machines/engine.js';
+import type { Credentials } from '../policy/credentials.js';
+import type { Settings } from '../policy/settings.js';
+import { drainOnClose } from './drain.js';
+import { sendFailure, sendNoRoute } from './failures.js';
+import { Keyring } from './keyring.js';
+import { mount } from './mount.js';
+import { watchReadiness } from './readiness.js';
+import type { Services } from './route.js';
+import { ROUTES } from './route-table.js';
+import { Waiters } from './waiters.js';
+
+/** For a request to arrive in full. Nothing limits how long its answer may then take. */
+const ARRIVAL_MS = 30_000;
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** Takes effect from the next request. */
+    replaceCredentials(credentials: Credentials): void;
+  }
+}
+
+export interface ServerOptions {
+  engine: Engine;
+  settings: Settings;
+  credentials: Credentials;
+  logger: Logger;
+  /** The store's clock, where that is not the system's. */
+  clock?: () => number;
+}
+
+/** The gate over HTTP. The caller listens, and closes the server before the engine. */
+export function createServer(options: ServerOptions): FastifyInstance {
+  const { engine, settings, credentials, logger, clock = Date.now } = options;
+  const services: Services = {
+    engine,
+    settings,
+    logger,
+    clock,
+    keyring: new Keyring(credentials),
+    waiters: new Waiters(engine, clock),
+    routes: ROUTES,
+    isReady: watchReadiness(engine, clock, logger),
+    isDraining: false,
+  };
+  const fail = (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void =>
+    sendFailure(error, request, reply, logger);
+
+  // Fastify is given no logger, because it would make a child of it for every request.
+  const server = fastify({
+    requestTimeout: ARRIVAL_MS,
+    http: {
+      headersTimeout: ARRIVAL_MS,
+      connectionsCheckingInterval: 1000,
+      // A hold is silent for hours. Probes keep it open through a NAT, and notice a caller that vanished.
+      keepAlive: true,
+      keepAliveInitialDelay: 60_000,
+    },
+    routerOptions: { maxParamLength: Number.MAX_SAFE_INTEGER },
+    return503OnClosing: false,
+    frameworkErrors: fail,
+  });
+  server.decorate('replaceCredentials', (next) => services.keyring.replace(next));
+  server.decorateRequest('identity');
+  server.removeAllContentTypeParsers();
+  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  server.setErrorHandler(fail);
+  // A hook, unlike a not-found handler, answers before the body is read.
+  server.addHook('onRequest', (request, reply, done) => (request.is404 ? sendNoRoute(request, reply) : done()));
+  for (const route of ROUTES) mount(server, route, services);
+  drainOnClose(server, services);
+  return server;
+}

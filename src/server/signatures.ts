@@ -1,0 +1,33 @@
+import { timingSafeEqual } from 'node:crypto';
+import { formatDuration } from '../wire/duration.js';
+import { SallyportError } from '../wire/errors.js';
+import { requestMac } from '../wire/signature.js';
+import type { Services } from './route.js';
+
+const HEADER = /^t=(\d{1,12}), ?v1=([0-9a-f]{64})$/;
+
+/** Passes a signature that is well formed, recent, made with `token` over `body`, and never seen before. */
+export async function checkSignature(
+  { engine, settings: { maxSkewMs }, clock }: Services,
+  header: string | string[] | undefined,
+  token: string,
+  body: Uint8Array,
+): Promise<void> {
+  if (header === undefined) refuse('is required');
+  const [, unixSeconds, mac] = HEADER.exec(String(header)) ?? [];
+  if (!unixSeconds || !mac) refuse('must read t=<unix seconds>,v1=<64 lowercase hex digits>');
+
+  const signedAtMs = Number(unixSeconds) * 1000;
+  if (Math.abs(clock() - signedAtMs) > maxSkewMs)
+    refuse(`has a time more than ${formatDuration(maxSkewMs)} from the gate's`);
+  if (!timingSafeEqual(Buffer.from(mac), Buffer.from(requestMac(token, unixSeconds, body))))
+    refuse('does not match this body and token');
+
+  // Remembered past its window, so that a replay which arrives in the last instant still meets the record.
+  const isFresh = await engine.call('spendSignature', { mac, staleAtMs: signedAtMs + 2 * maxSkewMs });
+  if (!isFresh) refuse('has been used before; sign again with a later time');
+}
+
+function refuse(problem: string): never {
+  throw new SallyportError('unauthorized', `X-Draftcat-Signature ${problem}`);
+}

@@ -1,0 +1,101 @@
+import { type StringOptions, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
+import { parseDurationMs } from './duration.js';
+import type { JsonObject } from './json.js';
+import { LIMITS } from './limits.js';
+import { parseTimeMs } from './time.js';
+
+/** A URL cannot hold `.` or `..` as a segment, so an action with such an id could never be consumed. */
+const ID = String.raw`(?!\.\.?$)[A-Za-z0-9_.:-]{1,128}`;
+export const ACTION_ID = new RegExp(`^${ID}$`);
+/** Go's `unicode.IsPrint`. */
+const PRINTABLE = /^[\p{L}\p{M}\p{N}\p{P}\p{S} ]*$/u;
+const CLOSED = { additionalProperties: false };
+
+/** The string formats that the schemas below name. */
+export const REQUEST_FORMATS: Record<string, (text: string) => boolean> = {
+  'go-duration': (text) => parseDurationMs(text) !== undefined,
+  'date-time': (text) => parseTimeMs(text) !== undefined,
+  precondition: (text) => Buffer.byteLength(text) <= LIMITS.preconditionBytes && PRINTABLE.test(text),
+};
+
+/** `x-expected` finishes the sentence "it must be", in the error for a field that does not fit. */
+const text = (expected: string, options: StringOptions): TOptional<TString> =>
+  Type.Optional(Type.String({ ...options, 'x-expected': expected }));
+const bounded = (maxLength: number, description: string): TOptional<TString> =>
+  text(`a string of at most ${maxLength} characters`, { maxLength, description });
+const name = (description: string): TOptional<TString> => bounded(LIMITS.nameLength, description);
+const duration = (description: string): TOptional<TString> =>
+  text('a duration that is not negative, such as "30s"', { format: 'go-duration', description });
+const object = (description: string): TOptional<TUnsafe<JsonObject>> =>
+  Type.Optional(Type.Unsafe<JsonObject>({ type: 'object', description, 'x-expected': 'a JSON object' }));
+const oneOf = <const Word extends string>(words: Word[], description: string): TUnsafe<Word> =>
+  Type.Unsafe<Word>({ type: 'string', enum: words, description, 'x-expected': `"${words.join('" or "')}"` });
+
+const BindingHash = Type.String({ description: 'From the answer to the ask.', 'x-expected': 'a string' });
+
+export const AskRequestSchema = Type.Object(
+  {
+    action_id: text('1 to 128 of the characters A-Z a-z 0-9 _ . : - and not "." or ".."', {
+      pattern: String.raw`^(?:${ID}|\s*)$`,
+      description: 'Your name for this one side effect, which makes a retry safe. Generated when blank.',
+    }),
+    tool: name('The tool to call. An ask without one is denied.'),
+    args: object('The exact arguments. The decision is bound to their hash.'),
+    agent: name('Who asks, as the operator will see it.'),
+    run_id: name('The run that the call belongs to.'),
+    mode: Type.Optional(oneOf(['sync', 'async'], '`async` never holds the request. Default `sync`.')),
+    wait: duration('The longest that a sync request is held.'),
+    expires_at: text('an RFC 3339 time, such as "2031-04-09T18:00:00Z"', {
+      format: 'date-time',
+      description: 'A deadline that narrows the approval window.',
+    }),
+    precondition: text(`at most ${LIMITS.preconditionBytes} bytes of printable characters`, {
+      format: 'precondition',
+      description: 'The state of the target, such as its ETag. The consume must present the same.',
+    }),
+    definition: object('The definition of the tool as the model sees it, for a rule that pins one.'),
+    cwd: bounded(LIMITS.pathLength, 'The folder in which the tool would run.'),
+    server: name('The MCP server that the tool belongs to.'),
+  },
+  CLOSED,
+);
+
+export const PollQuerySchema = Type.Object({
+  wait: duration(`How long to hold the request for a decision, up to ${LIMITS.longPollMs / 1000}s.`),
+});
+
+export const ConsumeRequestSchema = Type.Object(
+  {
+    binding_hash: text('a string', { description: 'From the answer to the ask. Without it, no permit.' }),
+    precondition: text('a string', { description: 'The state of the target, read again just now.' }),
+  },
+  CLOSED,
+);
+
+export const RevokeRequestSchema = Type.Object({ binding_hash: BindingHash }, CLOSED);
+
+export const CompleteRequestSchema = Type.Object(
+  {
+    binding_hash: BindingHash,
+    status: oneOf(['succeeded', 'failed'], 'What became of the execution.'),
+    result_hash: text('"sha256:" and 64 lowercase hex digits', {
+      pattern: '^sha256:[0-9a-f]{64}$',
+      description: 'The hash of the result.',
+    }),
+  },
+  CLOSED,
+);
+
+export const DecisionRequestSchema = Type.Object(
+  {
+    note: bounded(LIMITS.noteLength, 'Words for the agent. They are stored, and go on the receipt.'),
+    revision: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        description: 'The revision that you looked at. An approval that names none is for revision 1.',
+        'x-expected': 'a whole number from 1',
+      }),
+    ),
+  },
+  CLOSED,
+);
