@@ -12,11 +12,17 @@ const TEXT_STATUSES: Partial<Record<ErrorCode, number>> = {
 const DENIAL_STATUSES: Partial<Record<ErrorCode, number>> = { not_found: 404, conflict: 409 };
 
 /** Whatever went wrong, the answer is plain text or says `deny`: none can be read as leave to run. */
-export function sendFailure(error: FastifyError, request: FastifyRequest, reply: FastifyReply, logger: Logger): void {
+export function sendFailure(
+  error: FastifyError,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  logger: Logger,
+): void {
   if (error instanceof SallyportError) {
     const { code, message } = error;
     const [textStatus, denialStatus] = [TEXT_STATUSES[code], DENIAL_STATUSES[code]];
-    if (code === 'unauthorized') sendText(reply.header('www-authenticate', 'Bearer'), 401, `${code}: ${message}`);
+    if (code === 'unauthorized')
+      sendText(reply.header('www-authenticate', 'Bearer'), 401, `${code}: ${message}`);
     else if (textStatus) sendText(reply, textStatus, message);
     else if (denialStatus) sendDenial(reply, denialStatus, { state: 'denied', reason: message });
     else {

@@ -4,8 +4,7 @@ import { sha256 } from '../wire/hash.js';
 
 /** Who made a request. `token` is the key of their request signatures. */
 export type Identity =
-  | { role: 'agent'; token: string; caller?: string }
-  | { role: 'operator'; token: string; name: string };
+  { role: 'agent'; token: string; caller?: string } | { role: 'operator'; token: string; name: string };
 export type Role = Identity['role'];
 
 const BEARER = /^Bearer +(.+)$/i;
@@ -34,7 +33,8 @@ export class Keyring {
     const token = BEARER.exec(authorization ?? '')?.[1];
     if (!token) throw new SallyportError('unauthorized', 'send the header `Authorization: Bearer <token>`');
     const identity = this.identities.get(sha256(token));
-    if (!identity) throw new SallyportError('unauthorized', 'the bearer token is not one that this gate knows');
+    if (!identity)
+      throw new SallyportError('unauthorized', 'the bearer token is not one that this gate knows');
     if (identity.role !== role) throw new SallyportError('forbidden', WRONG_ROLE[role]);
     return identity;
   }

@@ -55,9 +55,9 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse>;
 }
 
-/** Types a handler by its route's access and input. */
+/** Types a handler by its route's access and input, which `mount` enforces before it calls the handler. */
 export function route<Who extends Access, Schema extends TObject>(definition: Route<Who, Schema>): Route {
-  return definition;
+  return definition as unknown as Route;
 }
 
 export function responseFor({ answer, refused }: Reply): JsonResponse {

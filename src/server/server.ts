@@ -1,4 +1,10 @@
-import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from 'fastify';
+import {
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  fastify,
+} from 'fastify';
 import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
 import type { Credentials } from '../policy/credentials.js';
@@ -68,7 +74,9 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   server.setErrorHandler(fail);
   // A hook, unlike a not-found handler, answers before the body is read.
-  server.addHook('onRequest', (request, reply, done) => (request.is404 ? sendNoRoute(request, reply) : done()));
+  server.addHook('onRequest', (request, reply, done) =>
+    request.is404 ? sendNoRoute(request, reply) : done(),
+  );
   for (const route of ROUTES) mount(server, route, services);
   drainOnClose(server, services);
   return server;

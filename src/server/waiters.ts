@@ -63,7 +63,10 @@ export class Waiters {
     for (const actionId of this.byAction.keys()) this.wake(actionId);
   }
 
-  private join({ kind, address: { actionId }, socket, waitMs }: Hold): { woken: Promise<void>; leave: () => void } {
+  private join({ kind, address: { actionId }, socket, waitMs }: Hold): {
+    woken: Promise<void>;
+    leave: () => void;
+  } {
     let wake = (): void => {};
     const woken = new Promise<void>((resolve) => {
       wake = resolve;

@@ -34,7 +34,8 @@ export function gateClient(connection: () => Connection) {
     const response = await send(url + path, {
       method: options.method ?? (body === undefined ? 'GET' : 'POST'),
       headers: { ...(token && { authorization: `Bearer ${token}` }), ...options.headers },
-      body: body === undefined || typeof body === 'string' || body instanceof Uint8Array ? body : writeJson(body),
+      body:
+        body === undefined || typeof body === 'string' || body instanceof Uint8Array ? body : writeJson(body),
       signal,
       dispatcher,
     });
@@ -70,6 +71,7 @@ export function gateClient(connection: () => Connection) {
     complete: withBinding('complete', { status: 'succeeded' }),
     approve: decision('approve'),
     deny: decision('deny'),
-    pending: async (): Promise<PendingApproval<unknown>[]> => (await request('/operator/pending')).json.pending,
+    pending: async (): Promise<PendingApproval<unknown>[]> =>
+      (await request('/operator/pending')).json.pending,
   };
 }

@@ -9,13 +9,13 @@ import { credentialsOf } from '../../src/policy/credentials.js';
 import { loadConfig } from '../../src/policy/load-config.js';
 import { settingsOf } from '../../src/policy/settings.js';
 import { createServer } from '../../src/server/server.js';
+import { loadMasterKey } from '../../src/store/keys.js';
 import { openStore } from '../../src/store/open-store.js';
 import type { Store } from '../../src/store/store.js';
 import { gateClient } from './gate-client.js';
 
 export const AGENT_TOKEN = 'agent-token-for-tests';
 export const OPERATOR_TOKEN = 'operator-token-for-tests';
-export const MASTER_KEY = Buffer.alloc(32, 7);
 /** Fixed, so that no test meets midnight by chance. */
 export const START_MS = Date.parse('2026-09-17T14:00:00Z');
 
@@ -50,22 +50,43 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
   const clock = () => nowMs;
 
   async function boot(port: number) {
-    const { config, env } = loadConfig(configPath);
+    const { config, env: ambient } = loadConfig(configPath);
     const tokens = { SALLYPORT_TOKEN: AGENT_TOKEN, SALLYPORT_OPERATOR_TOKEN: OPERATOR_TOKEN };
-    const credentials = credentialsOf(config, { ...env, ...tokens, ...options.env });
+    const env = { ...ambient, ...tokens, ...options.env };
+    const credentials = credentialsOf(config, env);
     const settings = settingsOf(config);
-    const store = await openStore({ path: settings.statePath, masterKey: MASTER_KEY, role: 'server', clock });
+    const masterKey = loadMasterKey(settings.statePath, env, { create: true });
+    const store = await openStore({ path: settings.statePath, masterKey, role: 'server', clock });
     const engine = await startEngine({ config, store: options.wrapStore?.(store) ?? store });
-    const server = createServer({ engine: options.wrapEngine?.(engine) ?? engine, settings, credentials, logger, clock });
+    const server = createServer({
+      engine: options.wrapEngine?.(engine) ?? engine,
+      settings,
+      credentials,
+      logger,
+      clock,
+    });
     const url = await server.listen({ host: '127.0.0.1', port });
     const dispatcher = new Agent({ connections: 256 });
     let stopped: Promise<void> | undefined;
     const stop = () => {
-      stopped ??= server.close().then(() => engine.close()).then(() => dispatcher.close());
+      stopped ??= server
+        .close()
+        .then(() => engine.close())
+        .then(() => dispatcher.close());
       return stopped;
     };
     const { agentToken, operators } = credentials;
-    return { url, agentToken, operatorToken: operators[0]?.token, dispatcher, settings, store, engine, server, stop };
+    return {
+      url,
+      agentToken,
+      operatorToken: operators[0]?.token,
+      dispatcher,
+      settings,
+      store,
+      engine,
+      server,
+      stop,
+    };
   }
 
   let running: Awaited<ReturnType<typeof boot>>;
@@ -98,8 +119,7 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
       return running.server;
     },
     /** The oldest open approval, as soon as there is one. */
-    prompted: () =>
-      vi.waitUntil(async () => (await client.pending())[0], { timeout: 10_000, interval: 5 }),
+    prompted: () => vi.waitUntil(async () => (await client.pending())[0], { timeout: 10_000, interval: 5 }),
     /** Moves the clock, and expires what that makes overdue. */
     async advance(ms: number) {
       nowMs += ms;

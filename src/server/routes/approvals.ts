@@ -31,7 +31,10 @@ export const showAction = route({
     const [approval] = await engine.call('pending', { actionId: id });
     const answer = await engine.call('poll', { actionId: id });
     const isShown = approval !== undefined && approval.revision === answer.revision;
-    return { status: 200, body: writeJson({ ...answer, approval: isShown ? withExactArgs(approval) : undefined }) };
+    return {
+      status: 200,
+      body: writeJson({ ...answer, approval: isShown ? withExactArgs(approval) : undefined }),
+    };
   },
 });
 

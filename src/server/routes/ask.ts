@@ -33,7 +33,12 @@ export const ask = route({
 
     const waitMs = parseDurationMs(input.wait ?? '0') || undefined;
     const address = { actionId: request.actionId, caller };
-    const answer = await waiters.hold(reply.answer, { kind: waitMs ? 'bounded' : 'sync', address, socket, waitMs });
+    const answer = await waiters.hold(reply.answer, {
+      kind: waitMs ? 'bounded' : 'sync',
+      address,
+      socket,
+      waitMs,
+    });
     return { status: answer.state === 'pending' ? 202 : 200, body: answer };
   },
 });

@@ -14,7 +14,10 @@ function decisionRoute(name: 'approve' | 'deny', summary: string): Route {
     access: 'operator',
     input: DecisionRequestSchema,
     output: AnswerSchema,
-    statuses: { 200: 'The decision counts.', 409: 'It does not count. The answer is the action as it stands.' },
+    statuses: {
+      200: 'The decision counts.',
+      409: 'It does not count. The answer is the action as it stands.',
+    },
     async handle({ identity, id, input: { note, revision } }, { engine }) {
       return responseFor(await engine.call(name, { actionId: id, operator: identity.name, note, revision }));
     },

@@ -1,7 +1,11 @@
 import { Type } from '@sinclair/typebox';
 import { route } from '../route.js';
 
-const HEALTH_ROUTE = { method: 'GET', access: 'public', output: Type.Object({ status: Type.String() }) } as const;
+const HEALTH_ROUTE = {
+  method: 'GET',
+  access: 'public',
+  output: Type.Object({ status: Type.String() }),
+} as const;
 
 export const health = route({
   ...HEALTH_ROUTE,

@@ -4,13 +4,22 @@ import { AnswerSchema } from '../../wire/answer.js';
 import { ACTION_ID } from '../../wire/requests.js';
 import { type Route, route } from '../route.js';
 
-const { version, description } = createRequire(import.meta.url)('../../../package.json') as Record<string, string>;
+const { version, description } = createRequire(import.meta.url)('../../../package.json') as Record<
+  string,
+  string
+>;
 
-const ID_PARAMETER = { name: 'id', in: 'path', required: true, schema: Type.String({ pattern: ACTION_ID.source }) };
+const ID_PARAMETER = {
+  name: 'id',
+  in: 'path',
+  required: true,
+  schema: Type.String({ pattern: ACTION_ID.source }),
+};
 const SIGNATURE_PARAMETER = {
   name: 'X-Draftcat-Signature',
   in: 'header',
-  description: '`t=<unix seconds>,v1=<hex>`: HMAC-SHA256 of the time, a dot and the body, keyed by the token.',
+  description:
+    '`t=<unix seconds>,v1=<hex>`: HMAC-SHA256 of the time, a dot and the body, keyed by the token.',
   schema: Type.String(),
 };
 
@@ -43,13 +52,20 @@ function documentFor(routes: Route[]): object {
 function operationFor(described: Route): object {
   const { name, summary, method, path, access, input } = described;
   const isPost = method === 'POST';
-  const query = Object.entries(input?.properties ?? {}).map(([key, schema]) => ({ name: key, in: 'query', schema }));
+  const query = Object.entries(input?.properties ?? {}).map(([key, schema]) => ({
+    name: key,
+    in: 'query',
+    schema,
+  }));
   return {
     operationId: name,
     summary,
     tags: [access],
     security: access === 'public' ? [] : [{ [access]: [] }],
-    parameters: [...(path.includes(':id') ? [ID_PARAMETER] : []), ...(isPost ? [SIGNATURE_PARAMETER] : query)],
+    parameters: [
+      ...(path.includes(':id') ? [ID_PARAMETER] : []),
+      ...(isPost ? [SIGNATURE_PARAMETER] : query),
+    ],
     requestBody: isPost && input ? { required: Boolean(input.required), content: json(input) } : undefined,
     responses: responsesOf(described),
   };
@@ -74,5 +90,9 @@ function responsesOf({ method, path, access, input, output, statuses }: Route): 
 }
 
 function json(schema: TSchema): object {
-  return { 'application/json': { schema: schema === AnswerSchema ? { $ref: '#/components/schemas/Answer' } : schema } };
+  return {
+    'application/json': {
+      schema: schema === AnswerSchema ? { $ref: '#/components/schemas/Answer' } : schema,
+    },
+  };
 }

@@ -23,9 +23,14 @@ export const revoke = route({
   summary: 'Give up an open approval or an unspent permit',
   path: '/gate/tool-call/:id/revoke',
   input: RevokeRequestSchema,
-  statuses: { 200: 'Revoked, now or before.', 409: 'The action has ended another way, or the binding is wrong.' },
+  statuses: {
+    200: 'Revoked, now or before.',
+    409: 'The action has ended another way, or the binding is wrong.',
+  },
   async handle({ identity: { caller }, id, input }, { engine }) {
-    return responseFor(await engine.call('revoke', { actionId: id, caller, bindingHash: input.binding_hash }));
+    return responseFor(
+      await engine.call('revoke', { actionId: id, caller, bindingHash: input.binding_hash }),
+    );
   },
 });
 
