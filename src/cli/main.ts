@@ -9,6 +9,7 @@ const COMMANDS: CommandTable = {
   pending: async () => (await import('./commands/pending.js')).pendingCommand(),
   approve: async () => (await import('./commands/approve.js')).approveCommand(),
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
+  serve: async () => (await import('./commands/serve.js')).serveCommand(),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
 };
 

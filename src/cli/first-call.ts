@@ -1,0 +1,20 @@
+import { dirname, join } from 'node:path';
+import type { LoadedConfig } from '../policy/load-config.js';
+
+/** A curl command for a first ask. It reads the token where the gate found it, so that none is printed. */
+export function firstCall(url: string, { path, config }: LoadedConfig): string {
+  const { tools } = config.tool_gate;
+  const plain = tools.find((rule) => !rule.args && !rule.require_approval && rule.risk !== 'high');
+  const body = JSON.stringify({
+    tool: (plain ?? tools[0])?.name ?? 'any_tool',
+    mode: plain ? undefined : 'async',
+  });
+  const variable = config.webhook.secret_env;
+  const dotEnv = shellWord(join(dirname(path), '.env'));
+  const token = process.env[variable] ? `$${variable}` : `$(. ${dotEnv}; echo "$${variable}")`;
+  return `curl -s ${shellWord(`${url}/gate/tool-call`)} -H "Authorization: Bearer ${token}" -d ${shellWord(body)}`;
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,79 @@
+import type { AddressInfo } from 'node:net';
+import type { Logger } from 'pino';
+import type { GateEvent } from '../machines/events.js';
+import { startEngineThread } from '../machines/thread/engine-thread.js';
+import { credentialsOf } from '../policy/credentials.js';
+import type { LoadedConfig } from '../policy/load-config.js';
+import { settingsOf } from '../policy/settings.js';
+import { createServer } from '../server/server.js';
+import { loadMasterKey } from '../store/keys.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+
+export interface GateOptions extends Pick<LoadedConfig, 'config' | 'env'> {
+  logger: Logger;
+}
+
+export interface RunningGate {
+  url: string;
+  /** Resolves with the cause if the gate can no longer decide. */
+  crashed: Promise<SallyportError>;
+  /** Answers the requests under way, commits, and lets go of the port and the store. */
+  close(): Promise<void>;
+}
+
+/** Wires store, engine and server together, and listens. */
+export async function runGate({ config, env, logger }: GateOptions): Promise<RunningGate> {
+  if (!config.webhook.enabled) {
+    throw new SallyportError('bad_setup', '`webhook.enabled` is false, so there is nothing to serve');
+  }
+  const settings = settingsOf(config);
+  const credentials = credentialsOf(config, env);
+  const masterKey = loadMasterKey(settings.statePath, env, { create: true });
+
+  const engine = await startEngineThread({ config, masterKey });
+  engine.subscribe((event) => logEvent(logger, event));
+  const server = createServer({ engine, settings, credentials, logger });
+
+  async function close(): Promise<void> {
+    const cutOff = setTimeout(() => server.server.closeAllConnections(), settings.shutdownGraceMs);
+    await server.close().finally(() => clearTimeout(cutOff));
+    await engine.close();
+  }
+
+  const { host, port } = settings;
+  await server.listen({ host, port, backlog: 4096 }).catch(async (error: unknown) => {
+    await close();
+    const help = 'set another `webhook.addr`, or stop what is listening there';
+    throw new SallyportError(
+      'bad_setup',
+      `cannot listen on ${config.webhook.addr}: ${messageOf(error)}\n  ${help}`,
+    );
+  });
+  return { url: urlOf(server.server.address() as AddressInfo), crashed: engine.crashed, close };
+}
+
+/** A gate that listens on every interface is reached from this machine on loopback. */
+function urlOf({ address, family, port }: AddressInfo): string {
+  if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}
+
+function logEvent(logger: Logger, event: GateEvent): void {
+  if (event.type === 'fault') logger.error(event.message);
+  else {
+    const { actionId, tool, agent, to, decidedBy, rule, operator, receiptId } = event;
+    logger.info(
+      {
+        action_id: actionId,
+        tool,
+        agent,
+        state: to,
+        decided_by: decidedBy,
+        rule,
+        operator,
+        receipt_id: receiptId,
+      },
+      event.event,
+    );
+  }
+}
