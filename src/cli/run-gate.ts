@@ -35,8 +35,7 @@ export async function runGate({ config, env, logger }: GateOptions): Promise<Run
   const server = createServer({ engine, settings, credentials, logger });
 
   async function close(): Promise<void> {
-    const cutOff = setTimeout(() => server.server.closeAllConnections(), settings.shutdownGraceMs);
-    await server.close().finally(() => clearTimeout(cutOff));
+    await server.close();
     await engine.close();
   }
 
