@@ -77,6 +77,8 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
   const { transaction, policy } = turn;
   const actor = startActor(action.binding, action.history.at(-1)?.snapshot);
   const before = actor.getSnapshot();
+  // XState prints an event that is sent to a finished actor, and the event holds the caller's text.
+  if (before.status === 'done') return false;
   actor.send({ ...request, ...standingOf(policy, before.context, transaction.nowMs) });
   const after = actor.getSnapshot();
   const snapshot = persist(actor);

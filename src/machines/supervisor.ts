@@ -47,23 +47,28 @@ export class Supervisor {
       events.length = 0;
       while (undo.length) undo.pop()?.();
     };
-    let written: Written<Result>;
+    const write = async (): Promise<Written<Result>> => {
+      const { result, committed } = await this.store.transact((transaction) => {
+        forget();
+        return work({ transaction, policy: this.policy, held: this.held, events, undo });
+      });
+      // Here and not after the queue, which would let a later turn that has no queue announce first.
+      return { result, committed: committed.then(() => this.announce(events)) };
+    };
     try {
-      written = await schedule(() =>
-        this.store.transact((transaction) => {
-          forget();
-          return work({ transaction, policy: this.policy, held: this.held, events, undo });
-        }),
-      );
-      await written.committed;
+      const { result, committed } = await schedule(write);
+      await committed;
+      return result;
     } catch (error) {
       forget();
       throw error;
     }
+  }
+
+  private announce(events: GateEvent[]): void {
     for (const event of events) {
       if (event.type === 'action' && event.to !== 'pending') this.held.release(event.actionId);
       this.publish(event);
     }
-    return written.result;
   }
 }

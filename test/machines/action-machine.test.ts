@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import type { SnapshotFrom } from 'xstate';
+import { getShortestPaths } from 'xstate/graph';
+import { actionMachine } from '../../src/machines/action-machine.js';
+import { persist, startActor } from '../../src/machines/snapshots.js';
+import { ACTION_STATES } from '../../src/wire/action.js';
+import { BINDING, EVENTS, TABLE } from './transition-table.js';
+
+type Snapshot = SnapshotFrom<typeof actionMachine>;
+type NamedEvent = (typeof EVENTS)[number];
+
+/** A state, with the part of the context that guards read: the revision or the outcome. */
+function situationOf({ value, context }: Snapshot): string {
+  if (value === 'pending') return `pending ${context.revision}`;
+  return context.outcome ? `${value} ${context.outcome.status}` : value;
+}
+
+/** One path to every distinct snapshot. Prompts could go on for ever, so the walk ends at the third. */
+const paths = getShortestPaths(actionMachine, {
+  input: BINDING,
+  events: EVENTS,
+  stopWhen: ({ context }) => context.revision === 3,
+}).map(({ state, steps }) => ({ state, events: steps.slice(1).map(({ event }) => event as NamedEvent) }));
+
+/** Gives each event to a new actor, restored from the JSON text that the last one left. */
+function replay(events: NamedEvent[]) {
+  const taken: unknown[] = [];
+  let stored: string | undefined;
+  for (const event of events) {
+    const actor = startActor(BINDING, stored && JSON.parse(stored));
+    if (actor.getSnapshot().status === 'done') break;
+    actor.system.inspect((seen) => {
+      if (seen.type === '@xstate.microstep') taken.push(...seen._transitions);
+    });
+    actor.send(event);
+    stored = JSON.stringify(persist(actor));
+    actor.stop();
+  }
+  return { snapshot: startActor(BINDING, stored && JSON.parse(stored)).getSnapshot(), taken };
+}
+
+test('the machine has the five states, and its paths reach every situation in the table', () => {
+  expect(Object.keys(actionMachine.states).toSorted()).toEqual(ACTION_STATES.toSorted());
+  expect(new Set(paths.map(({ state }) => situationOf(state)))).toEqual(new Set(Object.keys(TABLE)));
+});
+
+test('an action that is stored and restored at every step ends as one that stayed in memory', () => {
+  for (const { state, events } of paths) {
+    const { value, status, context } = replay(events).snapshot;
+    expect({ value, status, context }).toEqual({
+      value: state.value,
+      status: state.status,
+      context: state.context,
+    });
+  }
+});
+
+test.each(Object.entries(TABLE))(
+  'from %s, the events in the table move an action, and no others',
+  (from, row) => {
+    for (const { state, events } of paths.filter((path) => situationOf(path.state) === from)) {
+      const moves: Record<string, string> = {};
+      for (const event of EVENTS) {
+        const { snapshot } = replay([...events, event]);
+        if (situationOf(snapshot) === from) expect(snapshot.context, event.name).toEqual(state.context);
+        else moves[event.name] = situationOf(snapshot);
+      }
+      expect(moves).toEqual(row);
+    }
+  },
+);
+
+test('the paths take every transition that the machine defines', () => {
+  const taken = new Set(
+    paths.flatMap(({ events }) => EVENTS.flatMap((event) => replay([...events, event]).taken)),
+  );
+  const defined = [actionMachine.root, ...Object.values(actionMachine.states)].flatMap((node) => [
+    ...[...node.transitions.values()].flat(),
+    ...(node.always ?? []),
+  ]);
+  const missed = defined.filter((transition) => !taken.has(transition));
+  expect(defined).not.toHaveLength(0);
+  expect(missed.map(({ source, eventType }) => `${source.key} on ${eventType}`)).toEqual([]);
+});
+
+test.each([
+  ['expire, late', 'expired'],
+  ['expire, policy changed', 'policy_changed'],
+  ['interrupt', 'interrupted'],
+  ['withdraw', 'withdrawn'],
+  ['revoke', 'revoked'],
+])('an action that ends by "%s" names the rule %s', (name, rule) => {
+  const { snapshot } = replay(EVENTS.filter((event) => event.name === name));
+  expect(snapshot.context.ruling.rule).toBe(rule);
+});
