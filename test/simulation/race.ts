@@ -1,0 +1,70 @@
+import { inspect } from 'node:util';
+import type { Reply } from '../../src/machines/replies.js';
+import { SallyportError } from '../../src/wire/errors.js';
+import type { Expected, Model } from './model.js';
+import type { Plan, Request } from './move.js';
+import type { World } from './world.js';
+
+interface Exchange {
+  request: Request;
+  heard: Record<string, unknown>;
+}
+
+/**
+ * Sends the requests at once. The gate may take them in any order, but some order must explain every
+ * answer. While commits fail a request may be lost, and then it must have changed nothing.
+ */
+export async function race(world: World, plans: Plan[], commitsFail: boolean): Promise<void> {
+  const requests = plans.flatMap((plan) => plan(world.models[0]) ?? []);
+  const heal = commitsFail ? await world.database.failCommits() : undefined;
+  const exchanges = await Promise.all(requests.map((request) => exchange(world, request)));
+  await heal?.();
+
+  const answered = exchanges.filter(({ heard }) => !(commitsFail && heard.error === 'unavailable'));
+  const models = world.models.flatMap((model) => explanations(model, answered));
+  if (models.length === 0) {
+    const inOrder = answered.map(({ request, heard }) => ({
+      expected: request.play(world.models[0]),
+      heard,
+    }));
+    throw new Error(`no order of the requests explains their answers: ${inspect(inOrder)}`);
+  }
+  world.models = [...new Map(models.map((model) => [fingerprintOf(model), model])).values()];
+  if (exchanges.length - answered.length > 1)
+    for (const model of world.models) model.cases.add('a batch is lost');
+}
+
+async function exchange(world: World, request: Request): Promise<Exchange> {
+  try {
+    const reply = (await request.send(world)) as Partial<Reply> | undefined;
+    const { action_id, binding_hash, permit } = reply?.answer ?? {};
+    if (action_id && binding_hash && !world.bindings.has(action_id))
+      world.bindings.set(action_id, binding_hash);
+    if (action_id && permit) world.permits.push(action_id);
+    return { request, heard: reply?.answer ? { ...reply.answer, refused: reply.refused } : { ...reply } };
+  } catch (error) {
+    if (!(error instanceof SallyportError)) throw error;
+    return { request, heard: { error: error.code, message: error.message } };
+  }
+}
+
+/** The model after each order of the exchanges in which it gives the answers that were heard. */
+function explanations(model: Model, exchanges: Exchange[]): Model[] {
+  if (exchanges.length === 0) return [model];
+  return exchanges.flatMap(({ request, heard }, index) => {
+    const next = structuredClone(model);
+    return agrees(request.play(next), heard) ? explanations(next, exchanges.toSpliced(index, 1)) : [];
+  });
+}
+
+function agrees(expected: Expected, heard: Exchange['heard']): boolean {
+  return Object.entries({ error: undefined, ...expected }).every(([field, value]) => heard[field] === value);
+}
+
+function fingerprintOf({ actions }: Model): string {
+  return JSON.stringify(
+    Object.keys(actions)
+      .toSorted()
+      .map((id) => actions[id]),
+  );
+}
