@@ -4,6 +4,8 @@ import { SallyportError } from '../../wire/errors.js';
 import { asSetupError } from '../failures.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
 
+const NOT_SQLITE = 'is not a SQLite database';
+
 /** The version of the store at `path`, or 0 if none is made yet. Refuses any other file, and changes none. */
 export function versionOfFile(path: string): number {
   let database: Database.Database | undefined;
@@ -12,6 +14,8 @@ export function versionOfFile(path: string): number {
     if (!stats) return 0;
     if (!stats.isFile()) throw foreign(path, 'is not a file');
     if (stats.size === 0) return 0;
+    // SQLite takes a one-byte file for an empty one, and would overwrite it.
+    if (stats.size === 1) throw foreign(path, NOT_SQLITE);
     // A connection that can write would fold a leftover journal into the file. Where there is none, it
     // is the tidier kind: a read-only one leaves an empty journal behind.
     const readonly = ['-wal', '-journal'].some((suffix) => existsSync(realpathSync(path) + suffix));
@@ -19,7 +23,7 @@ export function versionOfFile(path: string): number {
     return versionOf(database, path);
   } catch (error) {
     const isNotSqlite = error instanceof Database.SqliteError && error.code === 'SQLITE_NOTADB';
-    throw isNotSqlite ? foreign(path, 'is not a SQLite database') : asSetupError(error, `the store ${path}`);
+    throw isNotSqlite ? foreign(path, NOT_SQLITE) : asSetupError(error, `the store ${path}`);
   } finally {
     database?.close();
   }

@@ -1,0 +1,185 @@
+import { expect, test } from 'vitest';
+import type { StoreOptions } from '../../src/store/open-store.js';
+import { placeOf, verifyChains } from '../../src/store/receipt-chain.js';
+import type { Store, Transaction } from '../../src/store/store.js';
+import { action, commit, FACTS, masterKey, NOTES, receiptsOf } from './samples.js';
+
+/** Opens one and the same database each time: as a server with the sample key, unless told otherwise. */
+export type Opener = (options?: Partial<Omit<StoreOptions, 'path'>>) => Promise<Store>;
+
+const increment = (transaction: Transaction) => {
+  transaction.put(NOTES, 'count', Number(transaction.get(NOTES, 'count') ?? 0) + 1);
+  return transaction.appendReceipt(FACTS);
+};
+
+/** What every store promises. `newDatabase` gives the opener of a fresh, empty one. */
+export function storeContract(newDatabase: () => Opener) {
+  test('what was committed is there after a restart, and the chain goes on', async () => {
+    const open = newDatabase();
+    const first = await open();
+    await commit(first, (transaction) => transaction.saveAction(action('a')));
+    await commit(first, increment);
+    await first.close();
+
+    const second = await open();
+    await commit(second, increment);
+    expect(await second.read((view) => [view.action('a'), view.get(NOTES, 'count')])).toEqual([
+      action('a'),
+      2,
+    ]);
+    expect(await verifyChains(second.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
+  });
+
+  test('work sees its own changes and those of earlier work, each as a fresh copy', async () => {
+    const store = await newDatabase()();
+    await store.transact((transaction) => {
+      transaction.saveAction(action('a'));
+      transaction.action('a')?.history.pop();
+      expect(transaction.action('a')).toEqual(action('a'));
+    });
+    const seen = await commit(store, (transaction) => [transaction.action('a'), transaction.action('A')]);
+    expect(seen).toEqual([action('a'), undefined]);
+  });
+
+  test('work that throws changes nothing, keeps its error and spares its neighbours', async () => {
+    const store = await newDatabase()();
+    const refusal = new Error('refused');
+    const [, failed] = await Promise.allSettled([
+      commit(store, increment),
+      commit(store, (transaction) => {
+        transaction.saveAction(action('a'));
+        increment(transaction);
+        throw refusal;
+      }),
+      commit(store, increment),
+    ]);
+    expect(failed.status === 'rejected' && failed.reason).toBe(refusal);
+    expect(await store.read((view) => [view.action('a'), view.get(NOTES, 'count')])).toEqual([undefined, 2]);
+    expect(await verifyChains(store.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
+  });
+
+  test('a read that throws keeps its error, and the next read is up to date', async () => {
+    const store = await newDatabase()();
+    const refusal = new Error('refused');
+    const reading = store.read((view) => {
+      view.get(NOTES, 'count');
+      throw refusal;
+    });
+    await expect(reading).rejects.toBe(refusal);
+    await commit(store, increment);
+    expect(await store.read((view) => view.get(NOTES, 'count'))).toBe(1);
+  });
+
+  test('racing work loses no update, and its receipts stream in order', async () => {
+    const store = await newDatabase()();
+    const receiptIds = await Promise.all(Array.from({ length: 1200 }, () => commit(store, increment)));
+    expect(await store.read((view) => view.get(NOTES, 'count'))).toBe(1200);
+    const receipts = await receiptsOf(store);
+    expect(receipts.map(({ body }) => JSON.parse(body).receipt_id)).toEqual(receiptIds.toSorted());
+  });
+
+  test('only open actions fall overdue, from their deadline on and earliest first', async () => {
+    const store = await newDatabase()({ clock: () => 500 });
+    await commit(store, (transaction) => {
+      transaction.saveAction(action('on time', 'pending', 501));
+      transaction.saveAction(action('just due', 'pending', 500));
+      transaction.saveAction(action('long due', 'allowed', 100));
+      for (const state of ['denied', 'expired', 'consumed'] as const) {
+        transaction.saveAction(action(state, 'allowed', 50));
+        transaction.saveAction(action(state, state, 50));
+      }
+    });
+    expect(await store.read((view) => view.overdueActionIds(10))).toEqual(['long due', 'just due']);
+    expect(await store.read((view) => view.overdueActionIds(1))).toEqual(['long due']);
+  });
+
+  test('pending actions keep the order in which they were asked', async () => {
+    const store = await newDatabase()();
+    for (const actionId of ['c', 'a', 'd', 'b', 'c']) {
+      await commit(store, (transaction) => transaction.saveAction(action(actionId)));
+    }
+    await commit(store, (transaction) => transaction.saveAction(action('d', 'allowed')));
+    expect(await store.read((view) => view.pendingActionIds())).toEqual(['c', 'a', 'b']);
+  });
+
+  test('a shelf lists by a literal prefix in key order, apart from other shelves', async () => {
+    const store = await newDatabase()();
+    await commit(store, (transaction) => {
+      for (const key of ['a%😀', 'b', 'a%', 'A%', 'ab', 'a%z', 'a%gone']) transaction.put(NOTES, key, null);
+      transaction.put({ name: 'other' }, 'a%other', 1);
+      transaction.delete(NOTES, 'a%gone');
+    });
+    const keys = (prefix?: string) => store.read((view) => view.list(NOTES, prefix).map(([key]) => key));
+    expect(await keys('a%')).toEqual(['a%', 'a%z', 'a%😀']);
+    expect(await keys()).toEqual(['A%', 'a%', 'a%z', 'a%😀', 'ab', 'b']);
+    expect(await store.read((view) => view.get(NOTES, 'b'))).toBeNull();
+  });
+
+  test('a record is gone from its expiry on, and pruning erases only such records', async () => {
+    let nowMs = 99;
+    const store = await newDatabase()({ clock: () => nowMs });
+    await commit(store, (transaction) => {
+      for (const key of ['a', 'b', 'c', 'kept']) transaction.put(NOTES, key, key, 100);
+      transaction.put(NOTES, 'kept', 'for good');
+    });
+    expect([await store.read((view) => view.get(NOTES, 'a')), await store.prune(2)]).toEqual(['a', 0]);
+    nowMs = 100;
+    expect(await store.read((view) => view.get(NOTES, 'a'))).toBeUndefined();
+    expect(await store.read((view) => view.list(NOTES))).toEqual([['kept', 'for good']]);
+    expect([await store.prune(2), await store.prune(2), await store.prune(2)]).toEqual([2, 1, 0]);
+    nowMs = 0;
+    expect(await store.read((view) => view.list(NOTES))).toEqual([['kept', 'for good']]);
+  });
+
+  test('writers see each other, and their chains come out merged by time', async () => {
+    let nowMs = 0;
+    const clock = () => ++nowMs;
+    const open = newDatabase();
+    const server = await open({ clock });
+    const [cli, otherCli] = [await open({ role: 'cli', clock }), await open({ role: 'cli', clock })];
+    const places = [];
+    for (const writer of [cli, server, otherCli, cli, server]) {
+      places.push(placeOf(await commit(writer, increment)));
+    }
+    expect(await server.read((view) => view.get(NOTES, 'count'))).toBe(5);
+    expect(places.map((place) => `${place?.chain}.${place?.sequence}`).join(' ')).toBe('2.1 1.1 2.2 2.3 1.2');
+    expect(await receiptsOf(cli)).toMatchObject(places);
+    expect((await verifyChains(cli.receipts(), masterKey)).faults).toEqual([]);
+  });
+
+  test('two stores under one key issue different receipt ids', async () => {
+    const first = await commit(await newDatabase()(), increment);
+    expect(first).toMatch(/^rcpt_[0-9a-f]{32}$/);
+    expect(await commit(await newDatabase()(), increment)).not.toBe(first);
+  });
+
+  test('closing commits what is written, and later calls are refused', async () => {
+    const open = newDatabase();
+    const store = await open();
+    const { committed } = await store.transact(increment);
+    await store.close();
+    await committed;
+    await expect(store.transact(increment)).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(store.read((view) => view.nowMs)).rejects.toMatchObject({ code: 'unavailable' });
+    expect(await (await open()).read((view) => view.get(NOTES, 'count'))).toBe(1);
+  });
+
+  test('another key is refused, and the right one still opens the store', async () => {
+    const open = newDatabase();
+    await (await open()).close();
+    for (const role of ['server', 'cli'] as const) {
+      await expect(open({ role, masterKey: new Uint8Array(32) })).rejects.toMatchObject({
+        code: 'bad_setup',
+        message: expect.stringMatching(/another master key.*SALLYPORT_MASTER_KEY/),
+      });
+    }
+    await expect(open()).resolves.toBeDefined();
+  });
+
+  test('the CLI makes no store', async () => {
+    await expect(newDatabase()({ role: 'cli' })).rejects.toMatchObject({
+      code: 'bad_setup',
+      message: expect.stringContaining('sallyport serve'),
+    });
+  });
+}
