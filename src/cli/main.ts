@@ -5,11 +5,12 @@ import { addCommands, type CommandTable } from './command-table.js';
 
 const COMMANDS: CommandTable = {
   init: async () => (await import('./commands/init.js')).initCommand(),
+  serve: async () => (await import('./commands/serve.js')).serveCommand(),
+  demo: async () => (await import('./commands/demo.js')).demoCommand(),
   validate: async () => (await import('./commands/validate.js')).validateCommand(),
   pending: async () => (await import('./commands/pending.js')).pendingCommand(),
   approve: async () => (await import('./commands/approve.js')).approveCommand(),
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
-  serve: async () => (await import('./commands/serve.js')).serveCommand(),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
 };
 

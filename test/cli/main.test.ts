@@ -5,7 +5,7 @@ import { sallyport, start, tempFolder } from '../harness/cli.js';
 test('the help lists the commands, and so does that of gate', async () => {
   const help = await sallyport(['--help']);
   expect(help.code).toBe(0);
-  for (const name of ['init', 'validate', 'pending', 'approve', 'deny', 'gate']) {
+  for (const name of ['init', 'serve', 'demo', 'validate', 'pending', 'approve', 'deny', 'gate']) {
     expect(help.stdout).toMatch(new RegExp(`^  ${name} `, 'm'));
   }
   expect((await sallyport(['gate', '--help'])).stdout).toMatch(/^ {2}check /m);
