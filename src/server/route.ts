@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
-import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
 import type { Reply } from '../machines/replies.js';
 import type { Settings } from '../policy/settings.js';
@@ -11,7 +10,6 @@ import type { Waiters } from './waiters.js';
 export interface Services {
   engine: Engine;
   settings: Settings;
-  logger: Logger;
   clock: () => number;
   keyring: Keyring;
   waiters: Waiters;

@@ -43,7 +43,6 @@ export function createServer(options: ServerOptions): FastifyInstance {
   const services: Services = {
     engine,
     settings,
-    logger,
     clock,
     keyring: new Keyring(credentials),
     waiters: new Waiters(engine, clock),

@@ -36,7 +36,10 @@ test("an agent's token can neither approve nor look", async () => {
   const gate = await startGate({ tools });
   const asked = await gate.ask(email);
   const asAgent = { token: AGENT_TOKEN };
-  expect(await gate.approve(asked, {}, asAgent)).toEqual({ status: 403, error: expect.stringContaining('never approve') });
+  expect(await gate.approve(asked, {}, asAgent)).toEqual({
+    status: 403,
+    error: expect.stringContaining('never approve'),
+  });
   for (const path of ['pending', 'machine', `actions/${asked.action_id}`])
     expect((await gate.request(`/operator/${path}`, asAgent)).status).toBe(403);
   expect((await gate.poll(asked)).state).toBe('pending');
@@ -51,7 +54,8 @@ test('when two operators decide at once, one decision counts', async () => {
     gate.deny(asked, {}, { token: 'token-of-ben' }),
   ]);
   expect([approval.status, denial.status].sort()).toEqual([200, 409]);
-  const winner = approval.status === 200 ? { operator: 'ana', state: 'allowed' } : { operator: 'ben', state: 'denied' };
+  const winner =
+    approval.status === 200 ? { operator: 'ana', state: 'allowed' } : { operator: 'ben', state: 'denied' };
   expect(await gate.receipts()).toMatchObject([{ decision: 'prompt' }, winner]);
 });
 
@@ -77,7 +81,11 @@ async function secondOfTwo(onMismatch) {
 
 test('an approval that no longer fits its cap is denied', async () => {
   const { gate, second } = await secondOfTwo('deny');
-  expect(await gate.approve(second)).toMatchObject({ status: 409, state: 'denied', rule: 'max_per_day.amount' });
+  expect(await gate.approve(second)).toMatchObject({
+    status: 409,
+    state: 'denied',
+    rule: 'max_per_day.amount',
+  });
 });
 
 test('where a human may pass the cap, they first see the new total', async () => {
@@ -96,8 +104,19 @@ test('the statechart has every step that an action takes', async () => {
 
   const { json: chart } = await gate.request('/operator/machine');
   expect(chart.initial).toBe('pending');
-  expect(chart.states.map(({ name }) => name).sort()).toEqual(['allowed', 'consumed', 'denied', 'expired', 'pending']);
+  expect(chart.states.map(({ name }) => name).sort()).toEqual([
+    'allowed',
+    'consumed',
+    'denied',
+    'expired',
+    'pending',
+  ]);
   expect(steps).toHaveLength(4);
   for (const step of steps) expect(chart.transitions).toContainEqual(expect.objectContaining(step));
-  expect(chart.transitions).toContainEqual({ event: 'consume', from: 'allowed', to: 'consumed', guard: 'mayConsume' });
+  expect(chart.transitions).toContainEqual({
+    event: 'consume',
+    from: 'allowed',
+    to: 'consumed',
+    guard: 'mayConsume',
+  });
 });

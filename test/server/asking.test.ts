@@ -139,7 +139,9 @@ test('a revoked or expired permit stops counting; a consumed one counts until th
 });
 
 test('racing asks fill a cap exactly, in decimals that a double cannot hold', async () => {
-  const gate = await startGate({ tools: '- {name: create_invoice, on_mismatch: deny, args: {amount: {max_per_day: 3}}}' });
+  const gate = await startGate({
+    tools: '- {name: create_invoice, on_mismatch: deny, args: {amount: {max_per_day: 3}}}',
+  });
   const answers = await Promise.all(Array.from({ length: 100 }, () => gate.ask(invoice(0.1))));
   expect(answers.filter((answer) => answer.decision === 'allow')).toHaveLength(30);
   expect(answers.filter((answer) => answer.decision === 'deny')).toHaveLength(70);

@@ -26,15 +26,20 @@ test('a malformed ask gets a 400 that names the cause, and leaves no trace', asy
     [{ ...lookup, agent: 'a'.repeat(257) }, '`agent` must be a string of at most 256'],
     ...[[], 7, '{}', '', true].map((args) => [{ ...lookup, args }, '`args` must be a JSON object']),
     [{ ...lookup, definition: 'x' }, '`definition` must be a JSON object'],
-    ...['a/b', 'a b', '.', '..', 'a\n', 'a'.repeat(129)].map((action_id) => [{ ...lookup, action_id }, '`action_id`']),
+    ...['a/b', 'a b', '.', '..', 'a\n', 'a'.repeat(129)].map((action_id) => [
+      { ...lookup, action_id },
+      '`action_id`',
+    ]),
     [{ ...lookup, mode: 'later' }, '`mode` must be "sync" or "async"'],
     ...['30', '-1s', 30].map((wait) => [{ ...lookup, wait }, '`wait` must be a duration']),
-    ...['tomorrow', '2027-01-01T00:00:00', '2027-02-30T00:00:00Z', '2027-13-01T00:00:00Z'].map((expires_at) => [
-      { ...lookup, expires_at },
-      'RFC 3339',
-    ]),
+    ...['tomorrow', '2027-01-01T00:00:00', '2027-02-30T00:00:00Z', '2027-13-01T00:00:00Z'].map(
+      (expires_at) => [{ ...lookup, expires_at }, 'RFC 3339'],
+    ),
     [{ ...lookup, expires_at: '2026-09-17T14:00:00Z' }, 'in the future'],
-    ...['x'.repeat(513), 'v1\n', 'v\u200b1'].map((precondition) => [{ ...lookup, precondition }, '`precondition`']),
+    ...['x'.repeat(513), 'v1\n', 'v\u200b1'].map((precondition) => [
+      { ...lookup, precondition },
+      '`precondition`',
+    ]),
   ])
     expect(await gate.ask(body), cause).toEqual(refusal(400, cause));
   expect(await gate.receipts()).toEqual([]);
@@ -47,7 +52,9 @@ test('so does a malformed request to any other route', async () => {
   expect(await gate.poll(allowed, { wait: '1s&wait=2s' })).toEqual(refusal(400, '`wait`'));
   expect(await gate.poll('%zz')).toEqual(refusal(400, 'url'));
   expect(await gate.consume(allowed, { tool: 'x' })).toEqual(refusal(400, 'unknown field "tool"'));
-  expect(await gate.revoke(allowed, { binding_hash: '' })).toEqual(refusal(400, '`binding_hash` is required'));
+  expect(await gate.revoke(allowed, { binding_hash: '' })).toEqual(
+    refusal(400, '`binding_hash` is required'),
+  );
   expect(await gate.complete(allowed, { status: 'ok' })).toEqual(refusal(400, '"succeeded" or "failed"'));
   expect(await gate.complete(allowed, { result_hash: 'abc' })).toEqual(refusal(400, '`result_hash`'));
   expect(await gate.approve(allowed, { revision: 1.5 })).toEqual(refusal(400, '`revision`'));
@@ -56,7 +63,12 @@ test('so does a malformed request to any other route', async () => {
 
 test('an ask is read however a client labels, spells or pads it', async () => {
   const gate = await startGate({ tools });
-  for (const type of ['application/x-www-form-urlencoded', 'text/plain', 'application/json; charset=utf-8', 'json'])
+  for (const type of [
+    'application/x-www-form-urlencoded',
+    'text/plain',
+    'application/json; charset=utf-8',
+    'json',
+  ])
     expect((await gate.ask(lookup, { headers: { 'content-type': type } })).decision, type).toBe('allow');
   for (const body of [
     '\ufeff{"tool":"lookup"}\r\n',
@@ -79,7 +91,10 @@ test('a body past its limit gets a 413 that names the limit', async () => {
   expect(await declared.received).toMatch(/^HTTP\/1.1 413.*1048576 bytes/s);
 
   const chunked = await rawSocket(gate);
-  const start = head('POST /gate/tool-call/a/consume').replace('Content-Length: 0', 'Transfer-Encoding: chunked');
+  const start = head('POST /gate/tool-call/a/consume').replace(
+    'Content-Length: 0',
+    'Transfer-Encoding: chunked',
+  );
   chunked.socket.write(`${start}1001\r\n${' '.repeat(0x1001)}\r\n`);
   expect(await chunked.received).toMatch(/^HTTP\/1.1 413.*4096 bytes/s);
 });
@@ -98,7 +113,11 @@ test('an unknown id is a 404 that says deny', async () => {
   for (const action_id of ['nobody', 'a%20b', 'a'.repeat(1000)]) {
     const unknown = { action_id, binding_hash: 'sha256:0' };
     for (const verb of ['poll', 'consume', 'revoke', 'complete', 'approve', 'deny'])
-      expect(await gate[verb](unknown), verb).toMatchObject({ status: 404, decision: 'deny', state: 'denied' });
+      expect(await gate[verb](unknown), verb).toMatchObject({
+        status: 404,
+        decision: 'deny',
+        state: 'denied',
+      });
   }
 });
 
@@ -111,5 +130,8 @@ test('a wrong method is a 405, and an unknown path a 404', async () => {
     ['POST', '/healthz', 'GET'],
   ])
     expect(await gate.request(path, { method })).toMatchObject({ status: 405, headers: { allow } });
-  expect(await gate.request('/gate/tool-calls', { body: lookup })).toMatchObject({ status: 404, json: undefined });
+  expect(await gate.request('/gate/tool-calls', { body: lookup })).toMatchObject({
+    status: 404,
+    json: undefined,
+  });
 });

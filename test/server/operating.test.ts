@@ -18,7 +18,9 @@ function breakStore(gate) {
   onTestFinished(() => void database.close());
   const tables = ['receipts', 'records'];
   for (const table of tables)
-    database.exec(`CREATE TRIGGER full_${table} BEFORE INSERT ON ${table} BEGIN SELECT RAISE(ABORT, 'disk is full'); END`);
+    database.exec(
+      `CREATE TRIGGER full_${table} BEFORE INSERT ON ${table} BEGIN SELECT RAISE(ABORT, 'disk is full'); END`,
+    );
   return () => database.exec(tables.map((table) => `DROP TRIGGER full_${table};`).join(''));
 }
 
@@ -51,7 +53,11 @@ test('an unforeseen failure says deny, and tells only the log why', async () => 
   const gate = await startGate({ tools });
   vi.spyOn(gate.engine, 'call').mockRejectedValueOnce(new TypeError('a defect'));
   const answer = await gate.ask({ tool: 'lookup' });
-  expect(answer).toMatchObject({ status: 500, decision: 'deny', reason: expect.not.stringContaining('defect') });
+  expect(answer).toMatchObject({
+    status: 500,
+    decision: 'deny',
+    reason: expect.not.stringContaining('defect'),
+  });
   expect(gate.logs.join()).toContain('a defect');
 });
 
@@ -80,8 +86,13 @@ test('no argument value or token reaches the store or the log, except an amount 
   expect((await ask('lookup', { query: text })).status).toBe(503);
 
   const files = readdirSync(gate.folder).filter((name) => name.startsWith('state.db'));
-  const written = [...files.map((name) => readFileSync(`${gate.folder}/${name}`, 'latin1')), ...gate.logs].join();
-  expect([text, amount, capped, AGENT_TOKEN, OPERATOR_TOKEN].filter((value) => written.includes(value))).toEqual([capped]);
+  const written = [
+    ...files.map((name) => readFileSync(`${gate.folder}/${name}`, 'latin1')),
+    ...gate.logs,
+  ].join();
+  expect(
+    [text, amount, capped, AGENT_TOKEN, OPERATOR_TOKEN].filter((value) => written.includes(value)),
+  ).toEqual([capped]);
 });
 
 test('the OpenAPI document describes the answers that the gate really gives', async () => {
@@ -99,8 +110,14 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const { operationId, requestBody, responses, security } of Object.values(operations)) {
       const [url, body] = [path.replace('{id}', 'a-1'), bodies[operationId]];
-      if (requestBody) expect([body, { ...body, other: 1 }].map((value) => fits(requestBody.content, value))).toEqual([true, false]);
-      expect((await gate.request(url, { body, ...anonymous })).status, path).toBe(security.length ? 401 : 200);
+      if (requestBody)
+        expect([body, { ...body, other: 1 }].map((value) => fits(requestBody.content, value))).toEqual([
+          true,
+          false,
+        ]);
+      expect((await gate.request(url, { body, ...anonymous })).status, path).toBe(
+        security.length ? 401 : 200,
+      );
       const { status, json } = await gate.request(url, { body });
       expect(fits(responses[status].content, json), path).toBe(true);
       seen.push(operationId);

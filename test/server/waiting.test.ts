@@ -27,7 +27,7 @@ async function watchedGate(after) {
 }
 
 function latch() {
-  let open;
+  let open = () => {};
   const opened = new Promise((resolve) => (open = resolve));
   return { open, opened };
 }
@@ -58,7 +58,8 @@ describe('collecting a decision', () => {
     held.push(gate.poll(email, { wait: '1h' }));
     await reached('poll', 5);
     await gate.approve(email);
-    for (const answer of await Promise.all(held)) expect(answer).toMatchObject({ status: 200, decision: 'allow' });
+    for (const answer of await Promise.all(held))
+      expect(answer).toMatchObject({ status: 200, decision: 'allow' });
   });
 
   test('a decision made before the hold begins is not missed', async () => {
@@ -118,7 +119,11 @@ describe('hanging up', () => {
     expect((await gate.poll(email)).state).toBe('pending');
     await second.hangUp();
     await reached('hangUp', 2);
-    expect(await gate.poll(email)).toMatchObject({ decision: 'deny', decided_by: 'caller', rule: 'withdrawn' });
+    expect(await gate.poll(email)).toMatchObject({
+      decision: 'deny',
+      decided_by: 'caller',
+      rule: 'withdrawn',
+    });
     expect(await gate.pending()).toEqual([]);
   });
 
