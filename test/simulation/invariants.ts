@@ -24,13 +24,21 @@ export async function checkStep(world: World): Promise<void> {
   );
   keepModels(
     world,
-    'operators see each open prompt, with its own arguments',
-    Object.fromEntries(prompts.map(({ action_id, revision, args }) => [action_id, { revision, args }])),
+    'operators see each open prompt, with its own arguments and a true total',
+    Object.fromEntries(
+      prompts.map(({ action_id, revision, args, totals }) => [
+        action_id,
+        { revision, args, spent: /: (\S+) allowed today/.exec(totals[0])?.[1] },
+      ]),
+    ),
     ({ actions }) =>
       Object.fromEntries(
         Object.values(actions)
           .filter(({ state }) => state === 'pending')
-          .map((action) => [action.id, { revision: action.revision, args: argsOf(action) }]),
+          .map((action) => [
+            action.id,
+            { revision: action.revision, args: argsOf(action), spent: String(action.shownSpent / 10) },
+          ]),
       ),
   );
 }

@@ -1,6 +1,6 @@
 /**
  * The gate as its documentation describes it. It shares no code with the product, and works the other way
- * round: it expires at once, and adds totals up afresh. Amounts are whole tenths.
+ * round: it expires at once, and adds totals up afresh. Amounts and counts are whole tenths.
  */
 
 export const POLICY = `
@@ -28,7 +28,7 @@ const amount = { capName: 'max_per_day.amount', cost: (tenths: number) => tenths
 export const RULES: Record<string, Rule> = {
   pay: { ...amount, cap: 10, pastCap: 'deny', needsHuman: (tenths) => tenths > 3 },
   refund: { ...amount, cap: 6, pastCap: 'ask', needsHuman: () => false },
-  mail: { capName: 'max_calls_per_day', cost: () => 1, cap: 1, pastCap: 'ask', needsHuman: () => true },
+  mail: { capName: 'max_calls_per_day', cost: () => 10, cap: 10, pastCap: 'ask', needsHuman: () => true },
 };
 
 export interface Call {
@@ -47,10 +47,12 @@ export interface Action extends Call {
   revision: number;
   /** How far past its cap the human was told that it would go. */
   shownOvershoot: number;
+  /** The total that the human was told it comes on top of. */
+  shownSpent: number;
   allowedOnDay?: number;
   outcome?: string;
   /** The `decision` of each receipt that it must have, in order. */
-  receipts: string[];
+  receipts: readonly string[];
 }
 
 export interface Model {
@@ -60,30 +62,42 @@ export interface Model {
   cases: Set<string>;
 }
 
+/** An action's fields are replaced and never changed in place, so a shallow copy of each is enough. */
+export function copyOf({ actions, cases, ...rest }: Model): Model {
+  const copies = Object.values(actions).map((action) => [action.id, { ...action }]);
+  return { ...structuredClone(rest), actions: Object.fromEntries(copies), cases: new Set(cases) };
+}
+
 export const argsOf = ({ tenths }: Call): string => `{"amount":${tenths / 10}}`;
 export const dayOf = (atMs: number): number => Math.floor(atMs / DAY_MS);
 export const isOpen = ({ state }: Action): boolean => state === 'pending' || state === 'allowed';
 
-/** How far past today's cap this call would take its tool. */
-export function overshootOf({ actions, nowMs }: Model, { tool, tenths }: Call): number {
-  const { cap, cost } = RULES[tool];
-  const spent = Object.values(actions)
+function spentOn({ actions, nowMs }: Model, tool: string): number {
+  return Object.values(actions)
     .filter((action) => action.tool === tool && action.allowedOnDay === dayOf(nowMs))
     .filter(({ state }) => state === 'allowed' || state === 'consumed')
-    .reduce((sum, action) => sum + cost(action.tenths), 0);
-  return Math.max(0, spent + cost(tenths) - cap);
+    .reduce((sum, action) => sum + RULES[tool].cost(action.tenths), 0);
+}
+
+/** How far past today's cap this call would take its tool. */
+export function overshootOf(model: Model, { tool, tenths }: Call): number {
+  return Math.max(0, spentOn(model, tool) + RULES[tool].cost(tenths) - RULES[tool].cap);
 }
 
 export function change(action: Action, receipt: string, changes: Partial<Action>): void {
-  Object.assign(action, changes).receipts.push(receipt);
+  Object.assign(action, changes, { receipts: [...action.receipts, receipt] });
 }
 
 export function allow(model: Model, action: Action, receipt: string): void {
   change(action, receipt, { state: 'allowed', allowedOnDay: dayOf(model.nowMs) });
 }
 
-export function show(action: Action, shownOvershoot: number): void {
-  change(action, 'prompt', { revision: action.revision + 1, shownOvershoot });
+export function show(model: Model, action: Action): void {
+  change(action, 'prompt', {
+    revision: action.revision + 1,
+    shownOvershoot: overshootOf(model, action),
+    shownSpent: spentOn(model, action.tool),
+  });
 }
 
 const DECISIONS = {

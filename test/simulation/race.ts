@@ -1,7 +1,7 @@
-import { inspect } from 'node:util';
+import { inspect, isDeepStrictEqual } from 'node:util';
 import type { Reply } from '../../src/machines/replies.js';
 import { SallyportError } from '../../src/wire/errors.js';
-import type { Expected, Model } from './model.js';
+import { copyOf, type Expected, type Model } from './model.js';
 import type { Plan, Request } from './move.js';
 import type { World } from './world.js';
 
@@ -29,7 +29,9 @@ export async function race(world: World, plans: Plan[], commitsFail: boolean): P
     }));
     throw new Error(`no order of the requests explains their answers: ${inspect(inOrder)}`);
   }
-  world.models = [...new Map(models.map((model) => [fingerprintOf(model), model])).values()];
+  world.models = models.filter(
+    (model, index) => models.findIndex((other) => isAlike(model, other)) === index,
+  );
   if (exchanges.length - answered.length > 1)
     for (const model of world.models) model.cases.add('a batch is lost');
 }
@@ -52,7 +54,7 @@ async function exchange(world: World, request: Request): Promise<Exchange> {
 function explanations(model: Model, exchanges: Exchange[]): Model[] {
   if (exchanges.length === 0) return [model];
   return exchanges.flatMap(({ request, heard }, index) => {
-    const next = structuredClone(model);
+    const next = copyOf(model);
     return agrees(request.play(next), heard) ? explanations(next, exchanges.toSpliced(index, 1)) : [];
   });
 }
@@ -61,10 +63,6 @@ function agrees(expected: Expected, heard: Exchange['heard']): boolean {
   return Object.entries({ error: undefined, ...expected }).every(([field, value]) => heard[field] === value);
 }
 
-function fingerprintOf({ actions }: Model): string {
-  return JSON.stringify(
-    Object.keys(actions)
-      .toSorted()
-      .map((id) => actions[id]),
-  );
+function isAlike({ cases: _, ...left }: Model, { cases: __, ...right }: Model): boolean {
+  return isDeepStrictEqual(left, right);
 }

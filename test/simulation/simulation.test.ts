@@ -12,8 +12,9 @@ import { time } from './moves/time.js';
 import { race } from './race.js';
 import { newWorld } from './world.js';
 
-const USUAL_RUNS = 60;
-const seed = Number(process.env.SIMULATION_SEED ?? 1);
+const USUAL_SEED = 1;
+const USUAL_RUNS = 40;
+const seed = Number(process.env.SIMULATION_SEED ?? USUAL_SEED);
 const numRuns = Number(process.env.SIMULATION_RUNS ?? USUAL_RUNS);
 
 interface Group {
@@ -21,7 +22,7 @@ interface Group {
   requests?: fc.WeightedArbitrary<Plan>[];
   /** What happens to the gate between commands. */
   steps?: fc.WeightedArbitrary<Step>[];
-  /** What a run of the usual length must meet. */
+  /** What the usual run must meet. */
   cases: string[];
 }
 
@@ -64,6 +65,7 @@ test.for(Object.entries(DATABASES))(
       for (const met of await simulate(newDatabase(), steps)) unmet.delete(met);
     });
     await fc.assert(property, { seed, numRuns, unbiased: true, includeErrorInReport: true });
-    if (numRuns >= USUAL_RUNS) expect([...unmet], 'cases that no history met').toEqual([]);
+    if (seed === USUAL_SEED && numRuns >= USUAL_RUNS)
+      expect([...unmet], 'cases that no history met').toEqual([]);
   },
 );

@@ -40,6 +40,7 @@ function play(model: Model, ask: Ask): Expected {
     waiters: 1,
     revision: 0,
     shownOvershoot: 0,
+    shownSpent: 0,
     receipts: [],
   };
   model.actions[ask.id] = action;
@@ -54,7 +55,7 @@ function decide(model: Model, action: Action): void {
   if (!rule) change(action, 'deny', { state: 'denied', rule: 'not listed' });
   else if (overshoot > 0 && rule.pastCap === 'deny')
     change(action, 'deny', { state: 'denied', rule: rule.capName });
-  else if (overshoot > 0 || rule.needsHuman(action.tenths)) show(action, overshoot);
+  else if (overshoot > 0 || rule.needsHuman(action.tenths)) show(model, action);
   else allow(model, action, 'policy_approve');
 }
 
@@ -66,7 +67,7 @@ function playAgain(model: Model, action: Action, ask: Ask): Expected {
     (ask.expiresAtMs === undefined || deadlineOf(action.askedAtMs, ask) === action.expiresAtMs);
   model.cases.add(isSame ? `a retry finds its action ${action.state}` : 'an id is reused for another call');
   if (!isSame) return { refused: true, decision: 'deny', rule: 'action_id', binding_hash: undefined };
-  action.waiters += 1;
+  if (action.state === 'pending') action.waiters += 1;
   return answer(action);
 }
 

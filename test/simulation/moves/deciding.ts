@@ -27,7 +27,7 @@ function playApproval(model: Model, action: Action, revision: number): Expected 
     return unmoved('an approved call no longer fits');
   }
   if (overshoot > action.shownOvershoot) {
-    show(action, overshoot);
+    show(model, action);
     return unmoved('an overshoot has grown, and is shown again');
   }
   if (overshoot > 0) model.cases.add('a human approves an overshoot');
