@@ -9,9 +9,8 @@ import { quoted } from '../wire/visible.js';
 const ajv = new Ajv({ formats: REQUEST_FORMATS, keywords: ['x-expected'], verbose: true });
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** The fields of a request body. An empty body has none. */
-export function parseBody(bytes: Uint8Array): JsonObject {
-  if (bytes.length === 0) return new Map();
+export function parseBody(bytes: Uint8Array, isOptional = false): JsonObject {
+  if (bytes.length === 0) return isOptional ? new Map() : refuse('the body is empty; send a JSON object');
   const body = parseJson(decode(bytes));
   return body instanceof Map ? body : refuse('the body must be a JSON object');
 }

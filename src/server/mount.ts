@@ -43,7 +43,7 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       if (isPost && identity && (needsSignature || signature !== undefined))
         await checkSignature(services, signature, identity.token, body);
 
-      const input = readInput?.(isPost ? parseBody(body) : Object.entries(query)) ?? {};
+      const input = readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {};
       if (params.id !== undefined && !ACTION_ID.test(params.id))
         throw new SallyportError('not_found', `${quoted(params.id)} is not a valid id`);
 

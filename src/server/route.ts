@@ -45,6 +45,7 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   access: Who;
   /** The body of a POST, or the query of a GET. */
   input?: Schema;
+  isBodyOptional?: boolean;
   /** Default `LIMITS.smallBodyBytes`. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;

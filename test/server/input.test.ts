@@ -10,6 +10,7 @@ const nested = (depth) => `{"tool":"lookup","args":{"a":${'['.repeat(depth - 2)}
 test('a malformed ask gets a 400 that names the cause, and leaves no trace', async () => {
   const gate = await startGate({ tools });
   for (const [body, cause] of [
+    ['', 'the body is empty'],
     ['{"tool":', 'invalid JSON at position 8'],
     ['{"tool":"lookup"} {}', 'trailing data'],
     ['["lookup"]', 'must be a JSON object'],

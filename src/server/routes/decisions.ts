@@ -13,6 +13,7 @@ function decisionRoute(name: 'approve' | 'deny', summary: string): Route {
     path: `/operator/actions/:id/${name}`,
     access: 'operator',
     input: DecisionRequestSchema,
+    isBodyOptional: true,
     output: AnswerSchema,
     statuses: {
       200: 'The decision counts.',

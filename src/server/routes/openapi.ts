@@ -66,7 +66,7 @@ function operationFor(described: Route): object {
       ...(path.includes(':id') ? [ID_PARAMETER] : []),
       ...(isPost ? [SIGNATURE_PARAMETER] : query),
     ],
-    requestBody: isPost && input ? { required: Boolean(input.required), content: json(input) } : undefined,
+    requestBody: isPost && input ? { required: !described.isBodyOptional, content: json(input) } : undefined,
     responses: responsesOf(described),
   };
 }
