@@ -1,7 +1,7 @@
 import type Database from 'better-sqlite3';
 import { nextLink, type Signer } from '../receipt-chain.js';
 import { rowOf } from '../rows.js';
-import type { Transaction } from '../store.js';
+import type { Transaction, View } from '../store.js';
 import type { Attempt } from './group-commit.js';
 import { prepareChain } from './receipts.js';
 import { prepareView } from './view.js';
@@ -25,8 +25,7 @@ export function prepareTransaction(
   );
   const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
 
-  return (attempt, nowMs) => ({
-    ...viewAt(attempt, nowMs),
+  const changesAt = (attempt: Attempt, nowMs: number): Omit<Transaction, keyof View> => ({
     saveAction(action) {
       const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
       attempt(() => save.run(actionId, state, tool, askedAtMs, expiresAtMs, body));
@@ -44,4 +43,6 @@ export function prepareTransaction(
       return link.receiptId;
     },
   });
+  // This runs once a command, and a spread here is slow enough to show in a profile.
+  return (attempt, nowMs) => Object.assign(viewAt(attempt, nowMs), changesAt(attempt, nowMs));
 }
