@@ -29,6 +29,10 @@ const PRECONDITION_FAILED: Refusal = {
   rule: 'precondition_failed',
   reason: 'the target is not in the state that was approved; a changed target needs a new approval',
 };
+export const ALREADY_CONSUMED: Refusal = {
+  rule: 'already_consumed',
+  reason: 'the permit is already consumed',
+};
 export const WRONG_BINDING: Refusal = {
   rule: 'wrong_binding',
   reason: 'binding_hash is not the binding of this action',

@@ -56,7 +56,7 @@ export function capStep(rule: Rule, cap: Cap, { used, adds, over }: CapUse): Ste
   if (over === '0') return passed(cap.rule);
   const lead = `daily total over the rule — ${cap.label}:`;
   const live = `${lead} ${adds} on top of ${used} allowed today is above ${cap.setting}`;
-  return hindered(cap.rule, onMismatch(rule), 'cap', `${lead} this call would pass ${cap.setting}`, live);
+  return hindered(cap.rule, onMismatch(rule), 'cap', `${lead} this call would exceed ${cap.setting}`, live);
 }
 
 /** A rule that asks about every call has no use for its review thresholds. */

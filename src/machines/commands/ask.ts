@@ -53,7 +53,7 @@ function deny(turn: Turn, action: Action, refusal: Refusal, passed: Judgement['c
 function retry(turn: Turn, known: Action, request: Ask): Reply {
   const expiresAtMs = request.expiresAtMs ?? known.binding.expiresAtMs;
   const changed = differences(known.binding, bind(turn.policy, { ...request, expiresAtMs }, known.askedAtMs));
-  if (changed.length > 0) return conflict(request, changed);
+  if (changed.length > 0) return conflict(request, changed, known);
   if (known.state === 'pending') {
     known.waiters += 1;
     save(turn, known);
@@ -62,8 +62,13 @@ function retry(turn: Turn, known: Action, request: Ask): Reply {
 }
 
 /** It says nothing of the first action's binding, with which the changed call could consume that permit. */
-function conflict({ actionId, argsHash }: Ask, changed: string[]): Reply {
-  const reason = `this action_id is bound to another call (changed: ${changed.join(', ')}); use a new action_id`;
+function conflict({ actionId, argsHash }: Ask, changed: string[], known: Action): Reply {
+  const isSameCall = changed.every((fact) => fact === 'policy' || fact === 'expires_at');
+  const advice =
+    isSameCall && known.state === 'consumed'
+      ? 'its permit is already consumed, so a new action_id would run the call a second time'
+      : 'use a new action_id';
+  const reason = `this action_id is bound to another call (changed: ${changed.join(', ')}); ${advice}`;
   return {
     answer: {
       action_id: actionId,

@@ -1,5 +1,5 @@
 import { type Action, type ActionAddress, standingOf, step } from '../actions.js';
-import { type Claim, type Refusal, refuseConsume } from '../refusals.js';
+import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -17,8 +17,7 @@ export function consume(supervisor: Supervisor, request: ActionAddress & Claim):
 /** A denied or expired action gives its own reason. */
 function explain({ policy, transaction }: Turn, action: Action, claim: Claim): Refusal | undefined {
   if (action.state === 'pending') return { rule: 'not_decided', reason: 'no human has decided yet' };
-  if (action.state === 'consumed')
-    return { rule: 'already_consumed', reason: 'the permit is already consumed' };
+  if (action.state === 'consumed') return ALREADY_CONSUMED;
   if (action.state !== 'allowed') return undefined;
   return refuseConsume(action.binding, {
     ...claim,

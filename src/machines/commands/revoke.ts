@@ -1,5 +1,5 @@
 import { type ActionAddress, step } from '../actions.js';
-import { WRONG_BINDING } from '../refusals.js';
+import { ALREADY_CONSUMED, WRONG_BINDING } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -12,6 +12,7 @@ export function revoke(
   return supervisor.runWith(request, (turn, action) => {
     step(turn, action, { type: 'revoke', bindingHash });
     if (bindingHash !== action.binding.bindingHash) return refused(action, WRONG_BINDING);
+    if (action.state === 'consumed') return refused(action, ALREADY_CONSUMED);
     return action.context.ruling.rule === 'revoked' ? accepted(action) : refused(action);
   });
 }

@@ -1,8 +1,15 @@
 import Big from 'big.js';
+import { isDecimal } from '../../wire/amount.js';
+import { LIMITS } from '../../wire/limits.js';
 import { amount, checked } from '../yaml/fields.js';
-import { condition, type Objection, type Test } from './condition.js';
+import { type Argument, condition, type Objection, type Test } from './condition.js';
 
 const NOT_A_NUMBER: Objection = { problem: 'is not a number' };
+/** No human is asked, because an approval would release an amount that no bound or total has seen. */
+const PAST_THE_LIMIT: Objection = {
+  problem: `is past the limit for a number: ${LIMITS.amountDigits} digits, exponent ±${LIMITS.amountExponent}`,
+  refuses: true,
+};
 const ZERO = new Big(0);
 
 export const max = condition(
@@ -24,7 +31,7 @@ export const min = condition(
 /** As a condition it asks only for a number. Passing the threshold is no mismatch: see `decide.ts`. */
 export const reviewAbove = condition(
   amount({ description: 'A value above this goes to a human, even when the rule would allow it.' }),
-  () => (argument) => (argument.amount ? undefined : NOT_A_NUMBER),
+  () => (argument) => (argument.amount ? undefined : whyNoAmount(argument)),
 );
 
 /** As a condition it asks only for an amount that can be counted. The total is in `caps.ts`. */
@@ -36,10 +43,14 @@ export const maxPerDay = condition(
   () => numberThat((value) => value.gte(ZERO), 'is negative, which max_per_day cannot count'),
 );
 
+function whyNoAmount({ value }: Argument): Objection {
+  return isDecimal(value) ? PAST_THE_LIMIT : NOT_A_NUMBER;
+}
+
 function numberThat(holds: (value: Big) => boolean, problem: string): Test {
   const objection = { problem };
   return (argument) => {
-    if (!argument.amount) return NOT_A_NUMBER;
+    if (!argument.amount) return whyNoAmount(argument);
     return holds(argument.amount) ? undefined : objection;
   };
 }
