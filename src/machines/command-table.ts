@@ -11,6 +11,7 @@ import { reconcile } from './commands/reconcile.js';
 import { revoke } from './commands/revoke.js';
 import { spendSignature } from './commands/spend-signature.js';
 import { sweep } from './commands/sweep.js';
+import { tally } from './commands/tally.js';
 
 /** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
 export const COMMANDS = {
@@ -27,6 +28,7 @@ export const COMMANDS = {
   revoke,
   spendSignature,
   sweep,
+  tally,
 };
 
 export type CommandName = keyof typeof COMMANDS;

@@ -45,6 +45,12 @@ export interface Transaction extends View {
   appendReceipt(facts: ReceiptFacts): string;
 }
 
+export interface ActionCount {
+  tool: string;
+  state: ActionState;
+  count: number;
+}
+
 export interface Written<Result> {
   result: Result;
   /** Nobody may learn `result` before this resolves. It rejects when the whole batch is lost. */
@@ -63,6 +69,8 @@ export interface Store {
   read<Result>(work: (view: View) => Result): Promise<Result>;
   /** Erases up to `limit` records that have expired, and says how many. Writes nothing when none has. */
   prune(limit: number): Promise<number>;
+  /** Committed actions asked at `sinceMs` or later, in order of tool and state. Its cost follows the window. */
+  countActions(sinceMs: number): Promise<ActionCount[]>;
   /** Committed receipts, oldest first, without holding them all in memory. */
   receipts(): AsyncIterable<Receipt>;
   /** Commits what is written, then lets go of the database. */

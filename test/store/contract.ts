@@ -30,6 +30,24 @@ export function storeContract(newDatabase: () => Opener) {
     expect(await verifyChains(second.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
   });
 
+  test('actions are counted from an instant on, even if the clock was set back a little', async () => {
+    const store = await newDatabase()();
+    const dayMs = 86_400_000;
+    await commit(store, (transaction) => {
+      transaction.saveAction({ ...action('old'), askedAtMs: 1 });
+      transaction.saveAction({ ...action('a'), askedAtMs: dayMs });
+      transaction.saveAction({ ...action('set back'), askedAtMs: dayMs - 1 });
+      transaction.saveAction({ ...action('b'), askedAtMs: dayMs + 1 });
+      transaction.saveAction({ ...action('c'), askedAtMs: dayMs + 2 });
+      transaction.saveAction({ ...action('a', 'denied'), askedAtMs: dayMs });
+    });
+    expect(await store.countActions(dayMs)).toEqual([
+      { tool: 'refund', state: 'denied', count: 1 },
+      { tool: 'refund', state: 'pending', count: 2 },
+    ]);
+    expect(await store.countActions(2 * dayMs)).toEqual([]);
+  });
+
   test('work sees its own changes and those of earlier work, each as a fresh copy', async () => {
     const store = await newDatabase()();
     await store.transact((transaction) => {

@@ -3,6 +3,7 @@ import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
 import { type Connections, connect } from './connect.js';
+import { prepareCount } from './count-actions.js';
 import { type Attempt, groupCommit } from './group-commit.js';
 import { streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
@@ -31,6 +32,7 @@ export function storeOver(
   const batches = groupCommit(writer, LOCK_WAIT_MS[role]);
   const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
   const viewAt = prepareView(reader);
+  const countSince = prepareCount(reader);
   const beginRead = reader.prepare('BEGIN');
   const endRead = reader.prepare('ROLLBACK');
   const anyExpired = reader.prepare('SELECT 1 FROM records WHERE expires_at_ms <= ? LIMIT 1');
@@ -58,6 +60,7 @@ export function storeOver(
       await committed;
       return result.changes;
     },
+    countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
     receipts: () => streamReceipts(reader, attemptRead),
     async close() {
       batches.flush();
