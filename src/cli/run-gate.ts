@@ -59,6 +59,8 @@ function urlOf({ address, family, port }: AddressInfo): string {
 
 function logEvent(logger: Logger, event: GateEvent): void {
   if (event.type === 'fault') logger.error(event.message);
+  else if (event.type === 'change')
+    logger.info({ operator: event.operator, receipt_id: event.receiptId }, event.change);
   else {
     const { actionId, tool, agent, to, decidedBy, rule, operator, receiptId } = event;
     logger.info(

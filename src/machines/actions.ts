@@ -4,6 +4,7 @@ import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
 import type { ActionContext, ActionRequest } from './action-machine.js';
+import { eventFor } from './events.js';
 import { receiptFor } from './receipts.js';
 import { lapseOf, type Standing } from './refusals.js';
 import { contextOf, persist, startActor } from './snapshots.js';
@@ -32,8 +33,11 @@ export function isOpen(state: ActionState): boolean {
 }
 
 export function standingOf(policy: Policy, { binding, ruling }: ActionContext, nowMs: number): Standing {
-  const approverListed = ruling.operator === undefined || policy.operators.includes(ruling.operator);
-  return { nowMs, policyHolds: approverListed && binding.policyHash === policyHashFor(policy, binding.tool) };
+  const policyHolds =
+    binding.policyHash === policyHashFor(policy, binding.tool) &&
+    policy.mayAsk(binding.caller, binding.tool) &&
+    (ruling.operator === undefined || policy.operators.includes(ruling.operator));
+  return { nowMs, policyHolds };
 }
 
 export function hasLapsed(policy: Policy, { state, context }: Action, nowMs: number): boolean {
@@ -53,7 +57,9 @@ export function findAction(turn: Turn, actionId: string): Action | undefined {
   const context = contextOf(stored);
   if (!context) {
     const blank = newAction(stored.binding, stored.askedAtMs);
-    step(turn, blank, { type: 'deny', ruling: UNRESTORABLE });
+    const reason =
+      UNRESTORABLE.reason + (stored.state === 'consumed' ? '; its permit had been consumed' : '');
+    step(turn, blank, { type: 'deny', ruling: { ...UNRESTORABLE, reason } });
     blank.history.unshift(...stored.history);
     save(turn, blank);
     return blank;
@@ -92,24 +98,10 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
   const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
   action.state = to;
   action.context = after.context;
-  action.history.push({ event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId });
+  const taken = { event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId };
+  action.history.push(taken);
   save(turn, action);
-
-  const { actionId, tool, agent } = action.binding;
-  const { decidedBy, rule, operator } = after.context.ruling;
-  turn.events.push({
-    type: 'action',
-    actionId,
-    tool,
-    agent,
-    event,
-    from,
-    to,
-    decidedBy,
-    rule,
-    operator,
-    receiptId,
-  });
+  turn.events.push(eventFor(after.context, taken));
   return true;
 }
 

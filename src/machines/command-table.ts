@@ -3,13 +3,17 @@ import { ask } from './commands/ask.js';
 import { complete } from './commands/complete.js';
 import { consume } from './commands/consume.js';
 import { deny } from './commands/deny.js';
+import { freeze, unfreeze } from './commands/freeze.js';
+import { grant, grants, ungrant } from './commands/grant.js';
 import { hangUp } from './commands/hang-up.js';
 import { pending } from './commands/pending.js';
 import { poll } from './commands/poll.js';
 import { probe } from './commands/probe.js';
 import { reconcile } from './commands/reconcile.js';
+import { reload } from './commands/reload.js';
 import { revoke } from './commands/revoke.js';
 import { spendSignature } from './commands/spend-signature.js';
+import { status } from './commands/status.js';
 import { sweep } from './commands/sweep.js';
 import { tally } from './commands/tally.js';
 
@@ -20,14 +24,21 @@ export const COMMANDS = {
   complete,
   consume,
   deny,
+  freeze,
+  grant,
+  grants,
   hangUp,
   pending,
   poll,
   probe,
   reconcile,
+  reload,
   revoke,
   spendSignature,
+  status,
   sweep,
+  unfreeze,
+  ungrant,
   tally,
 };
 

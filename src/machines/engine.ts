@@ -6,6 +6,7 @@ import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './comma
 import type { GateEvent } from './events.js';
 import { Supervisor } from './supervisor.js';
 import { startSweeper } from './sweeper.js';
+import { createVault } from './vault.js';
 
 /** The gate as its entrances see it, whether it runs in their thread or in its own. */
 export interface Engine {
@@ -20,19 +21,30 @@ export interface Engine {
 export interface EngineOptions {
   config: Config;
   store: Store;
+  masterKey: Uint8Array;
 }
 
 /** An engine in this thread, which has reconciled what the last one left and sweeps until it is closed. */
-export async function startEngine({ config, store }: EngineOptions): Promise<Engine> {
+export async function startEngine(options: EngineOptions): Promise<Engine> {
+  const { engine, supervisor } = assemble(options);
+  await engine.call('reconcile');
+  const stopSweeper = startSweeper(supervisor);
+  return { ...engine, close: () => stopSweeper().then(engine.close) };
+}
+
+/** An engine for a second process beside a running gate, whose pending work it leaves alone. */
+export function attachEngine(options: EngineOptions): Engine {
+  return assemble(options).engine;
+}
+
+function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine; supervisor: Supervisor } {
   const listeners = new Set<(event: GateEvent) => void>();
-  const supervisor = new Supervisor(store, compilePolicy(config), (event) => {
+  const supervisor = new Supervisor(store, createVault(masterKey), compilePolicy(config), (event) => {
     for (const listener of listeners) listener(event);
   });
-  await COMMANDS.reconcile(supervisor);
-  const stopSweeper = startSweeper(supervisor);
   const underWay = new Set<Promise<unknown>>();
 
-  return {
+  const engine: Engine = {
     async call(name, ...input) {
       const command = COMMANDS[name] as (supervisor: Supervisor, ...input: unknown[]) => Promise<never>;
       let running: Promise<never> | undefined;
@@ -52,8 +64,9 @@ export async function startEngine({ config, store }: EngineOptions): Promise<Eng
       return () => listeners.delete(listener);
     },
     async close() {
-      await Promise.allSettled([stopSweeper(), ...underWay]);
+      await Promise.allSettled(underWay);
       await store.close();
     },
   };
+  return { engine, supervisor };
 }

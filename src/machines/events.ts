@@ -1,4 +1,5 @@
-import type { ActionState, Decider } from '../wire/action.js';
+import type { ActionState, Decider, Outcome, Step } from '../wire/action.js';
+import type { ActionContext } from './action-machine.js';
 
 /** An action's machine took a step, and the step is committed. It holds no argument value. */
 export interface ActionEvent {
@@ -14,6 +15,19 @@ export interface ActionEvent {
   rule?: string;
   operator?: string;
   receiptId: string;
+  /** On a denial that the gate made itself. `cause` is the first check that denied, also when it recurs. */
+  denial?: { cause: string; reason: string; argsHash: string };
+  /** On `complete`. */
+  outcome?: Outcome;
+}
+
+/** An operator changed the gate as a whole. */
+export interface ChangeEvent {
+  type: 'change';
+  /** `freeze`, `unfreeze`, `grant`, `ungrant`, `reload`... */
+  change: string;
+  operator?: string;
+  receiptId: string;
 }
 
 /** Work that no caller waits for, such as a sweep, failed. It will be tried again. */
@@ -22,4 +36,29 @@ export interface FaultEvent {
   message: string;
 }
 
-export type GateEvent = ActionEvent | FaultEvent;
+export type GateEvent = ActionEvent | ChangeEvent | FaultEvent;
+
+export function eventFor({ binding, ruling, outcome }: ActionContext, step: Step): ActionEvent {
+  const { actionId, tool, agent, argsHash } = binding;
+  const { decidedBy, rule, operator, reason } = ruling;
+  const { event, from, to, receiptId, checks } = step;
+  const announced: ActionEvent = {
+    type: 'action',
+    actionId,
+    tool,
+    agent,
+    event,
+    from,
+    to,
+    decidedBy,
+    rule,
+    operator,
+    receiptId,
+  };
+  if (event === 'complete') announced.outcome = outcome;
+  if (event === 'deny') {
+    const cause = checks.find(({ result }) => result === 'deny')?.name ?? rule ?? 'policy';
+    announced.denial = { cause, reason, argsHash };
+  }
+  return announced;
+}

@@ -19,10 +19,16 @@ const NO_TOTALS: ReadonlyMap<string, string> = new Map();
 /** Does at once what needs no facts, and returns the rest of the decision, for the transaction. */
 export function prepareJudge(
   policy: Policy,
-  { tool, definitionHash, cwd }: Pick<Binding, 'tool' | 'definitionHash' | 'cwd'>,
+  { tool, caller, definitionHash, cwd }: Pick<Binding, 'tool' | 'caller' | 'definitionHash' | 'cwd'>,
   args: string,
 ): (turn: Turn) => Judgement {
-  const decide = prepare(policy, { tool, args: parseJson(args) as JsonObject | null, definitionHash, cwd });
+  const decide = prepare(policy, {
+    tool,
+    caller,
+    args: parseJson(args) as JsonObject | null,
+    definitionHash,
+    cwd,
+  });
   const rule = policy.ruleFor(tool);
   if (!rule?.capped) return () => ({ ...decide({ totals: NO_TOTALS }), charges: [] });
 

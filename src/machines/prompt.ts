@@ -1,5 +1,6 @@
 import type { Verdict } from '../policy/verdict.js';
 import { type Action, step } from './actions.js';
+import { keepCall } from './kept-calls.js';
 import type { Refusal } from './refusals.js';
 import type { Turn } from './turn.js';
 
@@ -17,5 +18,7 @@ export function refusePrompt({ policy, held }: Turn, args: string): Refusal | un
 export function prompt(turn: Turn, action: Action, args: string, verdict: Verdict): void {
   if (!step(turn, action, { type: 'prompt', reason: verdict.reason, caps: verdict.caps }, verdict.checks))
     return;
-  turn.undo.push(turn.held.hold(action.binding.actionId, { args, liveReason: verdict.liveReason }));
+  const call = { args, liveReason: verdict.liveReason };
+  keepCall(turn, action, call);
+  turn.undo.push(turn.held.hold(action.binding.actionId, call));
 }

@@ -2,6 +2,7 @@ import type { ActionState } from '../wire/action.js';
 import type { ReceiptFacts } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
 import type { ActionContext, ActionRequest } from './action-machine.js';
+import type { Turn } from './turn.js';
 
 const DECISIONS: Record<ActionRequest['type'], string> = {
   allow: 'policy_approve',
@@ -45,4 +46,10 @@ export function receiptFor(
     execution_status: outcome?.status,
     result_hash: outcome?.resultHash,
   };
+}
+
+/** Gives an operator's change to the gate as a whole its receipt and its event. */
+export function recordChange({ transaction, events }: Turn, facts: ReceiptFacts): void {
+  const receiptId = transaction.appendReceipt(facts);
+  events.push({ type: 'change', change: facts.decision, operator: facts.operator, receiptId });
 }

@@ -7,10 +7,12 @@ export interface Standing {
   policyHolds: boolean;
 }
 
-/** What a caller presents to consume a permit. */
+/** An attempt to consume a permit. */
 export interface Claim {
   bindingHash: string;
   precondition?: string;
+  /** Set by the engine while an operator has stopped the gate. */
+  halt?: Refusal;
 }
 
 /** Why a request changed nothing. */
@@ -50,6 +52,7 @@ export function refuseConsume(binding: Binding, claim: Claim & Standing): Refusa
   const lapse = lapseOf(binding, claim);
   if (lapse) return lapse;
   if (claim.bindingHash !== binding.bindingHash) return WRONG_BINDING;
+  if (claim.halt) return claim.halt;
   if (binding.precondition && claim.precondition !== binding.precondition) return PRECONDITION_FAILED;
   return undefined;
 }

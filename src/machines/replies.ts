@@ -1,4 +1,4 @@
-import type { ActionState } from '../wire/action.js';
+import type { ActionState, Binding } from '../wire/action.js';
 import type { Answer } from '../wire/answer.js';
 import { formatTime } from '../wire/time.js';
 import { type Action, isOpen } from './actions.js';
@@ -8,6 +8,8 @@ export interface Reply {
   answer: Answer;
   /** The request met a state that it does not fit, and did not do what it asked. */
   refused: boolean;
+  /** On the one reply that releases an execution. */
+  released?: { binding: Binding; consumedAtMs: number };
 }
 
 const DECISIONS: Record<ActionState, Answer['decision']> = {

@@ -1,10 +1,12 @@
 import type { Policy } from '../policy/policy.js';
 import type { Store, Written } from '../store/store.js';
 import { type Action, type ActionAddress, findAction, reach } from './actions.js';
+import { resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { HeldCalls } from './held-calls.js';
 import { ToolQueues } from './tool-queues.js';
 import type { Turn } from './turn.js';
+import type { Vault } from './vault.js';
 
 /** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */
 export class Supervisor {
@@ -13,6 +15,7 @@ export class Supervisor {
 
   constructor(
     readonly store: Store,
+    readonly vault: Vault,
     public policy: Policy,
     readonly publish: (event: GateEvent) => void,
   ) {}
@@ -28,7 +31,10 @@ export class Supervisor {
     address: ActionAddress,
     work: (turn: Turn, action: Action) => Result,
   ): Promise<Result> {
-    const { binding } = reach(await this.store.read((view) => view.action(address.actionId)), address);
+    const { binding } = reach(
+      await this.store.read((view) => resolveAction(view, address.actionId)),
+      address,
+    );
     return this.run(binding.tool, (turn) => work(turn, reach(findAction(turn, binding.actionId), address)));
   }
 
@@ -50,7 +56,7 @@ export class Supervisor {
     const write = async (): Promise<Written<Result>> => {
       const { result, committed } = await this.store.transact((transaction) => {
         forget();
-        return work({ transaction, policy: this.policy, held: this.held, events, undo });
+        return work({ transaction, policy: this.policy, held: this.held, vault: this.vault, events, undo });
       });
       // Here and not after the queue, which would let a later turn that has no queue announce first.
       return { result, committed: committed.then(() => this.announce(events)) };

@@ -4,6 +4,7 @@ import type { Policy } from './policy.js';
 import {
   approvalSteps,
   argumentStep,
+  callerStep,
   capStep,
   definitionStep,
   passed,
@@ -22,6 +23,7 @@ export function decide(policy: Policy, call: Call, facts: Facts): Verdict {
 
 /** Does at once all that needs no facts, so that only the caps are left for the transaction. */
 export function prepare(policy: Policy, call: Call): (facts: Facts) => Verdict {
+  if (!policy.mayAsk(call.caller, call.tool)) return () => verdictOf([callerStep(call.tool)], [], []);
   const rule = policy.ruleFor(call.tool);
   if (!rule) return () => verdictOf([unlistedStep(call.tool)], [], []);
 

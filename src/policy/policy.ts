@@ -10,14 +10,23 @@ export type { Rule } from './rule.js';
 export interface Policy {
   /** The time from an ask in which it must be both decided and consumed. */
   approvalWindowMs: number;
-  /** Their names. */
+  /** 0 when the repeat guard is off. */
+  repeatWindowMs: number;
+  /** 0 for no cap. */
+  maxRepeats: number;
+  /** 0 when arguments are never stored. */
+  keepArgumentsMs: number;
+  /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
   operators: string[];
+  rules: Rule[];
+  /** Whether this caller exists and has this tool. The shared token, which is no caller, has them all. */
+  mayAsk(caller: string | undefined, tool: string): boolean;
   ruleFor(tool: string): Rule | undefined;
   /** The policy hash of every tool that has no rule. */
   unlistedHash: string;
 }
 
-export function compilePolicy({ tool_gate: gate, timeouts, operators, telegram }: Config): Policy {
+export function compilePolicy({ tool_gate: gate, timeouts, operators, state, telegram }: Config): Policy {
   const approvalWindowMs = durationMs(timeouts.operator_approval);
   const names = operators.map(({ name }) => name);
   // A permit must not outlive a change in who may approve, or in how long an approval lasts.
@@ -31,7 +40,17 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, telegram }
   const rules = new Map(listed.map((rule) => [rule.name, compileRule(rule, hashOf({ approvals, rule }))]));
   return {
     approvalWindowMs,
-    operators: names,
+    repeatWindowMs: durationMs(gate.repeat_window),
+    maxRepeats: gate.max_repeats,
+    keepArgumentsMs: durationMs(state.keep_arguments),
+    operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
+    rules: [...rules.values()],
+    mayAsk(caller, tool) {
+      if (caller === undefined) return true;
+      const entry = gate.callers.find(({ name }) => name === caller);
+      if (!entry?.tools) return entry !== undefined;
+      return entry.tools.some((listed) => listed === tool || listed === this.ruleFor(tool)?.key);
+    },
     ruleFor: (tool) => rules.get(tool),
     unlistedHash: hashOf({ approvals }),
   };

@@ -27,6 +27,15 @@ export function passed(name: string): Step {
   return { name, result: 'pass' };
 }
 
+export function callerStep(tool: string): Step {
+  return hindered(
+    'caller.tools',
+    'deny',
+    'unlisted',
+    `tool ${quoted(tool)} is not among this caller's tools`,
+  );
+}
+
 export function unlistedStep(tool: string): Step {
   const reason = `tool ${quoted(tool)} is not in tool_gate.tools — the gate denies by default`;
   return hindered('not listed', 'deny', 'unlisted', reason);

@@ -4,6 +4,8 @@ import type { JsonObject } from '../wire/json.js';
 /** A proposed tool call, as far as policy cares. */
 export interface Call {
   tool: string;
+  /** The name of the caller token that asks. Absent for the shared token. */
+  caller?: string;
   args: JsonObject | null;
   /** The hash of the definition that came with the call. An empty definition has none. */
   definitionHash?: string;

@@ -52,6 +52,7 @@ export const PendingApprovalSchema = Type.Object(
     cwd: Type.Optional(Type.String()),
     server: Type.Optional(Type.String()),
     revision: Type.Integer({ description: 'An approval counts only for the revision that it names.' }),
+    grantable: Type.Optional(Type.Boolean({ description: 'Its rule has `allow_grants`.' })),
     asked_at: Type.String(),
     expires_at: Type.String(),
   },

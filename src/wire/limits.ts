@@ -18,4 +18,7 @@ export const LIMITS = {
   nameLength: 256,
   pathLength: 4096,
   noteLength: 1000,
+  grantUses: 1000,
+  shortestGrantMs: 60_000,
+  longestGrantMs: 24 * 60 * 60_000,
 } as const;

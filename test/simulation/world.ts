@@ -30,7 +30,7 @@ export async function newWorld(database: Database): Promise<World> {
 
 export async function boot({ database, clock, announced }: Omit<World, 'store' | 'engine'>) {
   const store = await database.open(() => clock.nowMs);
-  const engine = await startEngine({ config, store });
+  const engine = await startEngine({ config, store, masterKey: new Uint8Array(32) });
   engine.subscribe((event) => {
     if (event.type === 'action') announced.push(event.receiptId);
   });

@@ -1,9 +1,11 @@
 import Big from 'big.js';
 import type { CapUse } from '../../wire/action.js';
 import { step } from '../actions.js';
+import { haltOf } from '../freeze.js';
 import { prepareJudge } from '../judge.js';
 import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
 import { prompt } from '../prompt.js';
+import { rememberDecision } from '../repeat-guard.js';
 import { accepted, type Reply } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -11,9 +13,9 @@ import type { Supervisor } from '../supervisor.js';
 export function approve(supervisor: Supervisor, decision: OperatorDecision): Promise<Reply> {
   const { actionId, operator, note, revision = 1 } = decision;
   return supervisor.runWith({ actionId }, (turn, action) => {
-    const refusal = refuseDecision(action, revision);
+    const refusal = refuseDecision(action, revision) ?? haltOf(turn.transaction)?.reason;
     if (refusal) return unmoved(action, refusal);
-    const args = turn.held.get(actionId)?.args;
+    const args = turn.held.get(action.binding.actionId)?.args;
     if (args === undefined) {
       step(turn, action, { type: 'interrupt' });
       return unmoved(action);
@@ -30,9 +32,9 @@ export function approve(supervisor: Supervisor, decision: OperatorDecision): Pro
       return unmoved(action, `totals have moved, so the call is shown again: ${judgement.liveReason}`);
     }
     const ruling = { decidedBy: 'operator', reason: 'operator approved', operator, note } as const;
-    return step(turn, action, { type: 'approve', ruling, charges, revision }, checks)
-      ? accepted(action)
-      : unmoved(action);
+    if (!step(turn, action, { type: 'approve', ruling, charges, revision }, checks)) return unmoved(action);
+    rememberDecision(turn, action);
+    return accepted(action);
   });
 }
 

@@ -1,16 +1,22 @@
 import { type Action, type ActionAddress, standingOf, step } from '../actions.js';
+import { haltOf } from '../freeze.js';
 import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 
 /** Spends a permit. Of all the answers about one action, only the first to get through here says `execute`. */
-export function consume(supervisor: Supervisor, request: ActionAddress & Claim): Promise<Reply> {
-  const claim = { bindingHash: request.bindingHash, precondition: request.precondition };
+export function consume(
+  supervisor: Supervisor,
+  request: ActionAddress & Omit<Claim, 'halt'>,
+): Promise<Reply> {
+  const { bindingHash, precondition } = request;
   return supervisor.runWith(request, (turn, action) => {
+    const claim = { bindingHash, precondition, halt: haltOf(turn.transaction) };
     if (!step(turn, action, { type: 'consume', ...claim }))
       return refused(action, explain(turn, action, claim));
-    return accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
+    const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
+    return { ...reply, released: { binding: action.binding, consumedAtMs: turn.transaction.nowMs } };
   });
 }
 

@@ -1,5 +1,6 @@
 import { step } from '../actions.js';
 import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
+import { rememberDecision } from '../repeat-guard.js';
 import { accepted, type Reply } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -11,6 +12,7 @@ export function deny(supervisor: Supervisor, decision: OperatorDecision): Promis
     if (refusal) return unmoved(action, refusal);
     const ruling = { decidedBy: 'operator', reason: 'operator did not approve', operator, note } as const;
     step(turn, action, { type: 'reject', ruling });
+    rememberDecision(turn, action);
     return accepted(action);
   });
 }

@@ -40,6 +40,7 @@ function approvalOf(
     cwd: binding.cwd,
     server: binding.server,
     revision: context.revision,
+    grantable: policy.ruleFor(binding.tool)?.config.allow_grants || undefined,
     asked_at: formatTime(stored.askedAtMs),
     expires_at: formatTime(binding.expiresAtMs),
   };

@@ -60,6 +60,11 @@ export const StateSchema = mapping(
           ? [{ message: 'starts with `~`, which only a shell expands', help: 'write the folder out' }]
           : [],
     ),
+    keep_arguments: duration({
+      default: '0',
+      description:
+        'How long to keep arguments, encrypted, so that open approvals survive a restart. 0 is never.',
+    }),
   },
   { default: {}, description: 'Where actions, totals and receipts are kept.' },
 );

@@ -1,0 +1,29 @@
+import { dayOf } from '../../wire/time.js';
+import { type Freeze, freezeOf } from '../freeze.js';
+import { type Grant, liveGrants } from '../grants.js';
+import type { Supervisor } from '../supervisor.js';
+import { totalsOf } from '../totals.js';
+
+export interface Status {
+  nowMs: number;
+  freeze?: Freeze;
+  pendingCount: number;
+  grants: Grant[];
+  /** Every daily cap, with today's total. Amounts are exact, in decimal. */
+  caps: { tool: string; rule: string; used: string; limit: string }[];
+}
+
+export function status({ store, policy }: Supervisor): Promise<Status> {
+  return store.read((view) => ({
+    nowMs: view.nowMs,
+    freeze: freezeOf(view),
+    pendingCount: view.pendingActionIds().length,
+    grants: liveGrants(view, policy),
+    caps: policy.rules.flatMap(({ key, caps }) =>
+      caps.map(({ rule, counter, limit }) => {
+        const used = totalsOf(view, { day: dayOf(view.nowMs), scope: key }).get(counter) ?? '0';
+        return { tool: key, rule, used, limit: limit.toFixed() };
+      }),
+    ),
+  }));
+}
