@@ -6,7 +6,7 @@ import { credentialsOf } from '../policy/credentials.js';
 import type { LoadedConfig } from '../policy/load-config.js';
 import { settingsOf } from '../policy/settings.js';
 import { createServer } from '../server/server.js';
-import { loadMasterKey } from '../store/keys.js';
+import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 
 export interface GateOptions extends Pick<LoadedConfig, 'config' | 'env'> {
@@ -32,7 +32,8 @@ export async function runGate({ config, env, logger }: GateOptions): Promise<Run
 
   const engine = await startEngineThread({ config, masterKey });
   engine.subscribe((event) => logEvent(logger, event));
-  const server = createServer({ engine, settings, credentials, logger });
+  const grantSeed = deriveKey(masterKey, 'execution-grant');
+  const server = createServer({ engine, settings, credentials, grantSeed, logger });
 
   async function close(): Promise<void> {
     await server.close();

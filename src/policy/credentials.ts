@@ -1,11 +1,13 @@
 import { SallyportError } from '../wire/errors.js';
 import { visible } from '../wire/visible.js';
 import type { Config } from './config-schema.js';
+import { type GrantSigning, grantSigningOf } from './grant-signing.js';
 import type { Environment } from './load-config.js';
 
 export interface Credentials {
   agentToken: string;
   operators: { name: string; token: string }[];
+  grantSigning?: GrantSigning;
 }
 
 /** The tokens that the config names. Throws every problem at once, naming variables and never values. */
@@ -40,5 +42,5 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   });
 
   if (problems.length > 0) throw new SallyportError('bad_setup', problems.join('\n'));
-  return { agentToken, operators };
+  return { agentToken, operators, grantSigning: grantSigningOf(config, env) };
 }

@@ -16,12 +16,14 @@ const WRONG_ROLE: Record<Role, string> = {
 /** The tokens in force. They are found by their hashes, so timing says nothing of how close a guess was. */
 export class Keyring {
   private identities = new Map<string, Identity>();
+  grantSigning: Credentials['grantSigning'];
 
   constructor(credentials: Credentials) {
     this.replace(credentials);
   }
 
-  replace({ agentToken, operators }: Credentials): void {
+  replace({ agentToken, operators, grantSigning }: Credentials): void {
+    this.grantSigning = grantSigning;
     const identities: Identity[] = [
       ...operators.map(({ name, token }) => ({ role: 'operator', token, name }) as const),
       { role: 'agent', token: agentToken },

@@ -3,6 +3,7 @@ import { pending, showAction } from './routes/approvals.js';
 import { ask } from './routes/ask.js';
 import { approve, deny } from './routes/decisions.js';
 import { health, readiness } from './routes/health.js';
+import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
 import { openApi } from './routes/openapi.js';
 import { complete, consume, revoke } from './routes/permits.js';
@@ -20,6 +21,7 @@ export const ROUTES: Route[] = [
   approve,
   deny,
   machine,
+  jwks,
   health,
   readiness,
   openApi,

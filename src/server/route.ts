@@ -3,6 +3,7 @@ import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { Engine } from '../machines/engine.js';
 import type { Reply } from '../machines/replies.js';
 import type { Settings } from '../policy/settings.js';
+import type { GrantSigner } from './grant-signer.js';
 import type { Identity, Keyring, Role } from './keyring.js';
 import type { Waiters } from './waiters.js';
 
@@ -12,6 +13,7 @@ export interface Services {
   settings: Settings;
   clock: () => number;
   keyring: Keyring;
+  grantSigner: GrantSigner;
   waiters: Waiters;
   routes: Route[];
   isReady: () => Promise<boolean>;

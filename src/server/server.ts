@@ -11,6 +11,7 @@ import type { Credentials } from '../policy/credentials.js';
 import type { Settings } from '../policy/settings.js';
 import { drainOnClose } from './drain.js';
 import { sendFailure, sendNoRoute } from './failures.js';
+import { createGrantSigner } from './grant-signer.js';
 import { Keyring } from './keyring.js';
 import { mount } from './mount.js';
 import { watchReadiness } from './readiness.js';
@@ -32,6 +33,8 @@ export interface ServerOptions {
   engine: Engine;
   settings: Settings;
   credentials: Credentials;
+  /** The 32 bytes that the key of JWS execution grants is made from. */
+  grantSeed: Uint8Array;
   logger: Logger;
   /** The store's clock, where that is not the system's. */
   clock?: () => number;
@@ -40,11 +43,13 @@ export interface ServerOptions {
 /** The gate over HTTP. The caller listens, and closes the server before the engine. */
 export function createServer(options: ServerOptions): FastifyInstance {
   const { engine, settings, credentials, logger, clock = Date.now } = options;
+  const keyring = new Keyring(credentials);
   const services: Services = {
     engine,
     settings,
     clock,
-    keyring: new Keyring(credentials),
+    keyring,
+    grantSigner: createGrantSigner(keyring, options.grantSeed),
     waiters: new Waiters(engine, clock),
     routes: ROUTES,
     isReady: watchReadiness(engine, clock, logger),

@@ -29,6 +29,7 @@ export const AnswerSchema = Type.Object(
     result_hash: optionalText('The hash of the result, as the caller reported it.'),
     completed_at: optionalText('When the caller reported the outcome.'),
     execution_evidence: Type.Optional(oneOf(['caller_attestation'], 'Whose word the outcome rests on.')),
+    execution_grant: optionalText('On a successful consume: signed proof of it, for the tool to check.'),
     retryable: Type.Optional(
       Type.Boolean({ description: 'The gate failed: the same request may be sent again under the same id.' }),
     ),

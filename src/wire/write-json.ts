@@ -5,7 +5,12 @@ const GO_ESCAPES = /[<>&\u2028\u2029]/g;
 
 /** The text that is hashed, byte for byte what Go's `json.Marshal` writes with `json.Number`. */
 export function canonicalJson(value: Json): string {
-  return sorted(value).replace(GO_ESCAPES, unicodeEscape);
+  return escapeAsGo(sorted(value));
+}
+
+/** JSON text with the characters escaped that Go escapes and JavaScript does not. */
+export function escapeAsGo(json: string): string {
+  return json.replace(GO_ESCAPES, unicodeEscape);
 }
 
 function sorted(value: Json): string {

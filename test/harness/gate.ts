@@ -9,7 +9,7 @@ import { credentialsOf } from '../../src/policy/credentials.js';
 import { loadConfig } from '../../src/policy/load-config.js';
 import { settingsOf } from '../../src/policy/settings.js';
 import { createServer } from '../../src/server/server.js';
-import { loadMasterKey } from '../../src/store/keys.js';
+import { deriveKey, loadMasterKey } from '../../src/store/keys.js';
 import { openStore } from '../../src/store/open-store.js';
 import type { Store } from '../../src/store/store.js';
 import { gateClient } from './gate-client.js';
@@ -62,6 +62,7 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
       engine: options.wrapEngine?.(engine) ?? engine,
       settings,
       credentials,
+      grantSeed: deriveKey(masterKey, 'execution-grant'),
       logger,
       clock,
     });

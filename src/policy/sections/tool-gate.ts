@@ -10,6 +10,7 @@ import {
   name,
   variable,
 } from '../yaml/fields.js';
+import { ExecutionGrantSchema } from './execution-grant.js';
 import { ToolRuleSchema } from './tool-rule.js';
 
 const CallerSchema = mapping({
@@ -55,16 +56,7 @@ export const ToolGateSchema = checked(
       callers: distinctList(CallerSchema, ['name', 'token_env'], {
         description: 'Agents with a token of their own.',
       }),
-      execution_grant: Type.Optional(
-        mapping(
-          {
-            secret_env: variable({
-              description: 'The variable that holds the key, which the tool holds too.',
-            }),
-          },
-          { description: 'Sign an execution grant on every consume.' },
-        ),
-      ),
+      execution_grant: Type.Optional(ExecutionGrantSchema),
     },
     { default: {}, description: 'Which tool calls are allowed, denied or put to a human.' },
   ),

@@ -1,4 +1,5 @@
 import { AnswerSchema } from '../../wire/answer.js';
+import { claimsOf } from '../../wire/execution-grant.js';
 import { CompleteRequestSchema, ConsumeRequestSchema, RevokeRequestSchema } from '../../wire/requests.js';
 import { responseFor, route } from '../route.js';
 
@@ -11,9 +12,12 @@ export const consume = route({
   path: '/gate/tool-call/:id/consume',
   input: ConsumeRequestSchema,
   statuses: { 200: 'The one answer with `permit: execute`.', 409: 'No permit. The tool must not run.' },
-  async handle({ identity: { caller }, id, input }, { engine }) {
+  async handle({ identity: { caller }, id, input }, { engine, grantSigner }) {
     const claim = { bindingHash: input.binding_hash ?? '', precondition: input.precondition };
-    return responseFor(await engine.call('consume', { actionId: id, caller, ...claim }));
+    const reply = await engine.call('consume', { actionId: id, caller, ...claim });
+    if (!reply.released) return responseFor(reply);
+    const grant = await grantSigner.sign(claimsOf(reply.released.binding, reply.released.consumedAtMs));
+    return responseFor({ ...reply, answer: { ...reply.answer, execution_grant: grant } });
   },
 });
 

@@ -1,0 +1,93 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { type CompactVerifyGetKey, createLocalJWKSet, createRemoteJWKSet } from 'jose';
+import { grantSigningOf } from '../../policy/grant-signing.js';
+import { loadConfig } from '../../policy/load-config.js';
+import { readText } from '../../policy/read-text.js';
+import { parseDurationMs } from '../../wire/duration.js';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import { checkGrant } from '../../wire/execution-grant.js';
+import { openDcg1 } from '../../wire/execution-grant-dcg1.js';
+import { openJws } from '../../wire/execution-grant-jws.js';
+import { hashJson } from '../../wire/hash.js';
+import { visible } from '../../wire/visible.js';
+import { objectFrom } from '../offline/json-input.js';
+import { configOption, jsonOption } from '../options.js';
+import { print, printJson } from '../print.js';
+
+interface Options {
+  tool: string;
+  args?: string;
+  maxAge?: number;
+  jwks?: string;
+  config?: string;
+  json?: boolean;
+}
+
+export function gateVerifyGrantCommand(): Command {
+  return new Command('verify-grant')
+    .description('check an execution grant before a tool acts: exit 0 if it is valid, 1 if not')
+    .argument('<grant>', "the `execution_grant` of a consume's answer")
+    .requiredOption('--tool <name>', 'the tool that is about to run')
+    .option('--args <json>', 'the arguments that it is about to run with, as a JSON object')
+    .option('--max-age <duration>', 'refuse a grant consumed longer ago than this, such as 5m', parseMaxAge)
+    .option('--jwks <file or url>', "check a JWS grant with the gate's public keys, and read no config")
+    .addOption(configOption().conflicts('jwks'))
+    .addOption(jsonOption())
+    .action(verify);
+}
+
+async function verify(grant: string, { tool, args, maxAge, jwks, config, json }: Options): Promise<void> {
+  const call = { tool, argsHash: hashJson(objectFrom('--args', () => args || 'null')), maxAgeMs: maxAge };
+  // The flags choose the format. A grant that could choose it would choose the weaker check.
+  const opened =
+    jwks === undefined
+      ? openDcg1(grant.trim(), secretFrom(config))
+      : await openJws(grant.trim(), await keysFrom(jwks));
+  const { claims, problem } = checkGrant(opened, call, Date.now());
+  const valid = claims !== undefined && problem === undefined;
+
+  process.exitCode = valid ? 0 : 1;
+  if (json) printJson({ grant: claims ?? null, problem, valid });
+  else {
+    const details = valid
+      ? [`action: ${claims.action_id}`, `consumed: ${claims.consumed_at}`]
+      : [`problem: ${problem}`];
+    print(`${valid ? 'VALID' : 'INVALID'}  ${visible(tool)}`);
+    for (const detail of details) print(`  ${visible(detail)}`);
+  }
+}
+
+/** Having no key is a usage error, so that a script can tell it from a grant that is refused. */
+function secretFrom(path: string | undefined): string {
+  const { config, env } = loadConfig(path);
+  try {
+    const signing = grantSigningOf(config, env);
+    if (signing?.format === 'dcg1') return signing.secret;
+  } catch (cause) {
+    throw new SallyportError('bad_input', messageOf(cause), { cause });
+  }
+  throw new SallyportError(
+    'bad_input',
+    'no key: set `tool_gate.execution_grant.secret_env`, or pass --jwks for a JWS grant',
+  );
+}
+
+async function keysFrom(source: string): Promise<CompactVerifyGetKey> {
+  try {
+    if (!/^https?:\/\//i.test(source)) return createLocalJWKSet(JSON.parse(readText(source)));
+    const keys = createRemoteJWKSet(new URL(source));
+    await keys.reload();
+    return keys;
+  } catch (cause) {
+    // V8 quotes the text that it cannot parse, and a file named by mistake may hold a secret.
+    const problem = cause instanceof SyntaxError ? 'the file is not JSON' : messageOf(cause);
+    throw new SallyportError('bad_input', `--jwks: cannot get the keys: ${problem}`, { cause });
+  }
+}
+
+function parseMaxAge(text: string): number {
+  const maxAgeMs = parseDurationMs(text);
+  if (maxAgeMs === undefined)
+    throw new InvalidArgumentError('It must be a duration with its unit, such as 5m.');
+  return maxAgeMs;
+}
