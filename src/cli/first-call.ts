@@ -9,7 +9,8 @@ export function firstCall(url: string, { path, config }: LoadedConfig): string {
     tool: (plain ?? tools[0])?.name ?? 'any_tool',
     mode: plain ? undefined : 'async',
   });
-  const variable = config.webhook.secret_env;
+  const caller = config.tool_gate.require_caller ? config.tool_gate.callers[0] : undefined;
+  const variable = caller?.token_env ?? config.webhook.secret_env;
   const dotEnv = shellWord(join(dirname(path), '.env'));
   const token = process.env[variable] ? `$${variable}` : `$(. ${dotEnv}; echo "$${variable}")`;
   return `curl -s ${shellWord(`${url}/gate/tool-call`)} -H "Authorization: Bearer ${token}" -d ${shellWord(body)}`;

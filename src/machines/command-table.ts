@@ -16,6 +16,7 @@ import { spendSignature } from './commands/spend-signature.js';
 import { status } from './commands/status.js';
 import { sweep } from './commands/sweep.js';
 import { tally } from './commands/tally.js';
+import { tools } from './commands/tools.js';
 
 /** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
 export const COMMANDS = {
@@ -40,6 +41,7 @@ export const COMMANDS = {
   unfreeze,
   ungrant,
   tally,
+  tools,
 };
 
 export type CommandName = keyof typeof COMMANDS;

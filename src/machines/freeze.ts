@@ -1,4 +1,5 @@
 import type { Shelf, View } from '../store/store.js';
+import type { FreezeState } from '../wire/operating.js';
 import { formatTime } from '../wire/time.js';
 import type { Refusal } from './refusals.js';
 
@@ -15,6 +16,11 @@ export const FREEZE_KEY = 'gate';
 
 export function freezeOf(view: View): Freeze | undefined {
   return view.get(FREEZE, FREEZE_KEY);
+}
+
+export function freezeStateOf(freeze: Freeze | undefined): FreezeState {
+  if (!freeze) return { frozen: false };
+  return { frozen: true, reason: freeze.reason, by: freeze.by, at: formatTime(freeze.atMs) };
 }
 
 /** Why nothing may be allowed, approved or consumed now, if nothing may. */

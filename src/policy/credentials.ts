@@ -5,7 +5,10 @@ import { type GrantSigning, grantSigningOf } from './grant-signing.js';
 import type { Environment } from './load-config.js';
 
 export interface Credentials {
-  agentToken: string;
+  /** The token that agents share. Absent under `require_caller`. */
+  agentToken?: string;
+  /** Less those whose variable is empty, which withdraws the token. */
+  callers: { name: string; token: string }[];
   operators: { name: string; token: string }[];
   grantSigning?: GrantSigning;
 }
@@ -24,13 +27,23 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
     return token;
   };
 
-  const agentToken = demand(config.webhook.secret_env, 'the agents (`webhook.secret_env`)');
-  const agentVariables = [
-    config.webhook.secret_env,
-    ...config.tool_gate.callers.map((caller) => caller.token_env),
-  ];
+  const agentToken = config.tool_gate.require_caller
+    ? undefined
+    : demand(config.webhook.secret_env, 'the agents (`webhook.secret_env`)');
+  const holders = new Map([[read(config.webhook.secret_env), config.webhook.secret_env]]);
+  const callers = config.tool_gate.callers.flatMap(({ name, token_env: variable }) => {
+    const token = read(variable);
+    if (!token) return [];
+    if (holders.has(token))
+      problems.push(
+        `${variable} of caller \`${visible(name)}\` holds the same token as ${holders.get(token)}, so the gate could not tell who asks`,
+      );
+    else holders.set(token, variable);
+    return { name, token };
+  });
+
   const clashes = new Map(
-    agentVariables.map((variable) => [read(variable), `${variable}, so an agent could approve itself`]),
+    Array.from(holders, ([token, variable]) => [token, `${variable}, so an agent could approve itself`]),
   );
   const operators = config.operators.map(({ name, token_env: variable }) => {
     const holder = `operator \`${visible(name)}\``;
@@ -42,5 +55,5 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   });
 
   if (problems.length > 0) throw new SallyportError('bad_setup', problems.join('\n'));
-  return { agentToken, operators, grantSigning: grantSigningOf(config, env) };
+  return { agentToken, callers, operators, grantSigning: grantSigningOf(config, env) };
 }

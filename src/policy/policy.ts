@@ -21,6 +21,8 @@ export interface Policy {
   rules: Rule[];
   /** Whether this caller exists and has this tool. The shared token, which is no caller, has them all. */
   mayAsk(caller: string | undefined, tool: string): boolean;
+  /** The names and patterns that this caller is limited to, else those of all rules. */
+  toolsOf(caller: string | undefined): string[];
   ruleFor(tool: string): Rule | undefined;
   /** The policy hash of every tool that has no rule. */
   unlistedHash: string;
@@ -45,6 +47,9 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
     keepArgumentsMs: durationMs(state.keep_arguments),
     operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
     rules: [...rules.values()],
+    toolsOf(caller) {
+      return gate.callers.find(({ name }) => name === caller)?.tools ?? this.rules.map(({ key }) => key);
+    },
     mayAsk(caller, tool) {
       if (caller === undefined) return true;
       const entry = gate.callers.find(({ name }) => name === caller);

@@ -22,12 +22,13 @@ export class Keyring {
     this.replace(credentials);
   }
 
-  replace({ agentToken, operators, grantSigning }: Credentials): void {
+  replace({ agentToken, callers, operators, grantSigning }: Credentials): void {
     this.grantSigning = grantSigning;
     const identities: Identity[] = [
       ...operators.map(({ name, token }) => ({ role: 'operator', token, name }) as const),
-      { role: 'agent', token: agentToken },
+      ...callers.map(({ name, token }) => ({ role: 'agent', token, caller: name }) as const),
     ];
+    if (agentToken !== undefined) identities.push({ role: 'agent', token: agentToken });
     this.identities = new Map(identities.map((identity) => [sha256(identity.token), identity]));
   }
 

@@ -2,12 +2,17 @@ import type { Route } from './route.js';
 import { pending, showAction } from './routes/approvals.js';
 import { ask } from './routes/ask.js';
 import { approve, deny } from './routes/decisions.js';
+import { freeze, unfreeze } from './routes/freeze.js';
+import { endGrant, issueGrant, listGrants } from './routes/grants.js';
 import { health, readiness } from './routes/health.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
 import { openApi } from './routes/openapi.js';
 import { complete, consume, revoke } from './routes/permits.js';
 import { poll } from './routes/poll.js';
+import { reload } from './routes/reload.js';
+import { status } from './routes/status.js';
+import { tools } from './routes/tools.js';
 
 /** Everything that the server answers, in the order of the OpenAPI document. */
 export const ROUTES: Route[] = [
@@ -16,10 +21,18 @@ export const ROUTES: Route[] = [
   consume,
   revoke,
   complete,
+  tools,
   pending,
   showAction,
   approve,
   deny,
+  status,
+  freeze,
+  unfreeze,
+  listGrants,
+  issueGrant,
+  endGrant,
+  reload,
   machine,
   jwks,
   health,

@@ -3,6 +3,7 @@ import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { Engine } from '../machines/engine.js';
 import type { Reply } from '../machines/replies.js';
 import type { Settings } from '../policy/settings.js';
+import type { ReloadReport } from '../wire/operating.js';
 import type { GrantSigner } from './grant-signer.js';
 import type { Identity, Keyring, Role } from './keyring.js';
 import type { Waiters } from './waiters.js';
@@ -16,6 +17,8 @@ export interface Services {
   grantSigner: GrantSigner;
   waiters: Waiters;
   routes: Route[];
+  /** Absent for a gate that was not started from a file. */
+  reload?: (by: string) => Promise<ReloadReport>;
   isReady: () => Promise<boolean>;
   isDraining: boolean;
 }
@@ -53,6 +56,8 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   output: TSchema;
   /** What each status that carries `output` means. */
   statuses: Record<number, string>;
+  /** What each status means that carries a denial in place of `output`. */
+  refusals?: Record<number, string>;
   handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse>;
 }
 

@@ -36,13 +36,14 @@ export interface ServerOptions {
   /** The 32 bytes that the key of JWS execution grants is made from. */
   grantSeed: Uint8Array;
   logger: Logger;
+  reload?: Services['reload'];
   /** The store's clock, where that is not the system's. */
   clock?: () => number;
 }
 
 /** The gate over HTTP. The caller listens, and closes the server before the engine. */
 export function createServer(options: ServerOptions): FastifyInstance {
-  const { engine, settings, credentials, logger, clock = Date.now } = options;
+  const { engine, settings, credentials, logger, reload, clock = Date.now } = options;
   const keyring = new Keyring(credentials);
   const services: Services = {
     engine,
@@ -52,6 +53,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     grantSigner: createGrantSigner(keyring, options.grantSeed),
     waiters: new Waiters(engine, clock),
     routes: ROUTES,
+    reload,
     isReady: watchReadiness(engine, clock, logger),
     isDraining: false,
   };

@@ -99,3 +99,23 @@ export const DecisionRequestSchema = Type.Object(
   },
   CLOSED,
 );
+
+export const FreezeRequestSchema = Type.Object(
+  { reason: bounded(LIMITS.noteLength, 'Why. Agents see it in every denial.') },
+  CLOSED,
+);
+
+export const GrantRequestSchema = Type.Object(
+  {
+    tool: Type.Optional(name('A tool, or the pattern of a `match` rule.'), false),
+    duration: Type.Optional(duration('How long it lasts, from 1m to 24h.'), false),
+    uses: Type.Optional(
+      Type.Integer({
+        description: `How many calls it covers. The most, and the default, is ${LIMITS.grantUses}.`,
+        'x-expected': 'a whole number',
+      }),
+    ),
+    agent: name('The only agent that it covers.'),
+  },
+  CLOSED,
+);

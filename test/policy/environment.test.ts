@@ -54,6 +54,7 @@ const env = { SALLYPORT_TOKEN: 'secret-a', FIRST: 'secret-1', SECOND: ' secret-2
 test('credentials come from the variables that the config names', () => {
   expect(credentialsOf(config, env)).toEqual({
     agentToken: 'secret-a',
+    callers: [{ name: 'billing', token: 'secret-b' }],
     operators: [
       { name: 'first', token: 'secret-1' },
       { name: 'second', token: 'secret-2' },
@@ -65,6 +66,7 @@ test.each([
   [{ SALLYPORT_TOKEN: undefined, FIRST: ' ' }, /SALLYPORT_TOKEN is not set.*\nFIRST is not set/],
   [{ FIRST: 'secret-a' }, /same token as SALLYPORT_TOKEN, so an agent could approve itself/],
   [{ FIRST: 'secret-b' }, /same token as BILLING, so an agent could approve itself/],
+  [{ BILLING: 'secret-a' }, /BILLING of caller `billing` holds the same token as SALLYPORT_TOKEN/],
   [{ SECOND: 'secret-1' }, /SECOND of operator `second` holds the same token as FIRST/],
 ])('%j is refused, and no token is shown', (change, cause) => {
   const read = () => credentialsOf(config, { ...env, ...change });

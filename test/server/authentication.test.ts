@@ -40,7 +40,7 @@ describe('tokens', () => {
 
   test('replaced credentials count from the next request', async () => {
     const gate = await startGate({ tools });
-    gate.server.replaceCredentials({ agentToken: 'rotated', operators: [] });
+    gate.server.replaceCredentials({ agentToken: 'rotated', callers: [], operators: [] });
     expect((await gate.ask(body)).status).toBe(401);
     expect((await gate.request('/operator/pending')).status).toBe(401);
     expect((await gate.ask(body, { token: 'rotated' })).status).toBe(200);

@@ -106,6 +106,8 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   const { binding_hash } = await gate.ask(ask);
   const bodies = { ask, approve: {}, deny: {}, consume: { binding_hash }, revoke: { binding_hash } };
   bodies.complete = { binding_hash, status: 'failed' };
+  bodies.issueGrant = { tool: 'send_email', duration: '1h' };
+  for (const name of ['freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
   const seen = [];
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const { operationId, requestBody, responses, security } of Object.values(operations)) {
@@ -119,7 +121,8 @@ test('the OpenAPI document describes the answers that the gate really gives', as
         security.length ? 401 : 200,
       );
       const { status, json } = await gate.request(url, { body });
-      expect(fits(responses[status].content, json), path).toBe(true);
+      const { content } = responses[status];
+      expect(json ? fits(content, json) : 'text/plain' in content, path).toBe(true);
       seen.push(operationId);
     }
   }

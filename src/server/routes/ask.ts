@@ -7,6 +7,7 @@ import { SallyportError } from '../../wire/errors.js';
 import { hashJson, sha256 } from '../../wire/hash.js';
 import { AskRequestSchema } from '../../wire/requests.js';
 import { parseTimeMs } from '../../wire/time.js';
+import { quoted } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import { responseFor, route } from '../route.js';
 
@@ -50,7 +51,7 @@ function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefine
     tool: input.tool ?? '',
     args,
     argsHash: sha256(args),
-    agent: input.agent ?? '',
+    agent: agentOf(input.agent, caller),
     caller,
     runId: input.run_id ?? '',
     precondition: input.precondition,
@@ -59,6 +60,11 @@ function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefine
     definitionHash: input.definition?.size ? hashJson(input.definition) : undefined,
     expiresAtMs: input.expires_at === undefined ? undefined : parseTimeMs(input.expires_at),
   };
+}
+
+function agentOf(named: string | undefined, caller: string | undefined): string {
+  if (caller === undefined || named === undefined || named === caller) return caller ?? named ?? '';
+  throw new SallyportError('forbidden', `this token asks as agent ${quoted(caller)}, not ${quoted(named)}`);
 }
 
 /** The time, so that new ids land together in the store's index, and then 80 random bits. */

@@ -71,21 +71,22 @@ function operationFor(described: Route): object {
   };
 }
 
-function responsesOf({ method, path, access, input, output, statuses }: Route): object {
+function responsesOf({ method, path, access, input, output, statuses, refusals = {} }: Route): object {
   const responses: Record<string, object> = {};
   const add = (status: number | string, meaning: string, schema?: TSchema): void => {
     const content = schema ? json(schema) : { 'text/plain': { schema: Type.String() } };
     responses[status] = { description: meaning, content };
   };
   if (input) add(400, 'The request is malformed.');
-  if (path.includes(':id')) add(404, 'No action has this id.', AnswerSchema);
+  if (path.includes(':id')) add(404, 'Nothing has this id.', AnswerSchema);
   if (method === 'POST') add(413, 'The body is past its limit.');
   if (access !== 'public') {
     add(401, 'The token or the signature is missing or wrong.');
-    add(403, "The token is another role's.");
+    add(403, "The token is another role's, or another agent's.");
     add(503, 'The gate failed and released nothing. Retry under the same id.', AnswerSchema);
   }
   for (const [status, meaning] of Object.entries(statuses)) add(status, meaning, output);
+  for (const [status, meaning] of Object.entries(refusals)) add(status, meaning, AnswerSchema);
   return responses;
 }
 
