@@ -11,6 +11,7 @@ const COMMANDS: CommandTable = {
   pending: async () => (await import('./commands/pending.js')).pendingCommand(),
   approve: async () => (await import('./commands/approve.js')).approveCommand(),
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
+  receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
 };
 

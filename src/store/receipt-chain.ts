@@ -14,8 +14,16 @@ export interface Signer {
 }
 
 export interface ChainFault extends Place {
-  kind: 'edited' | 'removed' | 'reordered';
+  kind: 'edited' | 'removed' | 'reordered' | 'cut_off' | 'rewritten' | 'uncovered';
   message: string;
+}
+
+/** Heads that were kept apart from the receipts, and are trusted. */
+export interface Anchors {
+  /** Where each chain starts, once its oldest receipts are gone. */
+  from?: readonly ChainHead[];
+  /** What each chain must pass through: the heads of a checkpoint. */
+  through?: readonly ChainHead[];
 }
 
 export interface ChainReport {
@@ -65,14 +73,20 @@ export function placeOf(receiptId: string): Place | undefined {
   return { chain: Number.parseInt(chain, 16), sequence: Number.parseInt(sequence, 16) };
 }
 
-/** Checks every link, holding one head a chain in memory. The chains may be interleaved. */
+/**
+ * Checks every link, holding one head a chain in memory. The chains may be interleaved. Without the
+ * master key only `through` vouches for a receipt, so one that lies beyond it is a fault.
+ */
 export async function verifyChains(
   receipts: AsyncIterable<Receipt>,
-  masterKey: Uint8Array,
+  masterKey: Uint8Array | undefined,
+  { from = [], through = [] }: Anchors = {},
 ): Promise<ChainReport> {
-  const key = signingKey(masterKey);
-  const heads = new Map<number, ChainHead>();
+  const key = masterKey && signingKey(masterKey);
+  const heads = new Map(from.map((head) => [head.chain, head]));
+  const pins = new Map(through.map((head) => [head.chain, head]));
   const faults = new Map<number, ChainFault>();
+  const headOf = (chain: number): ChainHead => heads.get(chain) ?? emptyChain(chain);
   let count = 0;
   for await (const receipt of receipts) {
     count += 1;
@@ -83,24 +97,47 @@ export async function verifyChains(
       if (turnedUpLate) faults.set(chain, faultAt(receipt, 'reordered'));
       continue;
     }
-    const fault = faultOf(key, heads.get(chain) ?? emptyChain(chain), receipt);
+    const pin = pins.get(chain) ?? emptyChain(chain);
+    const fault = faultOf(key, headOf(chain), receipt) ?? departureFrom(pin, receipt);
     if (fault) faults.set(chain, fault);
+    else if (!key && sequence > pin.sequence) faults.set(chain, faultAt(receipt, 'uncovered'));
     else heads.set(chain, { chain, sequence, hash });
+  }
+  for (const pin of through) {
+    const head = headOf(pin.chain);
+    const fault = faults.get(pin.chain) ?? departureFrom(pin, head) ?? shortfallOf(pin, head);
+    if (fault) faults.set(pin.chain, fault);
   }
   return { count, heads: [...heads.values()], faults: [...faults.values()] };
 }
 
-function faultOf(key: KeyObject, head: ChainHead, receipt: Receipt): ChainFault | undefined {
+/** The check of one receipt alone: whether it is signed, in its place, and follows `previous`. */
+export function linkChecker(masterKey: Uint8Array): (previous: ChainHead, receipt: Receipt) => boolean {
+  const key = signingKey(masterKey);
+  return (previous, receipt) => faultOf(key, previous, receipt) === undefined;
+}
+
+function faultOf(key: KeyObject | undefined, head: ChainHead, receipt: Receipt): ChainFault | undefined {
   const due = { chain: head.chain, sequence: head.sequence + 1 };
   if (receipt.sequence > due.sequence) return faultAt(due, 'removed');
   if (receipt.sequence !== due.sequence) return faultAt(receipt, 'reordered');
 
-  const isSigned = receipt.signature === sign(key, receipt.hash);
+  const isSigned = !key || receipt.signature === sign(key, receipt.hash);
   const isLinked = receipt.hash === hashOf(head, receipt.body);
   const claimed = placeClaimedBy(receipt.body);
   const isInPlace = claimed?.chain === due.chain && claimed.sequence === due.sequence;
   if (isSigned && isLinked && isInPlace) return undefined;
   return faultAt(due, isSigned && claimed && !isInPlace ? 'reordered' : 'edited');
+}
+
+function departureFrom(pin: ChainHead, link: ChainHead): ChainFault | undefined {
+  return link.sequence === pin.sequence && link.hash !== pin.hash ? faultAt(pin, 'rewritten') : undefined;
+}
+
+function shortfallOf(pin: ChainHead, { chain, sequence }: ChainHead): ChainFault | undefined {
+  if (sequence >= pin.sequence) return undefined;
+  const fault = faultAt({ chain, sequence: sequence + 1 }, 'cut_off');
+  return { ...fault, message: `${fault.message}: the checkpoint reaches receipt ${pin.sequence}` };
 }
 
 function placeClaimedBy(body: string): Place | undefined {
@@ -116,6 +153,9 @@ function faultAt({ chain, sequence }: Place, kind: ChainFault['kind']): ChainFau
     edited: 'was edited, or signed with another key',
     removed: 'is missing',
     reordered: 'is out of order',
+    cut_off: 'and all after it were cut off',
+    rewritten: "differs from the checkpoint's head: it, or one before it, was rewritten",
+    uncovered: 'and all after it are newer than the checkpoint, so only the master key can vouch for them',
   }[kind];
   return { chain, sequence, kind, message: `receipt ${sequence} of chain ${chain} ${what}` };
 }

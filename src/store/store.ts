@@ -1,5 +1,8 @@
 import type { ActionState, Binding, Step } from '../wire/action.js';
 import type { Receipt, ReceiptFacts } from '../wire/receipt.js';
+import type { Place } from './receipt-chain.js';
+
+export type ReceiptOrder = 'oldest' | 'newest';
 
 export interface StoredAction {
   binding: Binding;
@@ -71,8 +74,10 @@ export interface Store {
   prune(limit: number): Promise<number>;
   /** Committed actions asked at `sinceMs` or later, in order of tool and state. Its cost follows the window. */
   countActions(sinceMs: number): Promise<ActionCount[]>;
-  /** Committed receipts, oldest first, without holding them all in memory. */
-  receipts(): AsyncIterable<Receipt>;
+  /** Committed receipts, oldest first unless told otherwise, without holding them all in memory. */
+  receipts(first?: ReceiptOrder): AsyncIterable<Receipt>;
+  /** The committed receipt at one place of one chain. */
+  receiptAt(place: Place): Promise<Receipt | undefined>;
   /** Commits what is written, then lets go of the database. */
   close(): Promise<void>;
 }

@@ -48,6 +48,19 @@ export function storeContract(newDatabase: () => Opener) {
     expect(await store.countActions(2 * dayMs)).toEqual([]);
   });
 
+  test('receipts can be read newest first, and one by its place', async () => {
+    const store = await newDatabase()();
+    await commit(store, (transaction) =>
+      Array.from({ length: 1200 }, () => transaction.appendReceipt(FACTS)),
+    );
+    const all = await receiptsOf(store);
+    const newestFirst = [];
+    for await (const receipt of store.receipts('newest')) newestFirst.push(receipt);
+    expect(newestFirst).toEqual(all.toReversed());
+    expect(await store.receiptAt({ chain: 1, sequence: 7 })).toEqual(all[6]);
+    expect(await store.receiptAt({ chain: 1, sequence: 1201 })).toBeUndefined();
+  });
+
   test('work sees its own changes and those of earlier work, each as a fresh copy', async () => {
     const store = await newDatabase()();
     await store.transact((transaction) => {

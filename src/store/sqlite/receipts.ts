@@ -1,6 +1,7 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
-import { type ChainHead, emptyChain } from '../receipt-chain.js';
+import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
+import type { ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../writers.js';
 import type { Attempt } from './group-commit.js';
 
@@ -45,20 +46,30 @@ export function prepareChain(database: Database.Database, chain: number): Chain 
   };
 }
 
+export function prepareLookup(reader: Database.Database): (place: Place) => Receipt | undefined {
+  const one = reader.prepare<[number], Receipt>(
+    'SELECT chain, sequence, body, hash, signature FROM receipts WHERE position = ?',
+  );
+  return ({ chain, sequence }) => one.get(positionOf(chain, sequence));
+}
+
 /** The receipts committed when it starts: each chain in its own order, and the chains merged by time. */
-export async function* streamReceipts(reader: Database.Database, attempt: Attempt): AsyncGenerator<Receipt> {
+export async function* streamReceipts(
+  reader: Database.Database,
+  attempt: Attempt,
+  first: ReceiptOrder,
+): AsyncGenerator<Receipt> {
+  const rank = (row?: ReceiptRow): number => (row ? row.atMs * (first === 'oldest' ? 1 : -1) : Infinity);
   const cursors = Object.values(CHAIN_OF).map((chain) => {
-    const rows = rowsOf(reader, attempt, chain);
+    const rows = rowsOf(reader, attempt, chain, first);
     return { rows, row: rows.next().value };
   });
   for (;;) {
-    const oldest = cursors.reduce((left, right) =>
-      (right.row?.atMs ?? Infinity) < (left.row?.atMs ?? Infinity) ? right : left,
-    );
-    if (!oldest.row) return;
-    const { chain, sequence, body, hash, signature } = oldest.row;
+    const next = cursors.reduce((left, right) => (rank(right.row) < rank(left.row) ? right : left));
+    if (!next.row) return;
+    const { chain, sequence, body, hash, signature } = next.row;
     yield { chain, sequence, body, hash, signature };
-    oldest.row = oldest.rows.next().value;
+    next.row = next.rows.next().value;
   }
 }
 
@@ -67,16 +78,17 @@ function* rowsOf(
   reader: Database.Database,
   attempt: Attempt,
   chain: number,
+  first: ReceiptOrder,
 ): Generator<ReceiptRow, undefined> {
   const between = 'FROM receipts WHERE position > ? AND position <= ?';
   let after = positionOf(chain, 0);
-  const end = attempt(() =>
+  let end = attempt(() =>
     reader.prepare(`SELECT max(position) ${between}`).pluck().get(after, positionOf(chain, CHAIN_SPAN)),
   );
   const page = attempt(() =>
     reader.prepare<unknown[], ReceiptRow>(
       `SELECT position, chain, sequence, at_ms AS atMs, body, hash, signature ${between}
-       ORDER BY position LIMIT ${PAGE_ROWS}`,
+       ORDER BY position ${first === 'oldest' ? 'ASC' : 'DESC'} LIMIT ${PAGE_ROWS}`,
     ),
   );
   for (;;) {
@@ -84,6 +96,7 @@ function* rowsOf(
     const last = rows.at(-1);
     if (!last) return;
     yield* rows;
-    after = last.position;
+    if (first === 'oldest') after = last.position;
+    else end = last.position - 1;
   }
 }

@@ -5,7 +5,7 @@ import { CHAIN_OF, type Role } from '../writers.js';
 import { type Connections, connect } from './connect.js';
 import { prepareCount } from './count-actions.js';
 import { type Attempt, groupCommit } from './group-commit.js';
-import { streamReceipts } from './receipts.js';
+import { prepareLookup, streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
 import { prepareView } from './view.js';
 
@@ -33,6 +33,7 @@ export function storeOver(
   const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
   const viewAt = prepareView(reader);
   const countSince = prepareCount(reader);
+  const lookUp = prepareLookup(reader);
   const beginRead = reader.prepare('BEGIN');
   const endRead = reader.prepare('ROLLBACK');
   const anyExpired = reader.prepare('SELECT 1 FROM records WHERE expires_at_ms <= ? LIMIT 1');
@@ -61,7 +62,8 @@ export function storeOver(
       return result.changes;
     },
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
-    receipts: () => streamReceipts(reader, attemptRead),
+    receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
+    receiptAt: async (place) => attemptRead(() => lookUp(place)),
     async close() {
       batches.flush();
       close();

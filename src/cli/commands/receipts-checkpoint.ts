@@ -1,0 +1,31 @@
+import { Command } from 'commander';
+import { signCheckpoint } from '../../store/checkpoint.js';
+import { verifyChains } from '../../store/receipt-chain.js';
+import { SallyportError } from '../../wire/errors.js';
+import { configOption, jsonOption } from '../options.js';
+import { withLedger } from '../receipts/entries.js';
+import { indentedJson, outOption, writeLines } from '../receipts/output.js';
+
+export function receiptsCheckpointCommand(): Command {
+  return new Command('checkpoint')
+    .description('verify the store, and print the signed head of every chain as JSON')
+    .addOption(configOption())
+    .addOption(jsonOption().hideHelp())
+    .addOption(outOption())
+    .action(checkpoint);
+}
+
+function checkpoint({ config, out }: { config?: string; out?: string }): Promise<void> {
+  return withLedger(config, async ({ store, masterKey, loaded }) => {
+    const nowMs = Date.now();
+    const { heads, faults } = await verifyChains(store.receipts(), masterKey);
+    if (faults.length > 0) {
+      const problems = faults.map((fault) => `\n  ${fault.message}`).join('');
+      throw new SallyportError(
+        'conflict',
+        `no checkpoint was made, because the store fails its check${problems}`,
+      );
+    }
+    await writeLines([indentedJson(signCheckpoint(masterKey, heads, nowMs))], out, loaded);
+  });
+}

@@ -1,0 +1,91 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { loadConfig } from '../../policy/load-config.js';
+import { publicKeyOf } from '../../store/checkpoint.js';
+import { loadMasterKey } from '../../store/keys.js';
+import { verifyChains } from '../../store/receipt-chain.js';
+import { SallyportError } from '../../wire/errors.js';
+import type { Receipt } from '../../wire/receipt.js';
+import { configOption, jsonOption } from '../options.js';
+import { print, printJson } from '../print.js';
+import { withLedger } from '../receipts/entries.js';
+import { readCheckpoint } from '../receipts/read-checkpoint.js';
+import { openExport, receiptsIn } from '../receipts/read-export.js';
+import { verifyDraftcat } from '../receipts/verify-draftcat.js';
+
+interface Options {
+  config?: string;
+  json?: boolean;
+  checkpoint?: string;
+  publicKey?: string;
+}
+
+export function receiptsVerifyCommand(): Command {
+  return new Command('verify')
+    .description('check the store, or an export, for edited, removed and reordered receipts')
+    .argument('[file]', "an export, ours or draftcat's, or - for standard input (default: the store)")
+    .option('--checkpoint <file>', 'also check against this checkpoint, which shows a cut-off end')
+    .option('--public-key <hex>', "the checkpoint's key; an export then needs no config or secret", parseKey)
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(verify);
+}
+
+function parseKey(text: string): string {
+  if (!/^[0-9a-f]{64}$/i.test(text)) throw new InvalidArgumentError('It must be 64 hex digits.');
+  return text.toLowerCase();
+}
+
+async function verify(file: string | undefined, options: Options): Promise<void> {
+  if (options.publicKey && options.checkpoint === undefined) {
+    throw new SallyportError('bad_input', '--public-key checks a checkpoint: name one with --checkpoint');
+  }
+  const isOk = await (file === undefined
+    ? withLedger(options.config, ({ store, masterKey }) => report(store.receipts(), masterKey, options))
+    : verifyExport(file, options));
+  if (!isOk) process.exitCode = 1;
+}
+
+async function verifyExport(file: string, options: Options): Promise<boolean> {
+  const { format, rows } = await openExport(file);
+  if (options.checkpoint === undefined) {
+    if (!format) throw new SallyportError('bad_setup', 'there are no receipts in the input');
+    if (format === 'draftcat') return verifyDraftcat(rows, options);
+  } else if (format === 'draftcat') {
+    const help = 'export again with `--format chain`';
+    throw new SallyportError(
+      'bad_input',
+      `rows in draftcat's form have no chain to hold against a checkpoint\n  ${help}`,
+    );
+  }
+  return report(receiptsIn(rows), options.publicKey ? undefined : findMasterKey(options.config), options);
+}
+
+function findMasterKey(configPath: string | undefined): Uint8Array {
+  try {
+    const { config, env } = loadConfig(configPath);
+    return loadMasterKey(config.state.path, env, { create: false });
+  } catch (cause) {
+    if (!(cause instanceof SallyportError)) throw cause;
+    const help = 'away from the gate, verify with --checkpoint and --public-key';
+    throw new SallyportError('bad_input', `${cause.message}\n  ${help}`, { cause });
+  }
+}
+
+async function report(
+  receipts: AsyncIterable<Receipt>,
+  masterKey: Uint8Array | undefined,
+  options: Options,
+): Promise<boolean> {
+  const publicKey = options.publicKey ?? (masterKey ? publicKeyOf(masterKey) : '');
+  const checkpoint =
+    options.checkpoint === undefined ? undefined : readCheckpoint(options.checkpoint, publicKey);
+  const { count, heads, faults } = await verifyChains(receipts, masterKey, { through: checkpoint?.heads });
+  const ok = faults.length === 0;
+  const against = checkpoint
+    ? `against the checkpoint of ${checkpoint.created_at}`
+    : 'with no checkpoint, so a cut-off end would not show';
+  if (options.json) printJson({ ok, count, checkpoint: checkpoint?.created_at, heads, faults });
+  else if (ok) print(`OK  ${count} ${count === 1 ? 'receipt' : 'receipts'}, checked ${against}`);
+  else for (const fault of faults) print(`FAIL  ${fault.message}`);
+  return ok;
+}

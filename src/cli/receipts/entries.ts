@@ -1,0 +1,54 @@
+import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
+import { emptyChain, linkChecker } from '../../store/receipt-chain.js';
+import type { Receipt, ReceiptBody } from '../../wire/receipt.js';
+import { type CliStore, openCliStore } from '../open-cli-store.js';
+
+/** A stored receipt, read and checked. */
+export interface Entry {
+  receipt: Receipt;
+  body: ReceiptBody;
+  /** Whether it passes its own chain check. If not, `body` is only what the store now claims. */
+  isSound: boolean;
+}
+
+export interface Ledger extends CliStore {
+  loaded: LoadedConfig;
+  entryOf(receipt: Receipt, body?: ReceiptBody): Promise<Entry>;
+}
+
+const UNREADABLE: ReceiptBody = { receipt_id: '', decided_at: '', decision: 'unreadable', reason: '' };
+
+export async function withLedger<Result>(
+  configPath: string | undefined,
+  work: (ledger: Ledger) => Promise<Result>,
+): Promise<Result> {
+  const loaded = loadConfig(configPath);
+  const { store, masterKey } = await openCliStore(loaded);
+  const follows = linkChecker(masterKey);
+
+  async function entryOf(receipt: Receipt, body = bodyOf(receipt)): Promise<Entry> {
+    const { chain, sequence } = receipt;
+    const previous = await store.receiptAt({ chain, sequence: sequence - 1 });
+    const isSound = follows(previous ?? emptyChain(chain), receipt);
+    return { receipt, body: isSound ? body : { ...UNREADABLE, ...textFieldsOf(body) }, isSound };
+  }
+
+  try {
+    return await work({ store, masterKey, loaded, entryOf });
+  } finally {
+    await store.close();
+  }
+}
+
+/** A damaged receipt must not hide the ones around it. */
+export function bodyOf(receipt: Receipt): ReceiptBody {
+  try {
+    return JSON.parse(receipt.body) ?? UNREADABLE;
+  } catch {
+    return UNREADABLE;
+  }
+}
+
+function textFieldsOf(body: ReceiptBody): Partial<ReceiptBody> {
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => typeof value === 'string'));
+}

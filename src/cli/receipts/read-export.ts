@@ -1,0 +1,72 @@
+import { createReadStream } from 'node:fs';
+import { Type } from '@sinclair/typebox';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import type { Receipt } from '../../wire/receipt.js';
+import { conformTo, type Document, parseDocument } from './documents.js';
+
+export interface Row extends Document {
+  line: number;
+}
+
+export interface Export {
+  /** That of the first row. Absent when there is none. */
+  format?: 'chain' | 'draftcat';
+  rows: AsyncIterable<Row>;
+}
+
+const LONGEST_LINE = 16 * 1024 * 1024;
+
+const ReceiptSchema = Type.Object(
+  {
+    chain: Type.Integer(),
+    sequence: Type.Integer(),
+    body: Type.String(),
+    hash: Type.String(),
+    signature: Type.String(),
+  },
+  { additionalProperties: false },
+);
+
+/** Reads a file, or standard input for `-`, once and row by row. */
+export async function openExport(path: string): Promise<Export> {
+  const rest = rowsOf(path);
+  const first = await rest.next();
+  if (first.done) return { rows: rest };
+  const rows = (async function* (): AsyncGenerator<Row> {
+    yield first.value;
+    yield* rest;
+  })();
+  return { format: 'version' in Object(first.value.value) ? 'draftcat' : 'chain', rows };
+}
+
+export async function* receiptsIn(rows: AsyncIterable<Row>): AsyncGenerator<Receipt> {
+  for await (const row of rows) yield conformTo(ReceiptSchema, row, 'a row of `sallyport receipts export`');
+}
+
+async function* rowsOf(path: string): AsyncGenerator<Row> {
+  const name = path === '-' ? 'standard input' : path;
+  let line = 0;
+  for await (const text of linesOf(path === '-' ? process.stdin : createReadStream(path), name)) {
+    line += 1;
+    if (text.trim()) yield { line, ...parseDocument(text, `${name} line ${line}`) };
+  }
+}
+
+/** `readline` would hold a line of any length, and would pass over bytes that are not UTF-8. */
+async function* linesOf(bytes: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  let unfinished = '';
+  try {
+    for await (const chunk of bytes) {
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+      lines[0] = unfinished + lines[0];
+      if (lines[0].length > LONGEST_LINE) throw new RangeError('a line is longer than the limit of 16 MiB');
+      unfinished = lines.pop() ?? '';
+      yield* lines;
+    }
+    yield unfinished + decoder.decode();
+  } catch (cause) {
+    const problem = cause instanceof TypeError ? 'it is not UTF-8 text; save it as UTF-8' : messageOf(cause);
+    throw new SallyportError('bad_setup', `cannot read ${name}: ${problem}`, { cause });
+  }
+}

@@ -1,0 +1,95 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ReceiptOrder } from '../../store/store.js';
+import { parseDurationMs } from '../../wire/duration.js';
+import type { ReceiptBody } from '../../wire/receipt.js';
+import { parseTimeMs } from '../../wire/time.js';
+import { PIPELINE } from './draftcat-row.js';
+import { bodyOf, type Entry, type Ledger } from './entries.js';
+
+export interface Filters {
+  tool?: string;
+  agent?: string;
+  action?: string;
+  pipeline?: string;
+  /** An instant, in milliseconds. */
+  since?: number;
+  limit?: number;
+  unreported?: boolean;
+}
+
+export function withFilters(command: Command): Command {
+  return command
+    .option('--tool <name>', "only this tool's")
+    .option('--agent <name>', "only this agent's")
+    .option('--action <id>', "only this action's")
+    .option(
+      '--since <when>',
+      'only from then on: 24h, 2031-04-09 (UTC) or 2031-04-09T08:00:00Z',
+      parseSinceMs,
+    )
+    .option('--pipeline <name>', `only this pipeline's; all belong to ${PIPELINE}`)
+    .option('--limit <count>', 'only the newest so many (default: all)', parseLimit);
+}
+
+export function isFiltered({ tool, agent, action, since, unreported }: Filters): boolean {
+  return [tool, agent, action, since, unreported].some((filter) => filter !== undefined);
+}
+
+/** The receipts that pass the filters and `keep`. A limit always takes the newest. */
+export async function* select(
+  ledger: Ledger,
+  filters: Filters,
+  first: ReceiptOrder,
+  keep: (entry: Entry) => boolean = () => true,
+): AsyncGenerator<Entry> {
+  if (first === 'oldest' && filters.limit !== undefined) {
+    const newest: Entry[] = [];
+    for await (const entry of select(ledger, filters, 'newest', keep)) newest.push(entry);
+    yield* newest.reverse();
+    return;
+  }
+  const isWanted = filters.unreported ? unreportedFinder() : () => true;
+  let count = 0;
+  for await (const receipt of ledger.store.receipts(first)) {
+    const body = bodyOf(receipt);
+    if (!isWanted(body) || !matches(filters, body)) continue;
+    const entry = await ledger.entryOf(receipt, body);
+    if (!keep(entry)) continue;
+    yield entry;
+    count += 1;
+    if (count === filters.limit) return;
+  }
+}
+
+function matches({ tool, agent, action, pipeline = PIPELINE, since }: Filters, body: ReceiptBody): boolean {
+  return (
+    pipeline === PIPELINE &&
+    (tool === undefined || body.tool === tool) &&
+    (agent === undefined || body.agent === agent) &&
+    (action === undefined || body.action_id === action) &&
+    (since === undefined || Date.parse(body.decided_at) >= since)
+  );
+}
+
+/** Fed newest first, it meets each outcome before its consume, and so remembers only those in between. */
+function unreportedFinder(): (body: ReceiptBody) => boolean {
+  const reported = new Set<string | undefined>();
+  return ({ decision, action_id }) => {
+    if (decision === 'outcome') reported.add(action_id);
+    return decision === 'consume' && !reported.delete(action_id);
+  };
+}
+
+/** Rounded down to a second, as the time on a receipt is. */
+function parseSinceMs(text: string): number {
+  const agoMs = parseDurationMs(text);
+  const atMs =
+    agoMs === undefined ? (parseTimeMs(text) ?? parseTimeMs(`${text}T00:00:00Z`)) : Date.now() - agoMs;
+  if (atMs !== undefined) return Math.floor(atMs / 1000) * 1000;
+  throw new InvalidArgumentError('It must be a span (24h), a day (2031-04-09) or a time with its zone.');
+}
+
+function parseLimit(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+  return Number(text);
+}
