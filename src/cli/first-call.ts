@@ -3,8 +3,10 @@ import type { LoadedConfig } from '../policy/load-config.js';
 
 /** A curl command for a first ask. It reads the token where the gate found it, so that none is printed. */
 export function firstCall(url: string, { path, config }: LoadedConfig): string {
-  const { tools } = config.tool_gate;
-  const plain = tools.find((rule) => !rule.args && !rule.require_approval && rule.risk !== 'high');
+  const tools = config.tool_gate.tools.filter((rule) => rule.name);
+  const plain = tools.find(
+    (rule) => !rule.args && !rule.schema && !rule.require_approval && rule.risk !== 'high',
+  );
   const body = JSON.stringify({
     tool: (plain ?? tools[0])?.name ?? 'any_tool',
     mode: plain ? undefined : 'async',

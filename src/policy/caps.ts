@@ -2,10 +2,11 @@ import Big from 'big.js';
 import type { CapUse } from '../wire/action.js';
 import { amountOf } from '../wire/amount.js';
 import type { Constraint } from './constraints/constraint.js';
+import { compileSelector } from './constraints/selector.js';
 import type { Call, Facts } from './verdict.js';
 
 const ZERO = new Big(0);
-const ONE = new Big(1);
+const ONE_CALL: Measure = { sum: new Big(1), partial: false };
 
 /** A limit on one of a rule's daily totals. */
 export interface Cap {
@@ -22,7 +23,8 @@ export interface Cap {
   measure(call: Call): Measure;
 }
 
-export type Measure = Big | 'uncountable' | 'exempt';
+/** `partial` is a sum over items of which some could not be counted. */
+export type Measure = { sum: Big; partial: boolean } | 'uncountable' | 'exempt';
 
 export function capsOf(constraints: [string, Constraint][], maxCalls: number | undefined): Cap[] {
   const caps = constraints.flatMap(([key, { max_per_day: limit, optional }]) =>
@@ -32,6 +34,7 @@ export function capsOf(constraints: [string, Constraint][], maxCalls: number | u
 }
 
 function amountCap(key: string, limit: string, optional: boolean): Cap {
+  const select = compileSelector(key);
   return {
     rule: `max_per_day.${key}`,
     counter: `args.${key}`,
@@ -39,10 +42,11 @@ function amountCap(key: string, limit: string, optional: boolean): Cap {
     limit: new Big(limit),
     setting: `max_per_day ${limit}`,
     measure({ args }: Call): Measure {
-      const value = args?.get(key);
-      if (value === undefined) return optional ? 'exempt' : 'uncountable';
-      const amount = amountOf(value);
-      return amount?.gte(ZERO) ? amount : 'uncountable';
+      const { values, missing, misshapen } = select(args);
+      const amounts = values.map(amountOf).filter((amount): amount is Big => amount?.gte(ZERO) === true);
+      const partial = misshapen || (missing && !optional) || amounts.length < values.length;
+      if (amounts.length === 0) return partial ? 'uncountable' : 'exempt';
+      return { sum: amounts.reduce((sum, amount) => sum.plus(amount)), partial };
     },
   };
 }
@@ -54,7 +58,7 @@ function callCap(limit: number): Cap {
     label: 'calls',
     limit: new Big(limit),
     setting: `max_calls_per_day ${limit}`,
-    measure: () => ONE,
+    measure: () => ONE_CALL,
   };
 }
 
@@ -66,8 +70,9 @@ export function capUseOf(cap: Cap, measure: Measure, { totals }: Facts): CapUse 
   if (measure === 'exempt') use.adds = '0';
   else if (measure === 'uncountable') use.text += " (this call's amount cannot be counted)";
   else {
-    const total = measure.plus(used);
-    use.adds = measure.toFixed();
+    const total = measure.sum.plus(used);
+    use.adds = measure.sum.toFixed();
+    if (measure.partial) use.text += " (part of this call's amount cannot be counted)";
     if (total.gt(cap.limit)) use.over = total.minus(cap.limit).toFixed();
   }
   return use;

@@ -3,7 +3,7 @@ import { capUseOf } from './caps.js';
 import type { Policy } from './policy.js';
 import {
   approvalSteps,
-  argumentStep,
+  argumentSteps,
   callerStep,
   capStep,
   definitionStep,
@@ -27,7 +27,7 @@ export function prepare(policy: Policy, call: Call): (facts: Facts) => Verdict {
   const rule = policy.ruleFor(call.tool);
   if (!rule) return () => verdictOf([unlistedStep(call.tool)], [], []);
 
-  const beforeCaps = [LISTED, ...rule.args.map((argument) => argumentStep(rule, argument, call))];
+  const beforeCaps = [LISTED, ...argumentSteps(rule, call)];
   if (rule.pinned) beforeCaps.push(definitionStep(rule, call));
   const measured = rule.caps.map((cap) => ({ cap, measure: cap.measure(call) }));
   const afterCaps = approvalSteps(rule, call);

@@ -1,7 +1,7 @@
 import { hashJson } from '../wire/hash.js';
 import { parseJson } from '../wire/parse-json.js';
 import type { Config } from './config-schema.js';
-import { compileRule, type Rule } from './rule.js';
+import { compileRule, type Rule, ruleFinder } from './rule.js';
 import { durationMs } from './yaml/fields.js';
 
 export type { Rule } from './rule.js';
@@ -39,7 +39,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
     users: telegram?.security.allowed_users.toSorted(),
   });
   const listed = gate.enabled ? gate.tools : [];
-  const rules = new Map(listed.map((rule) => [rule.name, compileRule(rule, hashOf({ approvals, rule }))]));
+  const rules = listed.map((rule) => compileRule(rule, hashOf({ approvals, rule })));
   return {
     approvalWindowMs,
     repeatWindowMs: durationMs(gate.repeat_window),
@@ -56,7 +56,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
       if (!entry?.tools) return entry !== undefined;
       return entry.tools.some((listed) => listed === tool || listed === this.ruleFor(tool)?.key);
     },
-    ruleFor: (tool) => rules.get(tool),
+    ruleFor: ruleFinder(rules),
     unlistedHash: hashOf({ approvals }),
   };
 }

@@ -4,7 +4,7 @@ import { amountOf } from '../wire/amount.js';
 import { type Json, JsonNumber } from '../wire/json.js';
 import { quoted } from '../wire/visible.js';
 import type { Cap } from './caps.js';
-import type { Objection } from './constraints/condition.js';
+import { gravest, type Objection } from './constraints/condition.js';
 import type { ArgumentRule, Rule } from './rule.js';
 import { stringFormOf } from './string-form.js';
 import type { Call, Ground } from './verdict.js';
@@ -22,6 +22,7 @@ export interface Hindrance {
 export type Step = { name: string; result: 'pass' } | Hindrance;
 
 const MISMATCH = 'arguments outside the rule';
+const MOST_SHOWN = 5;
 
 export function passed(name: string): Step {
   return { name, result: 'pass' };
@@ -41,16 +42,41 @@ export function unlistedStep(tool: string): Step {
   return hindered('not listed', 'deny', 'unlisted', reason);
 }
 
-export function argumentStep(rule: Rule, { key, name, optional, test }: ArgumentRule, call: Call): Step {
-  const value = call.args?.get(key);
-  if (value === undefined)
-    return optional
-      ? passed(name)
-      : hindered(name, onMismatch(rule), 'mismatch', `${MISMATCH} — ${key}: missing`);
-  const objection = test({ value, amount: amountOf(value) }, call);
-  if (!objection) return passed(name);
+/** Each key of `args`, then `other_args`, then `schema`. */
+export function argumentSteps(rule: Rule, call: Call): Step[] {
+  const steps = rule.args.map((argument) => argumentStep(rule, argument, call));
+  if (rule.onlyArgs) steps.push(otherArgumentsStep(rule, rule.onlyArgs, call));
+  if (rule.schema) steps.push(schemaStep(rule, rule.schema(call.args)));
+  return steps;
+}
+
+function argumentStep(rule: Rule, argument: ArgumentRule, call: Call): Step {
+  const { key, name, optional, denies, select, test } = argument;
+  const lead = `${MISMATCH} — ${key}`;
+  const { values, missing, misshapen } = select(call.args);
+  const objection = gravest(values, (value) => {
+    const found = test({ value, amount: amountOf(value) }, call);
+    return found && { ...found, culprit: found.culprit ?? value };
+  });
+  const result = objection?.refuses || (misshapen && denies) ? 'deny' : onMismatch(rule);
+  if (objection) return hindered(name, result, 'mismatch', ...reasonsOf(lead, objection));
+  if (misshapen) return hindered(name, result, 'mismatch', `${lead}: not the list or object that it expects`);
+  return missing && !optional ? hindered(name, result, 'mismatch', `${lead}: missing`) : passed(name);
+}
+
+function otherArgumentsStep(rule: Rule, named: ReadonlySet<string>, { args }: Call): Step {
+  const others = [...(args?.keys() ?? [])].filter((key) => !named.has(key));
+  if (others.length === 0) return passed('other_args');
+  const lead = `${MISMATCH} — other_args: the rule does not name`;
+  const rest = others.length > MOST_SHOWN ? ` and ${others.length - MOST_SHOWN} more` : '';
+  const live = `${lead} ${others.slice(0, MOST_SHOWN).map(quoted).join(', ')}${rest}`;
+  return hindered('other_args', onMismatch(rule), 'mismatch', `${lead} ${others.length} of them`, live);
+}
+
+function schemaStep(rule: Rule, objection: Objection | undefined): Step {
+  if (!objection) return passed('schema');
   const result = objection.refuses ? 'deny' : onMismatch(rule);
-  return hindered(name, result, 'mismatch', ...reasonsOf(`${MISMATCH} — ${key}`, value, objection));
+  return hindered('schema', result, 'mismatch', ...reasonsOf(`${MISMATCH} — schema`, objection));
 }
 
 export function definitionStep(rule: Rule, { definitionHash }: Call): Step {
@@ -75,19 +101,14 @@ export function approvalSteps({ config, args }: Rule, call: Call): Step[] {
   if (config.require_approval)
     return [hindered('require_approval', 'ask', 'approval', 'the rule requires approval')];
   const steps: Step[] = [];
-  for (const { key, reviewAbove } of args) {
+  for (const { key, select, reviewAbove } of args) {
     if (!reviewAbove) continue;
     const name = `review_above.${key}`;
-    const value = call.args?.get(key) ?? null;
-    if (amountOf(value)?.gt(reviewAbove)) {
-      const objection = { problem: `is above review_above ${reviewAbove.toFixed()}` };
+    const value = select(call.args).values.find((item) => amountOf(item)?.gt(reviewAbove));
+    if (value !== undefined) {
+      const objection = { problem: `is above review_above ${reviewAbove.toFixed()}`, culprit: value };
       steps.push(
-        hindered(
-          name,
-          'ask',
-          'review',
-          ...reasonsOf(`above the review threshold — ${key}`, value, objection),
-        ),
+        hindered(name, 'ask', 'review', ...reasonsOf(`above the review threshold — ${key}`, objection)),
       );
     } else steps.push(passed(name));
   }
@@ -108,12 +129,9 @@ function onMismatch(rule: Rule): Hindrance['result'] {
   return rule.config.on_mismatch === 'deny' ? 'deny' : 'ask';
 }
 
-function reasonsOf(
-  lead: string,
-  value: Json,
-  { problem, culprit }: Objection,
-): [stored: string, live: string] {
-  return [`${lead}: the value ${problem}`, `${lead}: ${shown(culprit ?? value)} ${problem}`];
+function reasonsOf(lead: string, { problem, culprit }: Objection): [stored: string, live: string] {
+  const stored = `${lead}: the value ${problem}`;
+  return [stored, culprit === undefined ? stored : `${lead}: ${shown(culprit)} ${problem}`];
 }
 
 function shown(value: Json): string {

@@ -102,3 +102,18 @@ test('validate fails on an error, and gives its place as JSON', () => {
 test('validate prints the schema without reading a config', () => {
   expect(JSON.parse(validate('[', '--schema').output).properties).toHaveProperty('tool_gate');
 });
+
+test('gate check resolves paths against --cwd, and asks as --caller', () => {
+  const config = file(
+    'callers.yaml',
+    `tool_gate:
+      callers: [{name: reader, token_env: READER_TOKEN, tools: [read]}]
+      tools: [{name: write, args: {file: {path: {under: [/srv]}}}}]`,
+  );
+  const check = (...words) =>
+    run(gateCheckCommand(), 'write', '--config', config, '--args', '{"file": "a"}', ...words).output;
+  expect(check()).toMatch(/^ASK/);
+  expect(check('--cwd', '/srv')).toMatch(/^ALLOW/);
+  expect(check('--cwd', '/srv', '--caller', 'reader')).toContain('caller.tools');
+  expect(() => check('--caller', 'nobody')).toThrow('not in tool_gate.callers');
+});

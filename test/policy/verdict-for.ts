@@ -11,7 +11,12 @@ export function policyFrom(rules: string): Policy {
 }
 
 /** The verdict on a call of the tool `t`. */
-export function verdictFor(rules: string, argsJson: string, totals: Record<string, string> = {}): Verdict {
-  const call = { tool: 't', args: parseJson(argsJson) as JsonObject };
+export function verdictFor(
+  rules: string,
+  argsJson: string,
+  totals: Record<string, string> = {},
+  cwd?: string,
+): Verdict {
+  const call = { tool: 't', args: parseJson(argsJson) as JsonObject, cwd };
   return decide(policyFrom(rules), call, { totals: new Map(Object.entries(totals)) });
 }

@@ -17,6 +17,8 @@ interface Options {
   spent?: Map<string, string>;
   calls?: string;
   definition?: string;
+  cwd?: string;
+  caller?: string;
   json?: boolean;
 }
 
@@ -28,6 +30,8 @@ export function gateCheckCommand(): Command {
     .option('--spent <arg=amount>', "an argument's total already allowed today (repeatable)", addSpent)
     .option('--calls <count>', "the tool's calls already allowed today", parseCount)
     .option('--definition <file>', "a JSON file with the tool's definition")
+    .option('--cwd <folder>', 'the absolute folder in which the tool would run', parseFolder)
+    .option('--caller <name>', 'ask as this entry of tool_gate.callers')
     .addOption(configOption())
     .addOption(jsonOption())
     .action(check);
@@ -42,11 +46,24 @@ function check(tool: string, options: Options): void {
   if (options.calls !== undefined) totals.set('calls', options.calls);
 
   const { config, warnings } = loadConfig(options.config);
+  const { cwd, caller } = options;
+  if (caller !== undefined && !config.tool_gate.callers.some(({ name }) => name === caller))
+    throw new SallyportError('bad_input', `--caller: ${quoted(caller)} is not in tool_gate.callers`);
+  if (caller === undefined && config.tool_gate.require_caller)
+    warnings.push(
+      '`require_caller` is set, so the gate refuses this call unless a caller asks: see --caller',
+    );
   const policy = compilePolicy(config);
   warnings.push(...idleTotals(policy, tool, totals));
   for (const warning of warnings) process.stderr.write(`warning: ${warning}\n`);
 
-  const call = { tool, args, definitionHash: definition?.size ? hashJson(definition) : undefined };
+  const call = {
+    tool,
+    args,
+    cwd,
+    caller,
+    definitionHash: definition?.size ? hashJson(definition) : undefined,
+  };
   const report = reportOf(tool, decide(policy, call, { totals }));
   if (options.json) printJson(report);
   else printReport(report);
@@ -57,6 +74,11 @@ function addSpent(pair: string, earlier: Map<string, string> = new Map()): Map<s
   const total = amountOf(text);
   if (!total?.gte(0)) throw new InvalidArgumentError('Write it as amount=9800, with a total of 0 or more.');
   return earlier.set(`args.${key}`, total.toFixed());
+}
+
+function parseFolder(text: string): string {
+  if (!text.startsWith('/')) throw new InvalidArgumentError('It must be an absolute path, such as "$PWD".');
+  return text;
 }
 
 function parseCount(text: string): string {

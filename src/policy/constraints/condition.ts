@@ -14,7 +14,7 @@ export interface Objection {
   /** Continues "the value ...". It is stored, so it holds nothing of the value. */
   problem: string;
   /** The part of the value to quote in a live answer, when that is not the whole. */
-  culprit?: string;
+  culprit?: Json;
   /** Denies, whatever `on_mismatch` says. */
   refuses?: boolean;
 }
@@ -24,12 +24,31 @@ export type Test = (argument: Argument, call: Call) => Objection | undefined;
 /** One key of a constraint: what may be written there, and the test that it stands for. */
 export interface Condition<Schema extends TSchema> {
   schema: Schema;
-  compile(option: Static<Schema>): Test;
+  compile(option: Static<Schema>, constraint: { optional: boolean }): Test;
 }
 
 export function condition<Schema extends TSchema>(
   schema: Schema,
-  compile: (option: Static<Schema>) => Test,
+  compile: Condition<Schema>['compile'],
 ): Condition<Schema> {
   return { schema, compile };
+}
+
+/** The first objection to any of the items, unless a later one refuses. */
+export function gravest<Item>(
+  items: readonly Item[],
+  objectionTo: (item: Item) => Objection | undefined,
+): Objection | undefined {
+  let first: Objection | undefined;
+  for (const item of items) {
+    const objection = objectionTo(item);
+    if (objection?.refuses) return objection;
+    first ??= objection;
+  }
+  return first;
+}
+
+/** How models leave out a list that they must still send. */
+export function isBlank(value: Json): boolean {
+  return value === null || value === '' || (Array.isArray(value) && value.length === 0);
 }

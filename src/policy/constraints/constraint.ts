@@ -2,12 +2,17 @@ import { type Static, type TOptional, type TSchema, Type } from '@sinclair/typeb
 import { amountOf } from '../../wire/amount.js';
 import { checked, flag, mapping } from '../yaml/fields.js';
 import { max, maxPerDay, min, reviewAbove } from './amounts.js';
-import type { Condition, Test } from './condition.js';
+import { type Condition, condition, gravest, type Test } from './condition.js';
 import { equals, oneOf } from './equality.js';
+import { path, pathsOf } from './path.js';
 import { glob, regex } from './patterns.js';
+import { recipients } from './recipients.js';
 
 /** Every condition, under its key in the config, in the order of testing. */
 const CONDITIONS = {
+  any: condition(flag({ description: 'Any value will do.' }), () => () => undefined),
+  path,
+  recipients,
   equals,
   one_of: oneOf,
   glob,
@@ -31,6 +36,9 @@ export const ConstraintSchema = checked(
   function* (constraint) {
     if (TABLE.every(([key]) => constraint[key] === undefined))
       yield { message: 'has no condition', help: `give it one of: ${Object.keys(CONDITIONS).join(', ')}` };
+    if (constraint.any === false) yield { at: ['any'], message: 'must be true, or left out' };
+    if (constraint.any && TABLE.some(([key]) => key !== 'any' && constraint[key] !== undefined))
+      yield { at: ['any'], message: 'cannot go with another condition' };
     const ceiling = amountOf(constraint.max ?? null);
     if (!ceiling) return;
     if (amountOf(constraint.min ?? null)?.gt(ceiling))
@@ -44,16 +52,19 @@ export type Constraint = Static<typeof ConstraintSchema>;
 
 /** One test for all of a constraint's conditions. It gives the first objection, unless a later one refuses. */
 export function compileConstraint(constraint: Constraint): Test {
-  const tests = TABLE.filter(([key]) => constraint[key] !== undefined).map(([key, { compile }]) =>
-    compile(constraint[key]),
-  );
-  return (argument, call) => {
-    let first: ReturnType<Test>;
-    for (const test of tests) {
-      const objection = test(argument, call);
-      if (objection?.refuses) return objection;
-      first ??= objection;
-    }
-    return first;
-  };
+  const tests = TABLE.filter(([key]) => constraint[key] !== undefined).map(([key, { compile }]) => {
+    const test = compile(constraint[key], constraint);
+    return constraint.path && key !== 'path' ? onResolvedPaths(test) : test;
+  });
+  return (argument, call) => gravest(tests, (test) => test(argument, call));
+}
+
+/** Beside `path`, a condition sees each path resolved. One that will not resolve is for `path` to report. */
+function onResolvedPaths(test: Test): Test {
+  return ({ value }, call) =>
+    gravest(pathsOf(value, call.cwd), (resolved) => {
+      if ('flaw' in resolved) return undefined;
+      const objection = test({ value: resolved.path, amount: undefined }, call);
+      return objection && { ...objection, culprit: resolved.path };
+    });
 }

@@ -11,7 +11,7 @@ import {
   variable,
 } from '../yaml/fields.js';
 import { ExecutionGrantSchema } from './execution-grant.js';
-import { ToolRuleSchema } from './tool-rule.js';
+import { patternComplaints, ToolRuleSchema } from './tool-rule.js';
 
 const CallerSchema = mapping({
   name: name({ description: 'The agent name that its calls are recorded under.' }),
@@ -28,9 +28,12 @@ export const ToolGateSchema = checked(
         default: true,
         description: 'When false, no tool is listed and every call is denied.',
       }),
-      tools: distinctList(ToolRuleSchema, ['name'], {
-        description: 'One rule a tool. Any other tool is denied.',
-      }),
+      tools: checked(
+        distinctList(ToolRuleSchema, ['name', 'match'], {
+          description: 'One rule a tool. Any other tool is denied.',
+        }),
+        patternComplaints,
+      ),
       repeat_window: duration({
         default: '10m',
         description: 'How long a decision on an identical call is remembered. 0 is off.',

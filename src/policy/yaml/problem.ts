@@ -37,7 +37,7 @@ export function describePlace(root: Json, path: Path): string {
   let rest = path;
   for (const [index, step] of path.entries()) {
     value = childOf(value, step);
-    const name = childOf(value, 'name');
+    const name = childOf(value, 'name') ?? childOf(value, 'match');
     if (typeof step !== 'number' || typeof name !== 'string' || !name.trim()) continue;
     owner = `${String(path[index - 1] ?? 'item').replace(/s$/, '')} \`${name}\``;
     rest = path.slice(index + 1);

@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { Type } from '@sinclair/typebox';
+import { compileDeniedPaths, isUnder, type Resolved, resolvePath } from '../../guards/text/paths.js';
+import type { Json } from '../../wire/json.js';
+import { quoted } from '../../wire/visible.js';
+import { checked, formatted, mapping, pattern } from '../yaml/fields.js';
+import { condition, gravest, isBlank, type Objection } from './condition.js';
+
+const RootSchema = formatted({}, (root) => 'path' in resolvePath(root), {
+  message: 'must be an absolute path, such as /srv/app',
+  help: 'it is a folder as the tool sees it, so `~` and relative paths cannot be resolved here',
+});
+
+const PathSchema = checked(
+  mapping(
+    {
+      under: Type.Optional(
+        Type.Array(RootSchema, { minItems: 1, description: 'The path is one of these folders, or inside.' }),
+      ),
+      deny: Type.Optional(
+        Type.Array(pattern('path pattern', compileDeniedPaths, {}), {
+          minItems: 1,
+          description: 'Globs of files and folders that are refused, whatever `on_mismatch` says.',
+        }),
+      ),
+    },
+    { description: "The value is a path or a list of paths, resolved against the call's `cwd`." },
+  ),
+  function* ({ under, deny }) {
+    if (!under && !deny) yield { message: 'needs `under` or `deny`' };
+    for (const [index, root] of (under ?? []).entries()) {
+      if (root.includes('*'))
+        yield { at: ['under', index], message: 'must be a folder, not a glob: all inside it is included' };
+    }
+  },
+);
+
+export const path = condition(PathSchema, ({ under, deny = [] }, { optional }) => {
+  const roots = under?.map((root) => posix.resolve(root));
+  const denied = deny.map((source) => ({ source, matches: compileDeniedPaths(source) }));
+
+  const objectionTo = (resolved: Resolved): Objection | undefined => {
+    // What cannot be resolved could be a denied file.
+    if ('flaw' in resolved) return { problem: resolved.flaw, refuses: denied.length > 0 };
+    const culprit = resolved.path;
+    const hit = denied.find(({ matches }) => matches(culprit));
+    if (hit) return { problem: `is denied by ${quoted(hit.source)}`, culprit, refuses: true };
+    if (!roots || roots.some((root) => isUnder(culprit, root))) return undefined;
+    return { problem: 'is outside the folders of path.under', culprit };
+  };
+  return ({ value }, { cwd }) => {
+    // A tool may take a blank for its working folder, as it would an absent path.
+    if (isBlank(value)) return optional ? undefined : { problem: 'names no path' };
+    return gravest(pathsOf(value, cwd), objectionTo);
+  };
+});
+
+export function pathsOf(value: Json, cwd: string | undefined): Resolved[] {
+  return (Array.isArray(value) ? value : [value]).map((item) =>
+    typeof item === 'string' ? resolvePath(item, cwd) : { flaw: 'is not a path or a list of paths' },
+  );
+}

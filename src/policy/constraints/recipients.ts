@@ -1,0 +1,38 @@
+import { Type } from '@sinclair/typebox';
+import { domainOf, isWithinDomain, mailboxesOf } from '../../guards/text/mailboxes.js';
+import { flag, formatted, mapping } from '../yaml/fields.js';
+import { condition, isBlank } from './condition.js';
+
+/** A mail server may forward `a%other.test@acme.test` to the host in the local part. */
+const RELAY = /[@%!]/;
+
+const DomainSchema = formatted({}, (text) => domainOf(text) !== undefined, {
+  message: 'must be a bare domain, such as acme.test',
+  help: 'no `@`, `*` or IP address; subdomains are included unless `subdomains` is false',
+});
+
+export const recipients = condition(
+  mapping(
+    {
+      domains: Type.Array(DomainSchema, { minItems: 1, description: 'The domains that mail may go to.' }),
+      subdomains: flag({ default: true, description: 'Their subdomains count too.' }),
+    },
+    { description: 'The value is one or more email addresses, all in these domains.' },
+  ),
+  ({ domains, subdomains }, { optional }) => {
+    const listed = domains.flatMap((domain) => domainOf(domain) ?? []);
+    const allows = (domain: string): boolean =>
+      subdomains ? listed.some((parent) => isWithinDomain(domain, parent)) : listed.includes(domain);
+    return ({ value }) => {
+      if (isBlank(value)) return optional ? undefined : { problem: 'names no recipient' };
+      const read = mailboxesOf(value);
+      if ('flaw' in read) return { problem: read.flaw };
+      for (const { local, domain } of read.mailboxes) {
+        const culprit = `${local}@${domain}`;
+        if (!allows(domain)) return { problem: 'has a domain that is not in recipients.domains', culprit };
+        if (RELAY.test(local)) return { problem: 'could be relayed to another domain', culprit };
+      }
+      return undefined;
+    };
+  },
+);
