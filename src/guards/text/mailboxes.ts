@@ -14,9 +14,13 @@ export type Mailboxes = { mailboxes: Mailbox[] } | { flaw: string };
 
 const MOST_MAILBOXES = 256;
 const MOST_CHARACTERS = 65_536;
+/** With its display name. The parser's time grows faster than its input, so it gets one at a time. */
+const LONGEST_MAILBOX = 320;
 const CONTROL = /[\p{Cc}\p{Cs}\u2028\u2029]/u;
-const QUOTE_OR_COMMENT = /"(?:[^"\\]|\\.)*"|\([^()\\]*\)|["(].*/g;
-const FINAL_DOT = /(?<=[\p{L}\p{N}])\.(?= *(?:[>,]|$))/gu;
+/** Colons are left out, as mailers differ on groups and source routes; so are nested comments. */
+const ENTRY = /((?:"(?:[^"\\]|\\.)*"|\([^()\\]*\)|[^"(,:])*)(?:,|$)/gy;
+const FINAL_DOT = /(?<=[\p{L}\p{N}])\.(?=>?$)/u;
+const NOT_ADDRESSES = { flaw: 'is not a list of email addresses' };
 const LABEL = /^(?!-)[a-z0-9-]{1,63}(?<!-)$/;
 
 /** Every mailbox in an address list, or in an array of address lists. */
@@ -25,13 +29,19 @@ export function mailboxesOf(value: Json): Mailboxes {
   if (!lists.every((list) => typeof list === 'string')) return { flaw: 'is not text or a list of texts' };
   if (lists.reduce((sum, list) => sum + list.length, 0) > MOST_CHARACTERS)
     return { flaw: `is longer than ${MOST_CHARACTERS} characters` };
+  if (lists.some((list) => CONTROL.test(list)))
+    return { flaw: 'holds a line break or another control character' };
+  const split = lists.map(entriesOf);
+  if (!split.every((entries) => entries !== undefined)) return NOT_ADDRESSES;
+  const entries = split.flat();
+  if (entries.length > MOST_MAILBOXES) return { flaw: `has more than ${MOST_MAILBOXES} addresses` };
+  if (entries.some((entry) => entry.length > LONGEST_MAILBOX))
+    return { flaw: `has an address longer than ${LONGEST_MAILBOX} characters` };
   const mailboxes: Mailbox[] = [];
-  for (const list of lists) {
-    if (CONTROL.test(list)) return { flaw: 'holds a line break or another control character' };
-    const parsed = parseList(list);
-    if (!parsed) return { flaw: 'is not a list of email addresses' };
-    mailboxes.push(...parsed);
-    if (mailboxes.length > MOST_MAILBOXES) return { flaw: `has more than ${MOST_MAILBOXES} addresses` };
+  for (const entry of entries) {
+    const mailbox = mailboxOf(entry);
+    if (!mailbox) return NOT_ADDRESSES;
+    mailboxes.push(mailbox);
   }
   return { mailboxes };
 }
@@ -49,18 +59,17 @@ export function isWithinDomain(domain: string, parent: string): boolean {
   return domain === parent || domain.endsWith(`.${parent}`);
 }
 
-function parseList(list: string): Mailbox[] | undefined {
-  // Groups and source routes, which mailers read differently, both need a colon. A nested comment
-  // is left open here, and would make the parser backtrack.
-  const bare = list.replace(QUOTE_OR_COMMENT, (part) => (/^(?:".*"|\([^()\\]*\))$/.test(part) ? '' : '('));
-  if (/[:(]/.test(bare)) return undefined;
-  const parsed = emailAddresses.parseAddressList({ input: list.replace(FINAL_DOT, ''), rfc6532: true });
-  const mailboxes = parsed?.map(mailboxOf);
-  return mailboxes?.every((mailbox) => mailbox !== undefined) ? mailboxes : undefined;
+/** What stands between the commas that are outside quotes and comments. */
+function entriesOf(list: string): string[] | undefined {
+  const matches = [...list.matchAll(ENTRY)];
+  if (matches.at(-1)?.index !== list.length) return undefined;
+  const entries = matches.map(([, entry = '']) => entry.replace(/ +/g, ' ').trim()).filter(Boolean);
+  return entries.length > 0 ? entries : undefined;
 }
 
-function mailboxOf(parsed: emailAddresses.ParsedMailbox | emailAddresses.ParsedGroup): Mailbox | undefined {
-  if (parsed.type !== 'mailbox') return undefined;
+function mailboxOf(entry: string): Mailbox | undefined {
+  const parsed = emailAddresses.parseOneAddress({ input: entry.replace(FINAL_DOT, ''), rfc6532: true });
+  if (parsed?.type !== 'mailbox') return undefined;
   // As written, because the parser joins `other.test .acme.test` into one name and a mailer may not.
   const domain = domainOf(parsed.parts.domain.tokens.replace(/\([^()]*\) *$/, '').trim());
   return domain === undefined ? undefined : { local: parsed.local, domain };
