@@ -156,8 +156,12 @@ test('a pinned definition must match in any key order; without a pin it is ignor
   });
   const definition = { name: 'send_email', description: 'Send a message' };
   expect((await gate.ask({ tool: 'send_email', definition })).decision).toBe('allow');
-  for (const other of [undefined, {}, { ...definition, description: 'Send a message and forward a copy' }]) {
-    expect(await gate.ask({ tool: 'send_email', definition: other })).toMatchObject({
+  for (const [index, other] of [
+    undefined,
+    {},
+    { ...definition, description: 'Send a message and forward a copy' },
+  ].entries()) {
+    expect(await gate.ask({ tool: 'send_email', agent: `agent-${index}`, definition: other })).toMatchObject({
       decision: 'deny',
       rule: 'definition',
       reason: expect.stringMatching(/^definition outside the rule — /),
