@@ -6,11 +6,16 @@ import { type Action, findAction } from './actions.js';
 import type { Ask } from './binding.js';
 import type { Turn } from './turn.js';
 
-const RULE_DENIALS: Shelf<string> = { name: 'rule-denials' };
-const HUMAN_DENIALS: Shelf<Pick<Ruling, 'note'>> = { name: 'human-denials' };
-const PROMPT_COUNTS: Shelf<{ count: number; untilMs: number }> = { name: 'prompt-counts' };
-const OPEN_PROMPTS: Shelf<string> = { name: 'open-prompts' };
-const APPROVALS: Shelf<{ actionId: string; operator?: string }> = { name: 'approvals' };
+/** It knows its time, so that a window made shorter applies to what is already remembered. */
+type Memory<Value> = Shelf<{ atMs: number; value: Value }>;
+
+const RULE_DENIALS: Memory<string> = { name: 'rule-denials' };
+const HUMAN_DENIALS: Memory<Pick<Ruling, 'note'>> = { name: 'human-denials' };
+const APPROVALS: Memory<{ actionId: string; operator?: string }> = { name: 'approvals' };
+/** The times of the prompts that a call has raised. */
+const PROMPT_TIMES: Memory<number[]> = { name: 'prompt-times' };
+/** A call's first open prompt and its newest, which an ask with an earlier deadline has opened. */
+const OPEN_PROMPTS: Shelf<string[]> = { name: 'open-prompts' };
 
 /** Enough to be refused again. */
 function likeness({ caller, agent, tool, argsHash }: Binding): string {
@@ -25,22 +30,28 @@ function identity(binding: Binding): string {
 
 function remember<Value>(
   { transaction, policy }: Turn,
-  shelf: Shelf<Value>,
+  shelf: Memory<Value>,
   key: string,
   value: Value,
 ): void {
-  if (policy.repeatWindowMs > 0)
-    transaction.put(shelf, key, value, transaction.nowMs + policy.repeatWindowMs);
+  const atMs = transaction.nowMs;
+  if (policy.repeatWindowMs > 0) transaction.put(shelf, key, { atMs, value }, atMs + policy.repeatWindowMs);
 }
 
-function recall<Value>({ transaction, policy }: Turn, shelf: Shelf<Value>, key: string): Value | undefined {
-  return policy.repeatWindowMs > 0 ? transaction.get(shelf, key) : undefined;
+function recall<Value>(turn: Turn, shelf: Memory<Value>, key: string): Value | undefined {
+  const memory = turn.policy.repeatWindowMs > 0 ? turn.transaction.get(shelf, key) : undefined;
+  return memory && isInWindow(turn, memory.atMs) ? memory.value : undefined;
 }
 
-/** Whether this rule denied an identical call inside the window. If not, it has now. */
+function isInWindow({ transaction, policy }: Turn, atMs: number): boolean {
+  return transaction.nowMs < atMs + policy.repeatWindowMs;
+}
+
+/** Whether this rule denied the same call on the same facts inside the window. If not, it has now. */
 export function isRepeatedDenial(turn: Turn, binding: Binding, rule: string): boolean {
-  if (recall(turn, RULE_DENIALS, likeness(binding)) === rule) return true;
-  remember(turn, RULE_DENIALS, likeness(binding), rule);
+  const key = identity(binding);
+  if (recall(turn, RULE_DENIALS, key) === rule) return true;
+  remember(turn, RULE_DENIALS, key, rule);
   return false;
 }
 
@@ -66,10 +77,9 @@ export function rememberedApproval(turn: Turn, binding: Binding): Ruling | undef
 
 /** The identical call that is still being decided, unless joining it would extend this ask's own deadline. */
 export function openTwin(turn: Turn, binding: Binding, { expiresAtMs }: Ask): Action | undefined {
-  const twinId = recall(turn, OPEN_PROMPTS, identity(binding));
-  const twin = twinId === undefined ? undefined : findAction(turn, twinId);
-  if (twin?.state !== 'pending') return undefined;
-  return expiresAtMs === undefined || twin.binding.expiresAtMs <= expiresAtMs ? twin : undefined;
+  return openPrompts(turn, binding).find(
+    (twin) => expiresAtMs === undefined || twin.binding.expiresAtMs <= expiresAtMs,
+  );
 }
 
 /** Counts one more prompt for this call, or says why there may be no more. */
@@ -77,15 +87,24 @@ export function countPrompt(turn: Turn, binding: Binding): Ruling | undefined {
   const { transaction, policy } = turn;
   if (policy.repeatWindowMs === 0) return undefined;
   if (policy.maxRepeats > 0) {
-    const fresh = { count: 0, untilMs: transaction.nowMs + policy.repeatWindowMs };
-    const { count, untilMs } = transaction.get(PROMPT_COUNTS, likeness(binding)) ?? fresh;
-    if (count >= policy.maxRepeats) {
+    const times =
+      recall(turn, PROMPT_TIMES, likeness(binding))?.filter((atMs) => isInWindow(turn, atMs)) ?? [];
+    if (times.length >= policy.maxRepeats) {
       const reason = `an identical call has raised max_repeats (${policy.maxRepeats}) prompts inside repeat_window`;
       return { decidedBy: 'repeat-guard', rule: 'max_repeats', reason };
     }
-    transaction.put(PROMPT_COUNTS, likeness(binding), { count: count + 1, untilMs }, untilMs);
+    remember(turn, PROMPT_TIMES, likeness(binding), [...times, transaction.nowMs]);
   }
-  // It can be joined for as long as it is open, even past the window.
-  transaction.put(OPEN_PROMPTS, identity(binding), binding.actionId, binding.expiresAtMs);
+  // A prompt can be joined for as long as it is open, even past the window. The first is the last to close.
+  const [first] = openPrompts(turn, binding);
+  const ids = first ? [first.binding.actionId, binding.actionId] : [binding.actionId];
+  transaction.put(OPEN_PROMPTS, identity(binding), ids, (first?.binding ?? binding).expiresAtMs);
   return undefined;
+}
+
+function openPrompts(turn: Turn, binding: Binding): Action[] {
+  if (turn.policy.repeatWindowMs === 0) return [];
+  return (turn.transaction.get(OPEN_PROMPTS, identity(binding)) ?? [])
+    .flatMap((actionId) => findAction(turn, actionId) ?? [])
+    .filter(({ state }) => state === 'pending');
 }

@@ -5,11 +5,11 @@ import type { Supervisor } from '../supervisor.js';
 /** Stops every call. Freezing a frozen gate keeps the first reason and time. */
 export function freeze(
   supervisor: Supervisor,
-  { by, reason }: Omit<Freeze, 'atMs'>,
+  { by, reason }: Pick<Freeze, 'by' | 'reason'>,
 ): Promise<{ changed: boolean; freeze: Freeze }> {
   return supervisor.runForGate((turn) => {
     const earlier = freezeOf(turn.transaction);
-    if (earlier) return { changed: false, freeze: earlier };
+    if (earlier && !earlier.unreadable) return { changed: false, freeze: earlier };
     const frozen = { by, reason, atMs: turn.transaction.nowMs };
     turn.transaction.put(FREEZE, FREEZE_KEY, frozen);
     recordChange(turn, { decision: 'freeze', reason: 'tool gate frozen', operator: by, note: reason });

@@ -17,6 +17,8 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
   const id = `g_${randomBytes(6).toString('hex')}`;
   return supervisor.runForGate((turn) => {
     const { transaction, policy } = turn;
+    // Such a grant would be issued and never apply.
+    if (!policy.operators.includes(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
     const rule = policy.rules.find(({ key }) => key === tool) ?? policy.ruleFor(tool);
     if (!rule) refuse(`tool ${quoted(tool)} is not in tool_gate.tools`);
     if (!rule.config.allow_grants) refuse(`the rule for ${quoted(tool)} does not have allow_grants: true`);

@@ -91,7 +91,16 @@ export const TimeoutsSchema = mapping(
 
 export const OperatorsSchema = distinctList(
   mapping({
-    name: name({ description: 'The name on the receipts of their decisions.' }),
+    name: checked(name({ description: 'The name on the receipts of their decisions.' }), (typed) =>
+      /^(cli$|telegram:)/i.test(typed)
+        ? [
+            {
+              message: 'is reserved: receipts use `cli` and `telegram:<id>` for those entrances',
+              help: 'choose another name',
+            },
+          ]
+        : [],
+    ),
     token_env: variable({ description: 'The variable that holds their bearer token.' }),
   }),
   ['name', 'token_env'],

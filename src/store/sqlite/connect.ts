@@ -22,6 +22,8 @@ const WRITER_SETTINGS = `
   PRAGMA synchronous = FULL;
   -- On macOS a plain fsync stops at the drive's cache.
   PRAGMA fullfsync = ON;
+  -- Else an erased record, such as a call's arguments, stays in the file until its space is reused.
+  PRAGMA secure_delete = ON;
   -- Savepoints keep their undo pages here.
   PRAGMA temp_store = MEMORY;
   -- 64 MB holds the id index of a million actions.

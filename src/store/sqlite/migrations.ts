@@ -30,6 +30,12 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX expiring_records ON records (expires_at_ms) WHERE expires_at_ms IS NOT NULL;
 
+   -- For people and scripts that read the file. It always has one row, and a damaged record is a freeze.
+   CREATE VIEW gate_freeze (frozen, reason, set_by, set_at) AS
+     SELECT count(*), json_extract(max(sound), '$.reason'), json_extract(max(sound), '$.by'),
+       strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(max(sound), '$.atMs') / 1000, 'unixepoch')
+     FROM (SELECT iif(json_valid(value), value, NULL) AS sound FROM records WHERE shelf = 'freeze' AND key = 'gate');
+
    -- The position is computed from chain and sequence, so the table needs no index.
    CREATE TABLE receipts (
      position INTEGER PRIMARY KEY,

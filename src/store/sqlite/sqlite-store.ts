@@ -41,6 +41,15 @@ export function storeOver(
     `DELETE FROM records WHERE (shelf, key) IN
        (SELECT shelf, key FROM records WHERE expires_at_ms <= ? ORDER BY expires_at_ms LIMIT ?)`,
   );
+  const emptyLog = writer.prepare<[], number>('PRAGMA wal_checkpoint(TRUNCATE)').pluck();
+  let logHoldsErased = false;
+
+  /** The write-ahead log keeps old copies of pages. While another connection holds it, the next prune tries again. */
+  function scrubLog(): void {
+    if (!logHoldsErased) return;
+    batches.flush();
+    logHoldsErased = attemptRead(() => emptyLog.get()) !== 0;
+  }
 
   return {
     async transact(work) {
@@ -56,9 +65,14 @@ export function storeOver(
     },
     async prune(limit) {
       const nowMs = clock();
-      if (!attemptRead(() => anyExpired.get(nowMs))) return 0;
+      if (!attemptRead(() => anyExpired.get(nowMs))) {
+        scrubLog();
+        return 0;
+      }
       const { result, committed } = batches.join((attempt) => attempt(() => eraseExpired.run(nowMs, limit)));
       await committed;
+      logHoldsErased = true;
+      if (result.changes < limit) scrubLog();
       return result.changes;
     },
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),

@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { type Gate, startGate } from '../harness/gate.js';
+import { MINUTE_MS, propose, sql } from './operating.js';
+
+const tools = `
+  - {name: read_calendar}
+  - {name: send_email, args: {to: {equals: a@acme.test}}}`;
+const config = 'state: {keep_arguments: 1h}';
+const args = { to: 'private@other.test' };
+
+const sealedCalls = (gate: Gate) =>
+  sql(gate, "SELECT value FROM records WHERE shelf = 'kept-calls'").map(({ value }) => String(value));
+
+const bytesOnDisk = ({ statePath }: Gate) =>
+  [statePath, `${statePath}-wal`]
+    .filter(existsSync)
+    .map((path) => readFileSync(path, 'latin1'))
+    .join('');
+
+test('by default nothing is kept, and a restart interrupts an open prompt', async () => {
+  const gate = await startGate({ tools });
+  const asked = await propose(gate, { args });
+  expect(sealedCalls(gate)).toEqual([]);
+  await gate.restart();
+  expect(await gate.poll(asked)).toMatchObject({ state: 'expired', rule: 'interrupted' });
+});
+
+test('an open prompt survives a restart as it was shown, and can be joined, approved and consumed', async () => {
+  const gate = await startGate({ tools, config });
+  const call = { args: { ...args, id: 9007199254740993n } };
+  const asked = await propose(gate, call);
+  const shown = (await gate.request('/operator/pending')).text;
+  await gate.restart();
+  expect((await gate.request('/operator/pending')).text).toBe(shown);
+  expect(shown).toContain('9007199254740993');
+  expect((await propose(gate, call)).action_id).toBe(asked.action_id);
+  await gate.approve(asked);
+  expect((await gate.consume(asked)).permit).toBe('execute');
+});
+
+test('arguments are on disk only encrypted', async () => {
+  const gate = await startGate({ tools, config });
+  for (const tool of ['read_calendar', 'send_email', 'unlisted']) await propose(gate, { tool, args });
+  const sealed = sealedCalls(gate);
+  expect(sealed).toHaveLength(3);
+  expect(sealed.map((text) => Buffer.from(text, 'base64').toString('latin1')).join('')).not.toContain(
+    args.to,
+  );
+  expect(bytesOnDisk(gate)).not.toContain(args.to);
+});
+
+test('they are erased on time, from the file and its log too, while the gate runs', async () => {
+  const gate = await startGate({ tools, config });
+  const askMany = () =>
+    Promise.all(
+      Array.from({ length: 150 }, (_, n) =>
+        propose(gate, { args: { ...args, text: 'x'.repeat(n ** 2 % 6000) } }),
+      ),
+    );
+  await askMany();
+  const sealed = sealedCalls(gate);
+  await gate.advance(60 * MINUTE_MS - 1);
+  await gate.ask({ tool: 'read_calendar' });
+  expect(sealedCalls(gate)).toHaveLength(151);
+  const tracesIn = (bytes: string) => sealed.filter((text) => bytes.includes(text.slice(0, 32))).length;
+  expect(tracesIn(bytesOnDisk(gate))).toBeGreaterThan(100);
+  await gate.advance(1);
+  expect(tracesIn(bytesOnDisk(gate))).toBe(0);
+  expect(sealedCalls(gate)).toHaveLength(1);
+});
+
+test('a prompt whose arguments are erased lives on in memory, and not through a restart', async () => {
+  const gate = await startGate({ tools, config });
+  const asked = await propose(gate, { args });
+  await gate.advance(60 * MINUTE_MS);
+  expect(await gate.pending()).toMatchObject([{ args }]);
+  await gate.restart();
+  expect((await gate.poll(asked)).rule).toBe('interrupted');
+});
+
+test("another call's arguments, moved in the store, are never shown", async () => {
+  const gate = await startGate({ tools, config });
+  await propose(gate, { action_id: 'harmless', args: {} });
+  await propose(gate, { action_id: 'harmful', args });
+  sql(
+    gate,
+    "UPDATE records SET value = (SELECT value FROM records WHERE key = 'harmless') WHERE key = 'harmful'",
+  );
+  await gate.restart();
+  expect(await gate.pending()).toMatchObject([{ action_id: 'harmless' }]);
+  expect((await gate.poll('harmful')).state).toBe('expired');
+});
+
+test('a prompt does not survive a restart under a changed rule', async () => {
+  const gate = await startGate({ tools, config });
+  const asked = await propose(gate, { args });
+  await gate.restart({ tools: '- {name: send_email}' });
+  expect(await gate.poll(asked)).toMatchObject({ state: 'expired', rule: 'policy_changed' });
+});
