@@ -32,7 +32,7 @@ export function findAccess(options: OperatorOptions): OperatorAccess {
   const { config, env } = loadConfig(demandConfig(options.config));
   return {
     token: tokenOf(config, env, options.operator),
-    url: env.SALLYPORT_URL?.trim() || urlOf(config),
+    url: gateUrlOf(config, env),
   };
 }
 
@@ -45,7 +45,9 @@ function demandConfig(path?: string): string {
   }
 }
 
-function urlOf(config: Config): string {
+export function gateUrlOf(config: Config, env: Environment): string {
+  const url = env.SALLYPORT_URL?.trim();
+  if (url) return url;
   const { host, port } = settingsOf(config);
   if (port === 0) {
     throw new SallyportError(

@@ -2,6 +2,7 @@ import type { Answer, PendingApproval } from '../wire/answer.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import { LIMITS } from '../wire/limits.js';
+import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
 import { parseJson } from '../wire/parse-json.js';
 import { quoted, visible } from '../wire/visible.js';
 
@@ -40,6 +41,47 @@ export async function sendDecision(
   const { status, body } = await request(access, path, { note, revision });
   if (!body.has('decision')) throw notAGate(access);
   return { answer: toPlain(body) as Answer, counted: status === 200 };
+}
+
+export function issueGrant(
+  access: OperatorAccess,
+  terms: { tool: string; duration: string; uses?: number; agent?: string },
+): Promise<StandingGrant> {
+  return answerWith<StandingGrant>('id', access, 'operator/grants', terms);
+}
+
+export async function listGrants(access: OperatorAccess): Promise<StandingGrant[]> {
+  return (await answerWith<{ grants: StandingGrant[] }>('grants', access, 'operator/grants')).grants;
+}
+
+export function endGrant(access: OperatorAccess, id: string): Promise<StandingGrant> {
+  return answerWith<StandingGrant>('id', access, `operator/grants/${encodeURIComponent(id)}/end`, {});
+}
+
+export async function readFreeze(access: OperatorAccess): Promise<FreezeState> {
+  return (await answerWith<{ freeze: FreezeState }>('freeze', access, 'operator/status')).freeze;
+}
+
+export function requestReload(access: OperatorAccess): Promise<ReloadReport> {
+  return answerWith<ReloadReport>('needs_restart', access, 'operator/reload', {});
+}
+
+export async function checkReady(url: string): Promise<void> {
+  await answerWith('status', { url, token: 'none' }, 'readyz');
+}
+
+/** The answer of a route that either succeeds, with `field` in its body, or says why not. */
+async function answerWith<Body>(
+  field: string,
+  access: OperatorAccess,
+  path: string,
+  payload?: object,
+): Promise<Body> {
+  const { status, body } = await request(access, path, payload);
+  const reason = body.get('reason');
+  if (status === 409 && typeof reason === 'string') throw new SallyportError('conflict', reason);
+  if (!body.has(field)) throw notAGate(access);
+  return toPlain(body) as Body;
 }
 
 async function request(

@@ -3,13 +3,15 @@ import type { Logger } from 'pino';
 import type { GateEvent } from '../machines/events.js';
 import { startEngineThread } from '../machines/thread/engine-thread.js';
 import { credentialsOf } from '../policy/credentials.js';
-import type { LoadedConfig } from '../policy/load-config.js';
 import { settingsOf } from '../policy/settings.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
+import { createReloader, type Reload, type Setup } from './reloader.js';
 
-export interface GateOptions extends Pick<LoadedConfig, 'config' | 'env'> {
+export interface GateOptions extends Setup {
+  /** The file that a reload reads. */
+  path?: string;
   logger: Logger;
 }
 
@@ -17,12 +19,13 @@ export interface RunningGate {
   url: string;
   /** Resolves with the cause if the gate can no longer decide. */
   crashed: Promise<SallyportError>;
+  reload: Reload;
   /** Answers the requests under way, commits, and lets go of the port and the store. */
   close(): Promise<void>;
 }
 
 /** Wires store, engine and server together, and listens. */
-export async function runGate({ config, env, logger }: GateOptions): Promise<RunningGate> {
+export async function runGate({ path, config, env, logger }: GateOptions): Promise<RunningGate> {
   if (!config.webhook.enabled) {
     throw new SallyportError('bad_setup', '`webhook.enabled` is false, so there is nothing to serve');
   }
@@ -33,7 +36,17 @@ export async function runGate({ config, env, logger }: GateOptions): Promise<Run
   const engine = await startEngineThread({ config, masterKey });
   engine.subscribe((event) => logEvent(logger, event));
   const grantSeed = deriveKey(masterKey, 'execution-grant');
-  const server = createServer({ engine, settings, credentials, grantSeed, logger });
+  const reload = createReloader({ path, started: { config, env }, apply, logger });
+  const server = createServer({ engine, settings, credentials, grantSeed, logger, reload });
+
+  /** All that can fail comes before the engine takes the policy, and nothing after it can. */
+  async function apply(next: Setup, by: string): Promise<{ closedPrompts: number }> {
+    const nextCredentials = credentialsOf(next.config, next.env);
+    const outcome = await engine.call('reload', { config: next.config, by });
+    server.replaceCredentials(nextCredentials);
+    server.requireSignature(next.config.webhook.require_signature);
+    return outcome;
+  }
 
   async function close(): Promise<void> {
     await server.close();
@@ -49,7 +62,7 @@ export async function runGate({ config, env, logger }: GateOptions): Promise<Run
       `cannot listen on ${config.webhook.addr}: ${messageOf(error)}\n  ${help}`,
     );
   });
-  return { url: urlOf(server.server.address() as AddressInfo), crashed: engine.crashed, close };
+  return { url: urlOf(server.server.address() as AddressInfo), crashed: engine.crashed, reload, close };
 }
 
 /** A gate that listens on every interface is reached from this machine on loopback. */

@@ -22,9 +22,10 @@ export interface LoadedConfig {
   warnings: string[];
 }
 
-export function loadConfig(path?: string): LoadedConfig {
+/** `excerpt` picks the part of the file to read, for a command that needs no more. */
+export function loadConfig(path?: string, excerpt = (text: string): string => text): LoadedConfig {
   const file = findConfig(path);
-  const { config, warnings } = parseConfig(readText(file), file);
+  const { config, warnings } = parseConfig(excerpt(readText(file)), file);
   const folder = dirname(file);
   const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);

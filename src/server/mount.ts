@@ -21,7 +21,6 @@ const NO_BODY = Buffer.alloc(0);
 export function mount(server: FastifyInstance, route: Route, services: Services): void {
   const { method, path, access } = route;
   const isPost = method === 'POST';
-  const needsSignature = access === 'agent' && services.settings.requireSignature;
   const readInput = route.input && compileEnvelope(route.input);
   const identify = ({ headers }: FastifyRequest): Identity | undefined =>
     access === 'public' ? undefined : services.keyring.authenticate(headers.authorization, access);
@@ -40,6 +39,7 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       const identity = request.getDecorator<Identity | undefined>('identity');
       const { body = NO_BODY, params, query, socket } = request;
       const signature = request.headers[SIGNATURE_HEADER];
+      const needsSignature = access === 'agent' && services.settings.requireSignature;
       if (isPost && identity && (needsSignature || signature !== undefined))
         await checkSignature(services, signature, identity.token, body);
 

@@ -26,6 +26,7 @@ declare module 'fastify' {
   interface FastifyInstance {
     /** Takes effect from the next request. */
     replaceCredentials(credentials: Credentials): void;
+    requireSignature(isRequired: boolean): void;
   }
 }
 
@@ -75,6 +76,9 @@ export function createServer(options: ServerOptions): FastifyInstance {
     frameworkErrors: fail,
   });
   server.decorate('replaceCredentials', (next) => services.keyring.replace(next));
+  server.decorate('requireSignature', (requireSignature) => {
+    services.settings = { ...settings, requireSignature };
+  });
   server.decorateRequest('identity');
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));

@@ -6,6 +6,12 @@ const SUBCOMMANDS: CommandTable = {
   test: async () => (await import('./gate-test.js')).gateTestCommand(),
   'hash-definition': async () => (await import('./gate-hash-definition.js')).gateHashDefinitionCommand(),
   'verify-grant': async () => (await import('./gate-verify-grant.js')).gateVerifyGrantCommand(),
+  freeze: async () => (await import('./gate-freeze.js')).gateFreezeCommand(),
+  unfreeze: async () => (await import('./gate-freeze.js')).gateUnfreezeCommand(),
+  status: async () => (await import('./gate-freeze.js')).gateStatusCommand(),
+  grant: async () => (await import('./gate-grant.js')).gateGrantCommand(),
+  grants: async () => (await import('./gate-grant.js')).gateGrantsCommand(),
+  ungrant: async () => (await import('./gate-grant.js')).gateUngrantCommand(),
 };
 
 export function gateCommand(words: string[]): Promise<Command> {

@@ -1,15 +1,18 @@
 import { Command } from 'commander';
 import type { PendingApproval } from '../../wire/answer.js';
 import { formatDuration } from '../../wire/duration.js';
+import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json } from '../../wire/json.js';
-import { visible } from '../../wire/visible.js';
+import { visible, visibleLines } from '../../wire/visible.js';
 import { writeJson } from '../../wire/write-json.js';
 import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
 import { listPending } from '../operator-client.js';
 import { print, printJson } from '../print.js';
 import { commandLine } from '../shell-words.js';
+import type { StoredApproval } from '../stored-approvals.js';
 
 type Approval = PendingApproval<Json>;
+type Fields = Record<string, string | string[] | undefined>;
 
 const LABEL_WIDTH = 10;
 
@@ -19,16 +22,36 @@ export function pendingCommand(): Command {
 }
 
 async function pending(options: OperatorOptions): Promise<void> {
-  const approvals = await listPending(findAccess(options));
+  const approvals = await askGate(options).catch((error: unknown) => askStore(options, error));
   if (options.json) return printJson(approvals.map(withDraftcatFields));
   if (approvals.length === 0) return print('No gates open.');
   for (const [index, approval] of approvals.entries()) {
     if (index > 0) print();
-    print(describe(approval, options));
+    print(rowsOf(approval, 'args' in approval ? liveFields(approval, options) : storedFields(approval)));
   }
 }
 
-function withDraftcatFields(approval: Approval): object {
+async function askGate(options: OperatorOptions): Promise<Approval[]> {
+  return listPending(findAccess(options));
+}
+
+/** For a user with no operator token, or whose gate is down. The store here says nothing of a gate elsewhere. */
+async function askStore({ config }: OperatorOptions, failure: unknown): Promise<StoredApproval[]> {
+  const code = failure instanceof SallyportError && failure.code;
+  const isElsewhere = process.env.SALLYPORT_URL && config === undefined;
+  if (code !== 'bad_setup' && (code !== 'unavailable' || isElsewhere)) throw failure;
+
+  const { storedApprovals } = await import('../stored-approvals.js');
+  const why = messageOf(failure);
+  const approvals = await storedApprovals(config).catch((cause: unknown) => {
+    const message = why.includes(messageOf(cause)) ? why : `${why}\n${messageOf(cause)}`;
+    throw new SallyportError('bad_setup', message, { cause });
+  });
+  process.stderr.write(visibleLines(`listing from the store, without arguments: ${why.split('\n')[0]}\n`));
+  return approvals;
+}
+
+function withDraftcatFields(approval: Approval | StoredApproval): object {
   return {
     id: approval.action_id,
     pipeline: 'tool-gate',
@@ -41,9 +64,13 @@ function withDraftcatFields(approval: Approval): object {
   };
 }
 
-function describe(approval: Approval, options: OperatorOptions): string {
-  const left = formatDuration(Date.parse(approval.expires_at) - Date.now());
-  const fields: Record<string, string | string[] | undefined> = {
+function storedFields(approval: StoredApproval): Fields {
+  const expires = approval.state === 'expired' ? `expired at ${approval.expires_at}` : deadlineOf(approval);
+  return { agent: approval.agent, hash: approval.args_hash, asked: approval.asked_at, expires };
+}
+
+function liveFields(approval: Approval, options: OperatorOptions): Fields {
+  return {
     agent: approval.agent,
     run: approval.run_id,
     server: approval.server,
@@ -53,10 +80,17 @@ function describe(approval: Approval, options: OperatorOptions): string {
     target: approval.precondition,
     why: approval.reason,
     today: approval.totals,
-    expires: `in ${left}, at ${approval.expires_at}`,
+    expires: deadlineOf(approval),
     revision: String(approval.revision),
     approve: approveLine(approval, options),
   };
+}
+
+function deadlineOf({ expires_at: deadline }: Approval | StoredApproval): string {
+  return `in ${formatDuration(Date.parse(deadline) - Date.now())}, at ${deadline}`;
+}
+
+function rowsOf(approval: Approval | StoredApproval, fields: Fields): string {
   const rows = Object.entries(fields).flatMap(([label, value]) =>
     [value || []]
       .flat()

@@ -16,7 +16,7 @@ interface ServeOptions {
 
 export function serveCommand(): Command {
   return new Command('serve')
-    .description('run the gate until SIGTERM or Ctrl-C')
+    .description('run the gate until SIGTERM or Ctrl-C; SIGHUP reloads it')
     .addOption(configOption())
     .addOption(
       new Option('--log-level <level>', 'the least that is logged; info logs every decision')
@@ -32,7 +32,10 @@ async function serve(options: ServeOptions): Promise<void> {
   for (const warning of loaded.warnings) logger.warn(warning);
 
   const stopSignal = nextStopSignal();
-  const gate = await runGate({ ...loaded, logger });
+  const starting = runGate({ ...loaded, logger });
+  // A reload logs its own failure, and a failed start is reported below.
+  process.on('SIGHUP', () => starting.then(({ reload }) => reload('signal')).catch(() => {}));
+  const gate = await starting;
   print(`Sallyport is listening on ${gate.url}, with the policy in ${visible(loaded.path)}\n`);
   print(`Ask it about a call:\n\n  ${visible(firstCall(gate.url, loaded))}\n`);
 

@@ -1,0 +1,53 @@
+/** The store, and who can read the files that the gate's promises rest on. */
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { LoadedConfig } from '../../policy/load-config.js';
+import { asSetupError } from '../../store/failures.js';
+import { keyPathOf, loadMasterKey } from '../../store/keys.js';
+import { openCliStore } from '../open-cli-store.js';
+import { commandLine } from '../shell-words.js';
+import { type Finding, ok, orFine, warn } from './check.js';
+
+const OTHERS_ACCESS = 0o077;
+const OTHERS_WRITE = 0o002;
+
+export function secretFilesOf({ path, config }: LoadedConfig): string[] {
+  return [join(dirname(path), '.env'), config.state.path, keyPathOf(config.state.path)];
+}
+
+export function checkModes(loaded: LoadedConfig): Finding[] {
+  if (process.platform === 'win32') return [ok('not checked on Windows')];
+  const has = (file: string, bits: number): boolean => existsSync(file) && (statSync(file).mode & bits) !== 0;
+  const problems = secretFilesOf(loaded)
+    .filter((file) => has(file, OTHERS_ACCESS))
+    .map((file) => warn(`${file} is open to other users`, commandLine(['chmod', '600', file])));
+  if (has(loaded.path, OTHERS_WRITE))
+    problems.push(warn(`any user can edit ${loaded.path}`, commandLine(['chmod', 'o-w', loaded.path])));
+  return orFine(problems, "tokens, key and store are their owner's alone");
+}
+
+export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
+  const { path } = loaded.config.state;
+  if (existsSync(path)) {
+    const { store } = await openCliStore(loaded);
+    await store.close();
+    return [ok(`${path} opens with its key`)];
+  }
+  if (loaded.env.SALLYPORT_MASTER_KEY) loadMasterKey(path, loaded.env, { create: false });
+  try {
+    accessSync(nearestExisting(path), constants.W_OK);
+  } catch (error) {
+    throw asSetupError(error, `the folder of ${path}`);
+  }
+  return [ok(`${path} will be made at the first start`)];
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+/** A file as it is named, and as it lies behind any links. */
+export function spellingsOf(file: string): string[] {
+  const existing = nearestExisting(file);
+  return [file, join(realpathSync(existing), file.slice(existing.length))];
+}

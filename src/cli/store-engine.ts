@@ -1,0 +1,38 @@
+import { attachEngine, type Engine } from '../machines/engine.js';
+import { type LoadedConfig, loadConfig } from '../policy/load-config.js';
+import { readYaml } from '../policy/yaml/read-yaml.js';
+import { visible } from '../wire/visible.js';
+import { writeJson } from '../wire/write-json.js';
+import { openCliStore } from './open-cli-store.js';
+
+/** The top-level `state` key, with the indented, blank and comment lines below it. */
+const STATE_SECTION = /^["']?state["']? *:.*(?:[\r\n]+[ \t#].*)*/m;
+
+/** The config, or only its `state` when the rest has an error: a half-edited policy must not stop a freeze. */
+export function locateStore(path: string | undefined): LoadedConfig {
+  try {
+    return loadConfig(path);
+  } catch {
+    const loaded = loadConfig(path, stateOnly);
+    const store = visible(loaded.config.state.path);
+    process.stderr.write(
+      `warning: the config has errors (see \`sallyport validate\`); using the store ${store}\n`,
+    );
+    return loaded;
+  }
+}
+
+function stateOnly(text: string): string {
+  const { value, problems } = readYaml(text);
+  if (problems.length > 0) return STATE_SECTION.exec(text)?.[0] ?? '{}';
+  return value instanceof Map ? writeJson({ state: value.get('state') }) : text;
+}
+
+/** Runs `use` on the gate's store, whether or not the gate is running. */
+export async function withStoreEngine<Result>(
+  loaded: LoadedConfig,
+  use: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  const engine = attachEngine({ config: loaded.config, ...(await openCliStore(loaded)) });
+  return use(engine).finally(engine.close);
+}
