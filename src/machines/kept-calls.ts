@@ -1,9 +1,18 @@
-import type { Shelf, View } from '../store/store.js';
+import { randomBytes } from 'node:crypto';
+import type { Shelf, Transaction, View } from '../store/store.js';
 import type { HeldCall } from './held-calls.js';
 import type { Turn } from './turn.js';
 import type { Vault } from './vault.js';
 
-const KEPT_CALLS: Shelf<string> = { name: 'kept-calls' };
+const KEPT_CALLS: Shelf<{ minute: string; sealed: string }> = { name: 'kept-calls' };
+
+/**
+ * A database can leave stray copies of short rows as it moves them. So the calls that expire in one minute
+ * are sealed with a salt that is erased after them, and is long enough to end on a page that never moves.
+ */
+const SALTS: Shelf<string> = { name: 'kept-call-salts' };
+const SALT_BYTES = 1536;
+const MINUTE_MS = 60_000;
 
 /** Stores a call encrypted until `state.keep_arguments` after its ask, if that is set. */
 export function keepCall(
@@ -11,21 +20,35 @@ export function keepCall(
   { binding: { actionId }, askedAtMs }: { binding: { actionId: string }; askedAtMs: number },
   call: HeldCall,
 ): void {
-  if (policy.keepArgumentsMs === 0) return;
+  const eraseAtMs = askedAtMs + policy.keepArgumentsMs;
+  if (eraseAtMs <= transaction.nowMs) return;
+  const minute = String(Math.ceil(eraseAtMs / MINUTE_MS));
+  const salt = transaction.get(SALTS, minute) ?? newSalt(transaction, minute);
   transaction.put(
     KEPT_CALLS,
     actionId,
-    vault.seal(`call ${actionId}`, call),
-    askedAtMs + policy.keepArgumentsMs,
+    { minute, sealed: vault.seal(labelOf(actionId, salt), call) },
+    eraseAtMs,
   );
 }
 
-/** A call that will not decrypt is as good as erased. */
+/** A call that is damaged or will not decrypt is as good as erased. */
 export function keptCall(view: View, vault: Vault, actionId: string): HeldCall | undefined {
-  const sealed = view.get(KEPT_CALLS, actionId);
   try {
-    return sealed === undefined ? undefined : vault.open(`call ${actionId}`, sealed);
+    const kept = view.get(KEPT_CALLS, actionId);
+    const salt = kept && view.get(SALTS, kept.minute);
+    return kept && salt ? vault.open(labelOf(actionId, salt), kept.sealed) : undefined;
   } catch {
     return undefined;
   }
+}
+
+function newSalt(transaction: Transaction, minute: string): string {
+  const salt = randomBytes(SALT_BYTES).toString('base64');
+  transaction.put(SALTS, minute, salt, Number(minute) * MINUTE_MS);
+  return salt;
+}
+
+function labelOf(actionId: string, salt: string): string {
+  return `call ${actionId} ${salt}`;
 }

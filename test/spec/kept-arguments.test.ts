@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { type Gate, startGate } from '../harness/gate.js';
+import { serve, tempFolder } from '../harness/cli.js';
+import { AGENT_TOKEN, type Gate, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
+import { gateClient } from '../harness/gate-client.js';
 import { MINUTE_MS, propose, sql } from './operating.js';
 
 const tools = `
@@ -10,7 +12,9 @@ const config = 'state: {keep_arguments: 1h}';
 const args = { to: 'private@other.test' };
 
 const sealedCalls = (gate: Gate) =>
-  sql(gate, "SELECT value FROM records WHERE shelf = 'kept-calls'").map(({ value }) => String(value));
+  sql(gate, "SELECT value ->> 'sealed' AS value FROM records WHERE shelf = 'kept-calls'").map(({ value }) =>
+    String(value),
+  );
 
 const bytesOnDisk = ({ statePath }: Gate) =>
   [statePath, `${statePath}-wal`]
@@ -52,22 +56,28 @@ test('arguments are on disk only encrypted', async () => {
 
 test('they are erased on time, from the file and its log too, while the gate runs', async () => {
   const gate = await startGate({ tools, config });
-  const askMany = () =>
-    Promise.all(
-      Array.from({ length: 150 }, (_, n) =>
-        propose(gate, { args: { ...args, text: 'x'.repeat(n ** 2 % 6000) } }),
-      ),
-    );
-  await askMany();
+  for (const length of [1, 500, 20_000]) await propose(gate, { args: { ...args, text: 'x'.repeat(length) } });
   const sealed = sealedCalls(gate);
+  const traces = () => sealed.filter((text) => bytesOnDisk(gate).includes(text.slice(-32)));
   await gate.advance(60 * MINUTE_MS - 1);
   await gate.ask({ tool: 'read_calendar' });
-  expect(sealedCalls(gate)).toHaveLength(151);
-  const tracesIn = (bytes: string) => sealed.filter((text) => bytes.includes(text.slice(0, 32))).length;
-  expect(tracesIn(bytesOnDisk(gate))).toBeGreaterThan(100);
+  expect(traces()).toHaveLength(3);
   await gate.advance(1);
-  expect(tracesIn(bytesOnDisk(gate))).toBe(0);
+  expect(traces()).toEqual([]);
   expect(sealedCalls(gate)).toHaveLength(1);
+});
+
+test('what could decrypt a stray copy is gone from the file within the minute', async () => {
+  const gate = await startGate({ tools, config });
+  for (let minute = 0; minute < 50; minute++) {
+    await gate.ask({ tool: 'read_calendar', args });
+    await gate.advance(MINUTE_MS + 1);
+  }
+  const salts = sql(gate, "SELECT value FROM records WHERE shelf = 'kept-call-salts'");
+  const saltsIn = (bytes: string) => salts.filter(({ value }) => bytes.includes(String(value).slice(-32)));
+  expect(saltsIn(bytesOnDisk(gate))).toHaveLength(50);
+  await gate.advance(35 * MINUTE_MS);
+  expect(saltsIn(bytesOnDisk(gate))).toHaveLength(25);
 });
 
 test('a prompt whose arguments are erased lives on in memory, and not through a restart', async () => {
@@ -97,4 +107,36 @@ test('a prompt does not survive a restart under a changed rule', async () => {
   const asked = await propose(gate, { args });
   await gate.restart({ tools: '- {name: send_email}' });
   expect(await gate.poll(asked)).toMatchObject({ state: 'expired', rule: 'policy_changed' });
+});
+
+test('a damaged record ends its own prompt, and does not keep the gate from starting', async () => {
+  const gate = await startGate({ tools, config });
+  const asked = await propose(gate, { args });
+  sql(gate, "UPDATE records SET value = '{' WHERE shelf = 'kept-calls'");
+  await gate.restart();
+  expect((await gate.poll(asked)).rule).toBe('interrupted');
+});
+
+test('the prompt of a held ask survives kill -9 of the real process', async () => {
+  const folder = tempFolder({
+    'sallyport.yaml': [
+      config,
+      'operators: [{name: admin, token_env: OPERATOR_TOKEN}]',
+      'tool_gate: {tools: [{name: send_email, require_approval: true}]}',
+    ].join('\n'),
+  });
+  const env = { SALLYPORT_TOKEN: AGENT_TOKEN, OPERATOR_TOKEN };
+  let server = await serve(folder, { env });
+  const client = gateClient(() => ({
+    url: server.url,
+    agentToken: AGENT_TOKEN,
+    operatorToken: OPERATOR_TOKEN,
+  }));
+  const held = client.ask({ action_id: 'held', tool: 'send_email', args }).catch(() => {});
+  await expect.poll(client.pending).toHaveLength(1);
+  await server.kill('SIGKILL');
+  await held;
+  server = await serve(folder, { env });
+  expect(await client.pending()).toMatchObject([{ action_id: 'held', args }]);
+  expect((await client.consume(await client.approve('held'))).permit).toBe('execute');
 });
