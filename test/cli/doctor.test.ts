@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sallyport, tempFolder } from '../harness/cli.js';
@@ -52,4 +52,24 @@ test('--online finds the gate, and fails once it is down and its key is gone', a
   const { code, stdout } = await gate.run('doctor', '--online');
   expect(code).toBe(1);
   expect(stdout).toMatch(/^FAIL +store .*key file.*^FAIL +gate +no answer/ms);
+});
+
+test('a path rule that admits the secrets is named, also through a link, unless it denies them', async () => {
+  const cwd = tempFolder();
+  const link = join(tempFolder(), 'link');
+  symlinkSync(cwd, link);
+  const rule = (name, path) => ({ name, args: { file: { path } } });
+  const tools = [
+    rule('open', { under: [cwd], deny: ['**/.env'] }),
+    rule('linked', { under: [link] }),
+    rule('closed', { under: [cwd], deny: ['**/.env', 'state.db*'] }),
+    rule('beside', { under: [join(cwd, 'work')] }),
+  ];
+  writeFileSync(join(cwd, 'sallyport.yaml'), JSON.stringify({ tool_gate: { tools } }));
+  const problems = problemsIn(await sallyport(['doctor', '--json'], { cwd }));
+  const store = `${cwd}/state.db, ${cwd}/state.db.key`;
+  expect(problems.filter((line) => line.includes('exposure'))).toEqual([
+    `warn exposure: "open" may reach ${store}`,
+    `warn exposure: "linked" may reach ${cwd}/.env, ${store}`,
+  ]);
 });

@@ -66,3 +66,15 @@ test('each token is told of its own tools, and which are pinned', async () => {
   expect((await gate.request('/gate/tools', billing)).json.tools).toEqual([invoice]);
   expect((await gate.request('/gate/tools')).json.tools).toEqual([invoice, { name: 'email', pinned: true }]);
 });
+
+test('a match rule is listed as its pattern, or as the names that a caller has of it', async () => {
+  const toolGate = 'callers: [{name: billing, token_env: BILLING, tools: [get_invoice, unlisted]}]';
+  const gate = await startGate(
+    { tools: '[{match: "get_*"}]', toolGate },
+    { env: { BILLING: billing.token } },
+  );
+  expect((await gate.request('/gate/tools')).json.tools).toEqual([{ match: 'get_*', pinned: false }]);
+  expect((await gate.request('/gate/tools', billing)).json.tools).toEqual([
+    { name: 'get_invoice', pinned: false },
+  ]);
+});

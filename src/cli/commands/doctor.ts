@@ -3,6 +3,7 @@ import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
 import { visibleLines } from '../../wire/visible.js';
 import { checkAddress, checkApprovers, checkTokens } from '../doctor/access.js';
 import { type Check, type Finding, failure, orFine, warn } from '../doctor/check.js';
+import { checkExposure } from '../doctor/exposure.js';
 import { checkModes, checkStore } from '../doctor/files.js';
 import { checkGate } from '../doctor/online.js';
 import { configOption, jsonOption } from '../options.js';
@@ -28,6 +29,7 @@ const OFFLINE: Examinations = {
   address: checkAddress,
   store: checkStore,
   files: checkModes,
+  exposure: checkExposure,
 };
 const ONLINE: Examinations = { gate: checkGate };
 

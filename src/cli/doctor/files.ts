@@ -1,5 +1,5 @@
 /** The store, and who can read the files that the gate's promises rest on. */
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { asSetupError } from '../../store/failures.js';
@@ -42,12 +42,6 @@ export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
   return [ok(`${path} will be made at the first start`)];
 }
 
-function nearestExisting(path: string): string {
+export function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
-}
-
-/** A file as it is named, and as it lies behind any links. */
-export function spellingsOf(file: string): string[] {
-  const existing = nearestExisting(file);
-  return [file, join(realpathSync(existing), file.slice(existing.length))];
 }
