@@ -1,5 +1,6 @@
 import { approve } from './commands/approve.js';
 import { ask } from './commands/ask.js';
+import { claimMessage, recall, remember } from './commands/channel-memory.js';
 import { complete } from './commands/complete.js';
 import { consume } from './commands/consume.js';
 import { deny } from './commands/deny.js';
@@ -22,6 +23,7 @@ import { tools } from './commands/tools.js';
 export const COMMANDS = {
   approve,
   ask,
+  claimMessage,
   complete,
   consume,
   deny,
@@ -32,8 +34,10 @@ export const COMMANDS = {
   pending,
   poll,
   probe,
+  recall,
   reconcile,
   reload,
+  remember,
   revoke,
   spendSignature,
   status,

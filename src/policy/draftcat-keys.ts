@@ -15,7 +15,6 @@ const DRAFTCAT_KEYS = new Set([
   'relay',
   'roles',
   'voice',
-  'telegram.digest',
   'telegram.secrets_file',
   'timeouts.ai_call',
   'timeouts.pipeline_total',

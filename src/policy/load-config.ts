@@ -5,6 +5,7 @@ import { SallyportError } from '../wire/errors.js';
 import { type Config, ConfigSchema } from './config-schema.js';
 import { isDraftcatKey } from './draftcat-keys.js';
 import { readText } from './read-text.js';
+import { withTelegramVariables } from './telegram-variables.js';
 import { conform } from './yaml/conform.js';
 import { formatPath, formatProblem, type Problem } from './yaml/problem.js';
 import { readYaml } from './yaml/read-yaml.js';
@@ -29,6 +30,7 @@ export function loadConfig(path?: string, excerpt = (text: string): string => te
   const folder = dirname(file);
   const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
+  if (config.telegram) config.telegram = withTelegramVariables(config.telegram, env);
   return { path: resolve(file), config, env, warnings };
 }
 

@@ -1,4 +1,4 @@
-import { Type } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import { flag, formatted, integer, mapping, variable } from '../yaml/fields.js';
 
 const SecuritySchema = mapping(
@@ -22,6 +22,24 @@ const SecuritySchema = mapping(
   { default: {}, description: 'Who may use the bot, and how much.' },
 );
 
+const DigestSchema = mapping(
+  {
+    at: formatted(
+      { description: 'The time of day, as HH:MM.' },
+      (time) => /^([01]?\d|2[0-3]):[0-5]\d$/.test(time),
+      {
+        message: 'must be a time on the 24-hour clock, such as "08:30"',
+      },
+    ),
+    timezone: Type.Optional(
+      formatted({ description: "An IANA time zone. When absent, the machine's own." }, isTimeZone, {
+        message: 'must be an IANA time zone, such as Europe/Berlin or UTC',
+      }),
+    ),
+  },
+  { description: 'One summary a day.' },
+);
+
 export const TelegramSchema = mapping(
   {
     token_env: variable({
@@ -40,6 +58,17 @@ export const TelegramSchema = mapping(
       { message: 'must be an http or https URL' },
     ),
     security: SecuritySchema,
+    digest: Type.Optional(DigestSchema),
   },
   { description: 'Approvals in a Telegram chat.' },
 );
+
+export type TelegramConfig = Static<typeof TelegramSchema>;
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}

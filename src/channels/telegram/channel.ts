@@ -1,0 +1,44 @@
+import type { Config } from '../../policy/config-schema.js';
+import type { Environment } from '../../policy/load-config.js';
+import type { Bot } from './bot.js';
+import { type RunningBot, runBot } from './run-bot.js';
+import { type TelegramSettings, telegramSettingsOf } from './settings.js';
+
+export interface TelegramOptions extends Pick<Bot, 'engine' | 'logger' | 'reload'> {
+  config: Config;
+  env: Environment;
+  clock?: () => number;
+}
+
+export interface TelegramChannel {
+  /** Throws, and changes nothing, if `telegramSettingsOf` does. */
+  reconfigure(config: Config, env: Environment): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Does nothing without a `telegram` section, and never waits for the network. */
+export function startTelegram({ config, env, clock = Date.now, ...parts }: TelegramOptions): TelegramChannel {
+  const start = (settings?: TelegramSettings): RunningBot | undefined =>
+    settings && runBot({ ...parts, clock, settings });
+  let running = start(telegramSettingsOf(config, env));
+  let closed = false;
+  return {
+    async reconfigure(nextConfig, nextEnv) {
+      const settings = telegramSettingsOf(nextConfig, nextEnv);
+      if (running && settings && sameChat(running.bot.settings, settings)) {
+        running.bot.settings = settings;
+        return;
+      }
+      await running?.close();
+      if (!closed) running = start(settings);
+    },
+    async close() {
+      closed = true;
+      await running?.close();
+    },
+  };
+}
+
+function sameChat(left: TelegramSettings, right: TelegramSettings): boolean {
+  return left.token === right.token && left.apiRoot === right.apiRoot && left.chatId === right.chatId;
+}

@@ -1,0 +1,68 @@
+import type { ActionEvent } from '../../machines/events.js';
+import { ALLOWANCE_WINDOW_MS, createAllowance } from './allowance.js';
+import { pause } from './backoff.js';
+import { type Bot, say } from './bot.js';
+import { type Line, line } from './text.js';
+
+/** Half of what Telegram lets a bot send to a group, so that notices never use up the room for prompts. */
+const NOTICES_A_MINUTE = 10;
+const MOST_HELD = 30;
+const MOST_REMEMBERED = 10_000;
+
+/** Tells the chat of denials that the gate made itself, and of reported outcomes. */
+export function createNotifier(bot: Bot): (event: ActionEvent) => void {
+  const allowance = createAllowance(bot.clock);
+  /** When each denial was last told, oldest first. */
+  const toldAtMs = new Map<string, number>();
+  let held = { count: 0, headings: [] as Line[] };
+
+  function isNews({ agent, tool }: ActionEvent, cause: string): boolean {
+    const key = JSON.stringify([agent, tool, cause]);
+    const nowMs = bot.clock();
+    for (const [told, atMs] of toldAtMs) {
+      if (nowMs - atMs < bot.settings.notifyWindowMs && toldAtMs.size < MOST_REMEMBERED) break;
+      toldAtMs.delete(told);
+    }
+    if (toldAtMs.has(key)) return false;
+    toldAtMs.set(key, nowMs);
+    return true;
+  }
+
+  function notify(heading: Line, ...details: Line[]): void {
+    if (allowance('notices', NOTICES_A_MINUTE)) say(bot, 'notice', [heading, ...details]);
+    else hold(heading);
+  }
+
+  function hold(heading: Line): void {
+    held.count += 1;
+    if (held.count <= MOST_HELD) held.headings.push(heading);
+    if (held.count === 1) void pause(ALLOWANCE_WINDOW_MS, bot.stop).then(summarise);
+  }
+
+  function summarise(): void {
+    say(bot, 'notice', [
+      `[tool-gate] ${held.count} more in the last minute. The receipts have them all.`,
+      ...held.headings,
+    ]);
+    held = { count: 0, headings: [] };
+  }
+
+  return (event) => {
+    const { tool, agent, denial, outcome } = event;
+    const { notifyDenials, notifyOutcomes } = bot.settings;
+    if (denial && notifyDenials && denial.cause !== 'freeze' && isNews(event, denial.cause))
+      notify(
+        line`[tool-gate] DENIED ${tool} (agent: ${agent})`,
+        line`reason: ${denial.reason}`,
+        line`args sha256: ${denial.argsHash}`,
+      );
+    if (outcome && (notifyOutcomes === 'all' || notifyOutcomes === outcome.status))
+      notify(
+        outcome.status === 'failed'
+          ? line`[tool-gate] ${tool} FAILED (agent: ${agent})`
+          : line`[tool-gate] ${tool} SUCCEEDED (agent: ${agent})`,
+        line`action: ${event.actionId}`,
+        ...(outcome.resultHash ? [line`result sha256: ${outcome.resultHash}`] : []),
+      );
+  };
+}
