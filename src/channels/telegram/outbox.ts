@@ -21,6 +21,9 @@ interface OutboxOptions {
   onChatMoved(chatId: number): void;
 }
 
+const LANES_OF = { urgent: ['prompt', 'reply'], notices: ['notice'] } as const;
+type Sender = keyof typeof LANES_OF;
+
 const MOST_WAITING_NOTICES = 500;
 /** After this many failures in a row, a job lets the others of its lane go first. */
 const PATIENCE = 5;
@@ -32,44 +35,33 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
     notice: new Map(),
   };
   // Notices have a sender of their own, so that one that hangs holds up no prompt.
-  let urgent: Promise<void> | undefined;
-  let notices: Promise<void> | undefined;
+  const senders: Partial<Record<Sender, Promise<void>>> = {};
   let quietUntilMs = 0;
 
-  /** Runs jobs, always from the first of `ranked` that has one, until none is left. */
-  async function send(
-    ranked: Lane[],
-    turn: () => Promise<void> | undefined,
-    done: () => void,
-  ): Promise<void> {
+  /** Runs jobs, always from the first of its lanes that has one, until none is left. */
+  async function send(sender: Sender): Promise<void> {
     let failures = 0;
-    do {
-      await turn();
-    } while (await attempt());
-
-    async function attempt(): Promise<boolean> {
-      const lane = ranked.map((name) => lanes[name]).find(({ size }) => size > 0);
+    for (;;) {
+      await (sender === 'notices' ? senders.urgent : undefined);
+      const lane = LANES_OF[sender].map((name) => lanes[name]).find(({ size }) => size > 0);
       const [next] = lane ?? [];
-      if (!lane || !next || stop.aborted) {
-        done();
-        return false;
+      if (!lane || !next || stop.aborted) break;
+      const quietMs = quietUntilMs - performance.now();
+      if (quietMs > 0) {
+        await pause(quietMs, stop);
+        continue;
       }
       const [key, job] = next;
-      const quietMs = quietUntilMs - performance.now();
-      if (quietMs > 0) return pause(quietMs, stop).then(() => true);
-      try {
-        await job();
-        failures = 0;
-      } catch (error) {
-        failures += 1;
-        if (await recover(error, failures)) {
-          if (failures >= PATIENCE && lane.delete(key)) lane.set(key, job);
-          return true;
-        }
-      }
-      if (lane.get(key) === job) lane.delete(key);
-      return true;
+      const again = await job().then(
+        () => false,
+        (error: unknown) => recover(error, failures + 1),
+      );
+      failures = again ? failures + 1 : 0;
+      if (lane.get(key) !== job) continue;
+      if (!again || failures >= PATIENCE) lane.delete(key);
+      if (again) lane.set(key, job);
     }
+    senders[sender] = undefined;
   }
 
   /** Logs a failure and waits it out. Says whether another try can succeed. */
@@ -92,23 +84,9 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
       if (lane === 'notice' && key === undefined && lanes.notice.size >= MOST_WAITING_NOTICES)
         return logger.error(`telegram: a notice was dropped, because ${MOST_WAITING_NOTICES} wait already`);
       lanes[lane].set(key ?? Symbol(), job);
-      if (lane === 'notice')
-        notices ??= send(
-          ['notice'],
-          () => urgent,
-          () => {
-            notices = undefined;
-          },
-        );
-      else
-        urgent ??= send(
-          ['prompt', 'reply'],
-          () => undefined,
-          () => {
-            urgent = undefined;
-          },
-        );
+      const sender = lane === 'notice' ? 'notices' : 'urgent';
+      senders[sender] ??= send(sender);
     },
-    idle: () => Promise.all([urgent, notices]),
+    idle: () => Promise.all(Object.values(senders)),
   };
 }
