@@ -29,8 +29,11 @@ const UPLOAD_TIMEOUT_MS = 60_000;
 /** Takes up the messages that the last run left, and the pending actions that have none. */
 export async function resumePrompts(bot: Bot, prompts: Prompts, messages: PromptMessage[]): Promise<void> {
   for (const message of messages) track(prompts, message).message ??= message;
-  for (const approval of await bot.engine.call('pending', {}))
-    track(prompts, { ...approval, actionId: approval.action_id });
+  for (const approval of await bot.engine.call('pending', {})) {
+    // Here, because a tap that waited for this start can end the action before its job has seen it.
+    const { body } = promptText(approval, bot.settings.mask);
+    track(prompts, { ...approval, actionId: approval.action_id }).body = body;
+  }
   for (const prompt of prompts.values()) refresh(bot, prompts, prompt);
 }
 
