@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import type { Binding, CapUse, Charge, Outcome, Ruling } from '../wire/action.js';
+import type { Finding } from '../wire/finding.js';
 import { type Claim, lapseOf, refuseConsume, type Standing } from './refusals.js';
 
 export interface ActionContext {
@@ -12,12 +13,14 @@ export interface ActionContext {
   /** What the permit added to totals. */
   charges: Charge[];
   outcome?: Outcome;
+  /** What the result guards made of its result. */
+  result?: { verdict: string; findings: Finding[] };
 }
 
 export type ActionRequest =
   | { type: 'allow'; ruling: Ruling; charges: Charge[] }
   | { type: 'deny'; ruling: Ruling }
-  | { type: 'prompt'; reason: string; caps: CapUse[] }
+  | { type: 'prompt'; reason: string; caps: CapUse[]; findings?: Finding[] }
   | { type: 'approve'; ruling: Ruling; charges: Charge[]; revision: number }
   | { type: 'reject'; ruling: Ruling }
   | { type: 'withdraw' }
@@ -25,6 +28,7 @@ export type ActionRequest =
   | { type: 'expire' }
   | { type: 'revoke'; bindingHash: string }
   | ({ type: 'consume' } & Claim)
+  | { type: 'admit'; bindingHash: string; result: ActionContext['result'] }
   | { type: 'complete'; bindingHash: string; outcome: Outcome };
 
 /** Timers do not survive a restore, so every event brings the time with it. */
@@ -52,6 +56,8 @@ const { createMachine } = setup({
     sameBinding: ({ context, event }) =>
       'bindingHash' in event && event.bindingHash === context.binding.bindingHash,
     mayConsume: ({ context, event }) => event.type === 'consume' && !refuseConsume(context.binding, event),
+    firstResult: ({ context, event }) =>
+      event.type === 'admit' && event.bindingHash === context.binding.bindingHash && !context.result,
     firstOutcome: ({ context, event }) =>
       event.type === 'complete' && event.bindingHash === context.binding.bindingHash && !context.outcome,
   },
@@ -86,7 +92,7 @@ export const actionMachine = createMachine({
         prompt: {
           guard: 'live',
           actions: assign(({ context, event }) => ({
-            ruling: { reason: event.reason },
+            ruling: { reason: event.reason, findings: event.findings },
             revision: context.revision + 1,
             shownCaps: event.caps,
           })),
@@ -105,7 +111,10 @@ export const actionMachine = createMachine({
     },
     consumed: {
       description: 'The one execution has been released.',
-      on: { complete: { guard: 'firstOutcome', actions: assign({ outcome: ({ event }) => event.outcome }) } },
+      on: {
+        admit: { guard: 'firstResult', actions: assign({ result: ({ event }) => event.result }) },
+        complete: { guard: 'firstOutcome', actions: assign({ outcome: ({ event }) => event.outcome }) },
+      },
     },
     denied: { description: 'Refused, revoked or withdrawn.', type: 'final' },
     expired: { description: 'Its time ran out, or its policy changed.', type: 'final' },

@@ -9,9 +9,14 @@ export interface Ask {
   /** Canonical JSON: an object, or `null`. */
   args: string;
   argsHash: string;
+  /** Set by the engine once it has rewritten `args`. */
+  askedHash?: string;
   agent: string;
   caller?: string;
   runId: string;
+  parentRunId?: string;
+  turn?: string;
+  batch?: string[];
   precondition?: string;
   cwd?: string;
   server?: string;
@@ -36,7 +41,9 @@ export function bind(policy: Policy, ask: Ask, askedAtMs: number): Binding {
     precondition: ask.precondition,
     cwd: ask.cwd,
     server: ask.server,
+    turn: ask.turn,
     argsHash: ask.argsHash,
+    askedHash: ask.askedHash,
     definitionHash: policy.ruleFor(ask.tool)?.pinned ? ask.definitionHash : undefined,
     policyHash: policyHashFor(policy, ask.tool),
     expiresAtMs: deadlineMs - (deadlineMs % 1000),
@@ -46,7 +53,6 @@ export function bind(policy: Policy, ask: Ask, askedAtMs: number): Binding {
 
 const WIRE_NAMES: [keyof Binding, string][] = [
   ['tool', 'tool'],
-  ['argsHash', 'args'],
   ['agent', 'agent'],
   ['caller', 'caller'],
   ['runId', 'run_id'],
@@ -60,5 +66,7 @@ const WIRE_NAMES: [keyof Binding, string][] = [
 
 /** The bound facts in which two bindings differ, by the names that a caller knows them by. */
 export function differences(left: Binding, right: Binding): string[] {
-  return WIRE_NAMES.filter(([key]) => left[key] !== right[key]).map(([, name]) => name);
+  const changed = WIRE_NAMES.filter(([key]) => left[key] !== right[key]).map(([, name]) => name);
+  const isSameArgs = (left.askedHash ?? left.argsHash) === (right.askedHash ?? right.argsHash);
+  return isSameArgs ? changed : ['args', ...changed];
 }

@@ -1,3 +1,4 @@
+import { admit } from './commands/admit.js';
 import { approve } from './commands/approve.js';
 import { ask } from './commands/ask.js';
 import { claimMessage, recall, remember } from './commands/channel-memory.js';
@@ -13,6 +14,7 @@ import { probe } from './commands/probe.js';
 import { reconcile } from './commands/reconcile.js';
 import { reload } from './commands/reload.js';
 import { revoke } from './commands/revoke.js';
+import { endRun, runInput } from './commands/run.js';
 import { spendSignature } from './commands/spend-signature.js';
 import { status } from './commands/status.js';
 import { sweep } from './commands/sweep.js';
@@ -21,12 +23,14 @@ import { tools } from './commands/tools.js';
 
 /** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
 export const COMMANDS = {
+  admit,
   approve,
   ask,
   claimMessage,
   complete,
   consume,
   deny,
+  endRun,
   freeze,
   grant,
   grants,
@@ -39,6 +43,7 @@ export const COMMANDS = {
   reload,
   remember,
   revoke,
+  runInput,
   spendSignature,
   status,
   sweep,

@@ -57,8 +57,8 @@ export function eventFor({ binding, ruling, outcome }: ActionContext, step: Step
   };
   if (event === 'complete') announced.outcome = outcome;
   if (event === 'deny') {
-    const cause = checks.find(({ result }) => result === 'deny')?.name ?? rule ?? 'policy';
-    announced.denial = { cause, reason, argsHash };
+    const check = checks.find(({ result }) => result === 'deny');
+    announced.denial = { cause: check?.name ?? rule ?? 'policy', reason: check?.detail ?? reason, argsHash };
   }
   return announced;
 }

@@ -44,8 +44,7 @@ export function freezeStateOf(freeze: Freeze | undefined): FreezeState {
   return { frozen: true, reason: freeze.reason, by: freeze.by, at: formatTime(freeze.atMs) };
 }
 
-/** Why nothing may be allowed, approved or consumed now, if nothing may. */
-export function haltOf(view: View): Refusal | undefined {
+export function frozenRefusal(view: View): Refusal | undefined {
   const freeze = freezeOf(view);
   if (freeze === undefined) return undefined;
   if (freeze.unreadable) return { rule: 'freeze', reason: UNREADABLE };

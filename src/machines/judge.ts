@@ -1,43 +1,91 @@
+import type { Opinion } from '../guards/guard.js';
 import { prepare } from '../policy/decide.js';
 import type { Policy } from '../policy/policy.js';
-import type { Verdict } from '../policy/verdict.js';
-import type { Binding, Charge } from '../wire/action.js';
+import type { Call, Facts, Verdict } from '../policy/verdict.js';
+import type { Binding, Charge, Ruling } from '../wire/action.js';
+import type { Finding } from '../wire/finding.js';
 import type { JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { dayOf } from '../wire/time.js';
 import { expireOverdue } from './actions.js';
+import type { Ledger } from './runs/ledger.js';
+import { prepareNotes } from './runs/notes.js';
 import { totalsOf } from './totals.js';
 import type { Turn } from './turn.js';
 
 /** A verdict whose charges know where they are to be booked. */
 export interface Judgement extends Verdict {
   charges: Charge[];
+  /** Tells the run's guards that the call was allowed. */
+  noteAllowed(how: { byHuman: boolean }): void;
 }
 
+type Asked = Pick<Binding, 'actionId' | 'tool' | 'caller' | 'definitionHash' | 'cwd'> & Pick<Call, 'batch'>;
+
 const NO_TOTALS: ReadonlyMap<string, string> = new Map();
+
+/** `args` is canonical JSON. */
+export function callOf({ actionId, tool, caller, definitionHash, cwd, batch }: Asked, args: string): Call {
+  return { actionId, tool, caller, args: parseJson(args) as JsonObject | null, definitionHash, cwd, batch };
+}
+
+/** A call as it is judged again at approval: only the guards that count something look afresh. */
+export function recalled(policy: Policy, call: Call, findings: Finding[] = []): Call {
+  const opinions = new Map<string, Opinion>();
+  for (const { id, name, isMetered, asksHuman, enforcement } of policy.guards.calls) {
+    const verdict = asksHuman ? 'ask' : 'block';
+    const objection = findings.find(
+      (found) =>
+        found.guard === name && found.verdict === verdict && found.enforced === (enforcement !== 'warn_only'),
+    );
+    if (!isMetered) opinions.set(id, { objection });
+  }
+  return {
+    ...call,
+    isRewritten: true,
+    opinions,
+    mutations: findings.filter(({ verdict }) => verdict === 'mutate'),
+  };
+}
 
 /** Does at once what needs no facts, and returns the rest of the decision, for the transaction. */
 export function prepareJudge(
   policy: Policy,
-  { tool, caller, definitionHash, cwd }: Pick<Binding, 'tool' | 'caller' | 'definitionHash' | 'cwd'>,
-  args: string,
-): (turn: Turn) => Judgement {
-  const decide = prepare(policy, {
-    tool,
-    caller,
-    args: parseJson(args) as JsonObject | null,
-    definitionHash,
-    cwd,
-  });
-  const rule = policy.ruleFor(tool);
-  if (!rule?.capped) return () => ({ ...decide({ totals: NO_TOTALS }), charges: [] });
+  call: Call,
+  turnId?: string,
+): (turn: Turn, ledger?: Ledger) => Judgement {
+  const decide = prepare(policy, call);
+  const takeNotes = prepareNotes(policy, (check) => check.onAllow?.(call));
+  const rule = policy.ruleFor(call.tool);
 
-  return (turn) => {
-    const account = { scope: rule.key, day: dayOf(turn.transaction.nowMs) };
-    const judge = (): Verdict => decide({ totals: totalsOf(turn.transaction, account) });
-    let verdict = judge();
+  return (turn, ledger) => {
+    const { transaction } = turn;
+    const account = rule?.capped ? { scope: rule.key, day: dayOf(transaction.nowMs) } : undefined;
+    const facts = (): Facts => ({
+      totals: account ? totalsOf(transaction, account) : NO_TOTALS,
+      runFor: (guardId) => ledger?.factsFor(guardId, turnId),
+    });
+    let verdict = decide(facts());
     // A permit stops counting at its deadline, and the sweeper may be a moment behind.
-    if (verdict.decision !== 'allow' && expireOverdue(turn, Number.MAX_SAFE_INTEGER) > 0) verdict = judge();
-    return { ...verdict, charges: verdict.charges.map((charge) => ({ ...account, ...charge })) };
+    const mayBeStale = verdict.decision !== 'allow' && verdict.caps.length > 0;
+    if (mayBeStale && expireOverdue(turn, Number.MAX_SAFE_INTEGER) > 0) verdict = decide(facts());
+
+    const charges = [
+      ...(account ? verdict.charges.map((charge) => ({ ...account, ...charge })) : []),
+      ...(ledger ? verdict.runCharges.map((charge) => ({ ...ledger.account, ...charge })) : []),
+    ];
+    const noteAllowed: Judgement['noteAllowed'] = (how) =>
+      ledger && takeNotes(ledger, { nowMs: transaction.nowMs, ...how });
+    return { ...verdict, charges, noteAllowed };
+  };
+}
+
+export function rulingOf({ decidedBy, rule, reason, findings, terminates }: Verdict): Ruling {
+  return {
+    decidedBy,
+    rule,
+    reason,
+    findings: findings.length > 0 ? findings : undefined,
+    terminate: terminates || undefined,
   };
 }

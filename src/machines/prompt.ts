@@ -1,5 +1,6 @@
 import type { Verdict } from '../policy/verdict.js';
 import { type Action, step } from './actions.js';
+import { rulingOf } from './judge.js';
 import { keepCall } from './kept-calls.js';
 import type { Refusal } from './refusals.js';
 import type { Turn } from './turn.js';
@@ -16,7 +17,14 @@ export function refusePrompt({ policy, held }: Turn, args: string): Refusal | un
 
 /** Shows the action to a human, for the first time or as a new revision. */
 export function prompt(turn: Turn, action: Action, args: string, verdict: Verdict): void {
-  if (!step(turn, action, { type: 'prompt', reason: verdict.reason, caps: verdict.caps }, verdict.checks))
+  if (
+    !step(
+      turn,
+      action,
+      { type: 'prompt', reason: verdict.reason, caps: verdict.caps, findings: rulingOf(verdict).findings },
+      verdict.checks,
+    )
+  )
     return;
   const call = { args, liveReason: verdict.liveReason };
   keepCall(turn, action, call);

@@ -1,4 +1,4 @@
-import type { ActionState } from '../wire/action.js';
+import type { ActionState, Ruling } from '../wire/action.js';
 import type { ReceiptFacts } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
 import type { ActionContext, ActionRequest } from './action-machine.js';
@@ -15,6 +15,7 @@ const DECISIONS: Record<ActionRequest['type'], string> = {
   expire: 'expire',
   revoke: 'revoke',
   consume: 'consume',
+  admit: 'result',
   complete: 'outcome',
 };
 
@@ -22,11 +23,11 @@ const DECISIONS: Record<ActionRequest['type'], string> = {
 export function receiptFor(
   event: ActionRequest['type'],
   state: ActionState,
-  { binding, ruling, outcome }: ActionContext,
+  context: ActionContext,
 ): ReceiptFacts {
-  const execution = outcome ? `the caller reports that the tool ${outcome.status}` : 'permit-consume';
-  const { decidedBy, rule, reason, operator, note }: typeof ruling =
-    state === 'consumed' ? { reason: execution } : ruling;
+  const { binding } = context;
+  const outcome = event === 'complete' ? context.outcome : undefined;
+  const { decidedBy, rule, reason, operator, note, findings } = groundsOf(event, context);
   return {
     decision: DECISIONS[event],
     reason,
@@ -39,6 +40,7 @@ export function receiptFor(
     rule,
     operator,
     note,
+    findings,
     args_hash: binding.argsHash,
     policy_hash: binding.policyHash,
     binding_hash: binding.bindingHash,
@@ -46,6 +48,14 @@ export function receiptFor(
     execution_status: outcome?.status,
     result_hash: outcome?.resultHash,
   };
+}
+
+/** The steps of an execution have grounds of their own, which are not those of the permit. */
+function groundsOf(event: ActionRequest['type'], { ruling, outcome, result }: ActionContext): Ruling {
+  if (event === 'consume') return { reason: 'permit-consume' };
+  if (event === 'admit') return { reason: `result verdict: ${result?.verdict}`, findings: result?.findings };
+  if (event === 'complete') return { reason: `the caller reports that the tool ${outcome?.status}` };
+  return ruling;
 }
 
 /** Gives an operator's change to the gate as a whole its receipt and its event. */

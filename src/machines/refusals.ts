@@ -11,7 +11,8 @@ export interface Standing {
 export interface Claim {
   bindingHash: string;
   precondition?: string;
-  /** Set by the engine while an operator has stopped the gate. */
+  argsHash?: string;
+  /** Set by the engine while the action is frozen, contained or terminated. */
   halt?: Refusal;
 }
 
@@ -19,6 +20,7 @@ export interface Claim {
 export interface Refusal {
   rule?: string;
   reason: string;
+  terminate?: true;
 }
 
 const EXPIRED: Ruling = { decidedBy: 'policy', rule: 'expired', reason: 'the approval window has closed' };
@@ -30,6 +32,10 @@ const POLICY_CHANGED: Ruling = {
 const PRECONDITION_FAILED: Refusal = {
   rule: 'precondition_failed',
   reason: 'the target is not in the state that was approved; a changed target needs a new approval',
+};
+const WRONG_ARGS: Refusal = {
+  rule: 'args_hash',
+  reason: 'this permit is for the arguments in the answer to the ask; run those, and send their args_hash',
 };
 export const ALREADY_CONSUMED: Refusal = {
   rule: 'already_consumed',
@@ -52,6 +58,7 @@ export function refuseConsume(binding: Binding, claim: Claim & Standing): Refusa
   const lapse = lapseOf(binding, claim);
   if (lapse) return lapse;
   if (claim.bindingHash !== binding.bindingHash) return WRONG_BINDING;
+  if ((binding.askedHash || claim.argsHash) && claim.argsHash !== binding.argsHash) return WRONG_ARGS;
   if (claim.halt) return claim.halt;
   if (binding.precondition && claim.precondition !== binding.precondition) return PRECONDITION_FAILED;
   return undefined;

@@ -1,4 +1,5 @@
 /** What the gate remembers of identical calls, so that a looping agent does not page a human each time. */
+import { needsRun } from '../policy/guarding/guard-set.js';
 import type { Shelf } from '../store/store.js';
 import type { Binding, Ruling } from '../wire/action.js';
 import { sha256 } from '../wire/hash.js';
@@ -23,9 +24,12 @@ function likeness({ caller, agent, tool, argsHash }: Binding): string {
 }
 
 /** Enough to share a human's yes: everything that they were shown or that the decision rests on. */
-function identity(binding: Binding): string {
-  const { precondition, definitionHash, cwd, server, policyHash } = binding;
-  return sha256(JSON.stringify([likeness(binding), precondition, definitionHash, cwd, server, policyHash]));
+function identity({ policy }: Turn, binding: Binding): string {
+  const { tool, precondition, definitionHash, cwd, server, policyHash } = binding;
+  const runId = policy.guards.calls.some((guard) => needsRun(guard, tool)) ? binding.runId : '';
+  return sha256(
+    JSON.stringify([likeness(binding), precondition, definitionHash, cwd, server, policyHash, runId]),
+  );
 }
 
 function remember<Value>(
@@ -49,7 +53,7 @@ function isInWindow({ transaction, policy }: Turn, atMs: number): boolean {
 
 /** Whether this rule denied the same call on the same facts inside the window. If not, it has now. */
 export function isRepeatedDenial(turn: Turn, binding: Binding, rule: string): boolean {
-  const key = identity(binding);
+  const key = identity(turn, binding);
   if (recall(turn, RULE_DENIALS, key) === rule) return true;
   remember(turn, RULE_DENIALS, key, rule);
   return false;
@@ -59,7 +63,7 @@ export function rememberDecision(turn: Turn, { binding, state, context }: Action
   const { note, operator } = context.ruling;
   if (state === 'denied') remember(turn, HUMAN_DENIALS, likeness(binding), { note });
   else if (turn.policy.ruleFor(binding.tool)?.config.remember_approval)
-    remember(turn, APPROVALS, identity(binding), { actionId: binding.actionId, operator });
+    remember(turn, APPROVALS, identity(turn, binding), { actionId: binding.actionId, operator });
 }
 
 export function rememberedDenial(turn: Turn, binding: Binding): Ruling | undefined {
@@ -69,7 +73,7 @@ export function rememberedDenial(turn: Turn, binding: Binding): Ruling | undefin
 }
 
 export function rememberedApproval(turn: Turn, binding: Binding): Ruling | undefined {
-  const approval = recall(turn, APPROVALS, identity(binding));
+  const approval = recall(turn, APPROVALS, identity(turn, binding));
   if (!approval) return undefined;
   const reason = `the operator approved an identical call (${approval.actionId}) inside repeat_window`;
   return { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator: approval.operator };
@@ -98,13 +102,13 @@ export function countPrompt(turn: Turn, binding: Binding): Ruling | undefined {
   // A prompt can be joined for as long as it is open, even past the window. The first is the last to close.
   const [first] = openPrompts(turn, binding);
   const ids = first ? [first.binding.actionId, binding.actionId] : [binding.actionId];
-  transaction.put(OPEN_PROMPTS, identity(binding), ids, (first?.binding ?? binding).expiresAtMs);
+  transaction.put(OPEN_PROMPTS, identity(turn, binding), ids, (first?.binding ?? binding).expiresAtMs);
   return undefined;
 }
 
 function openPrompts(turn: Turn, binding: Binding): Action[] {
   if (turn.policy.repeatWindowMs === 0) return [];
-  return (turn.transaction.get(OPEN_PROMPTS, identity(binding)) ?? [])
+  return (turn.transaction.get(OPEN_PROMPTS, identity(turn, binding)) ?? [])
     .flatMap((actionId) => findAction(turn, actionId) ?? [])
     .filter(({ state }) => state === 'pending');
 }

@@ -8,6 +8,8 @@ export interface Reply {
   answer: Answer;
   /** The request met a state that it does not fit, and did not do what it asked. */
   refused: boolean;
+  /** On an ask whose permit binds other arguments than it gave: those, as JSON text. */
+  rewrittenArgs?: string;
   /** On the one reply that releases an execution. */
   released?: { binding: Binding; consumedAtMs: number };
 }
@@ -23,6 +25,7 @@ const DECISIONS: Record<ActionState, Answer['decision']> = {
 export function answerFor(action: Action): Answer {
   const { binding, state } = action;
   const { ruling, revision, outcome } = action.context;
+  const findings = ruling.findings?.filter(({ concealed }) => !concealed);
   const path = `/gate/tool-call/${binding.actionId}`;
   return {
     action_id: binding.actionId,
@@ -35,6 +38,8 @@ export function answerFor(action: Action): Answer {
     decided_by: ruling.decidedBy,
     rule: ruling.rule,
     note: ruling.note,
+    findings: findings?.length ? findings : undefined,
+    terminate: ruling.terminate,
     approval_id: revision > 0 ? binding.actionId : undefined,
     revision: state === 'pending' ? revision : undefined,
     poll: state === 'pending' ? path : undefined,
@@ -60,6 +65,6 @@ export function accepted(action: Action, changes?: Partial<Answer>): Reply {
 
 /** A refusal always says `deny`, whatever the action's own state, so that it cannot be read as leave to run. */
 export function refused(action: Action, refusal?: Refusal): Reply {
-  const why = refusal && { rule: refusal.rule, reason: refusal.reason };
+  const why = refusal && { rule: refusal.rule, reason: refusal.reason, terminate: refusal.terminate };
   return { answer: { ...answerFor(action), ...why, decision: 'deny', consume: undefined }, refused: true };
 }

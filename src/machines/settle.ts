@@ -4,7 +4,7 @@ import { type Action, step } from './actions.js';
 import { saveAlias } from './aliases.js';
 import type { Ask } from './binding.js';
 import { useGrant } from './grants.js';
-import type { Judgement } from './judge.js';
+import { type Judgement, rulingOf } from './judge.js';
 import { prompt, refusePrompt } from './prompt.js';
 import type { Refusal } from './refusals.js';
 import {
@@ -21,8 +21,9 @@ import type { Turn } from './turn.js';
 export function settle(turn: Turn, action: Action, request: Ask, judgement: Judgement): Reply {
   const { decision, decidedBy, rule, reason, liveReason, charges, checks } = judgement;
   if (decision === 'ask') return escalate(turn, action, request, judgement);
+  const ruling = rulingOf(judgement);
   if (decision === 'allow') {
-    step(turn, action, { type: 'allow', ruling: { decidedBy, rule, reason }, charges }, checks);
+    step(turn, action, { type: 'allow', ruling, charges }, checks);
     return accepted(action);
   }
   if (decidedBy === 'policy' && rule && isRepeatedDenial(turn, action.binding, rule)) {
@@ -30,12 +31,12 @@ export function settle(turn: Turn, action: Action, request: Ask, judgement: Judg
     refuse(
       turn,
       action,
-      { decidedBy: 'repeat-guard', rule: 'repeat_window', reason: `${lead} ${reason}` },
+      { ...ruling, decidedBy: 'repeat-guard', rule: 'repeat_window', reason: `${lead} ${reason}` },
       checks,
     );
     return accepted(action, { reason: `${lead} ${liveReason}` });
   }
-  step(turn, action, { type: 'deny', ruling: { decidedBy, rule, reason } }, checks);
+  step(turn, action, { type: 'deny', ruling }, checks);
   return accepted(action, { reason: liveReason });
 }
 
@@ -49,8 +50,12 @@ export function refuse(turn: Turn, action: Action, why: Refusal | Ruling, before
 function escalate(turn: Turn, action: Action, request: Ask, judgement: Judgement): Reply {
   const { binding, askedAtMs } = action;
   const { grounds, charges, checks } = judgement;
+  const { findings } = rulingOf(judgement);
   const allow = (ruling: Ruling): Reply => {
-    step(turn, action, { type: 'allow', ruling, charges }, [...checks, checkFor(ruling, 'pass')]);
+    step(turn, action, { type: 'allow', ruling: { ...ruling, findings }, charges }, [
+      ...checks,
+      checkFor(ruling, 'pass'),
+    ]);
     return accepted(action);
   };
 

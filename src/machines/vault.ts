@@ -11,13 +11,17 @@ export interface Vault {
   seal(label: string, value: unknown): string;
   /** Throws if the text was changed or moved. */
   open<Value>(label: string, sealed: string): Value;
+  /** A keyed hash, by which text can be looked up and not guessed. */
+  fingerprint(text: string): string;
 }
 
 export function createVault(masterKey: Uint8Array): Vault {
   const key = deriveKey(masterKey, 'vault');
   // A key for each label keeps the count of random nonces under any one key far from GCM's limit.
   const keyFor = (label: string): Buffer => createHmac('sha256', key).update(label).digest();
+  const fingerprintKey = deriveKey(masterKey, 'fingerprints');
   return {
+    fingerprint: (text) => createHmac('sha256', fingerprintKey).update(text).digest('base64url').slice(0, 22),
     seal(label, value) {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, keyFor(label), nonce);

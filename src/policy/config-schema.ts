@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { checked, mapping } from '../wire/fields.js';
 import { OperatorsSchema, StateSchema, TimeoutsSchema, WebhookSchema } from './sections/service.js';
 import { TelegramSchema } from './sections/telegram.js';
 import { ToolGateSchema } from './sections/tool-gate.js';
-import { checked, mapping } from './yaml/fields.js';
 
 /** What validates a config file, and also the JSON Schema that editors get. */
 export const ConfigSchema = checked(

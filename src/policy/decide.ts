@@ -1,5 +1,8 @@
-import type { CapUse, Check } from '../wire/action.js';
+import type { Check } from '../wire/action.js';
 import { capUseOf } from './caps.js';
+import type { Guard } from './guarding/guard-set.js';
+import { prepareGuards } from './guarding/judge-call.js';
+import { applyRewrites } from './guarding/rewrite.js';
 import type { Policy } from './policy.js';
 import {
   approvalSteps,
@@ -16,46 +19,63 @@ import type { Call, Facts, Verdict } from './verdict.js';
 const LISTED = passed('listed');
 const ALLOWED = 'allowlisted in tool_gate';
 
-/** The one decision function. It does no I/O and reads no clock. */
+/** The one decision function. It does no I/O, and no clock bears on its answer. */
 export function decide(policy: Policy, call: Call, facts: Facts): Verdict {
   return prepare(policy, call)(facts);
 }
 
-/** Does at once all that needs no facts, so that only the caps are left for the transaction. */
-export function prepare(policy: Policy, call: Call): (facts: Facts) => Verdict {
-  if (!policy.mayAsk(call.caller, call.tool)) return () => verdictOf([callerStep(call.tool)], [], []);
-  const rule = policy.ruleFor(call.tool);
-  if (!rule) return () => verdictOf([unlistedStep(call.tool)], [], []);
+/** Does at once all that needs no facts, so that only look-ups are left for the transaction. */
+export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict {
+  const { guards } = policy;
+  const lures = guards.calls.filter((guard) => guard.isConcealed && guard.appliesTo(asked.tool));
+  if (lures.length > 0) return prepareConcealed(lures, asked);
+  if (!policy.mayAsk(asked.caller, asked.tool)) return () => verdictOf([callerStep(asked.tool)]);
+  const rule = policy.ruleFor(asked.tool);
+  if (!rule) return () => verdictOf([unlistedStep(asked.tool)]);
 
-  const beforeCaps = [LISTED, ...argumentSteps(rule, call)];
+  const call = applyRewrites(guards, asked);
+  const judgeGuards = prepareGuards(guards.calls, call);
+  const beforeCaps = argumentSteps(rule, call);
   if (rule.pinned) beforeCaps.push(definitionStep(rule, call));
   const measured = rule.caps.map((cap) => ({ cap, measure: cap.measure(call) }));
   const afterCaps = approvalSteps(rule, call);
 
   return (facts) => {
-    const steps = [...beforeCaps];
-    const uses: CapUse[] = [];
+    const { steps: guardSteps, ...guarded } = judgeGuards(facts);
+    const steps = [LISTED, ...guardSteps, ...beforeCaps];
     const charges: Verdict['charges'] = [];
     for (const { cap, measure } of measured) {
       const use = capUseOf(cap, measure, facts);
-      uses.push(use);
+      guarded.caps.push(use);
       if (use.adds === undefined) continue;
       steps.push(capStep(rule, cap, use));
       if (use.adds !== '0') charges.push({ counter: cap.counter, amount: use.adds });
     }
     steps.push(...afterCaps);
-    return verdictOf(steps, uses, charges);
+    return Object.assign(verdictOf(steps), guarded, { charges });
+  };
+}
+
+/** The answer is that for an unlisted tool. Only the checks and the findings tell the truth. */
+function prepareConcealed(lures: Guard[], call: Call): (facts: Facts) => Verdict {
+  const judgeGuards = prepareGuards(lures, call);
+  return (facts) => {
+    const { steps, ...guarded } = judgeGuards(facts);
+    return { ...verdictOf([unlistedStep(call.tool)]), ...guarded, checks: steps.map(checkOf) };
   };
 }
 
 /** The strictest step wins: deny, then ask, then allow. */
-function verdictOf(steps: Step[], caps: CapUse[], charges: Verdict['charges']): Verdict {
+function verdictOf(steps: Step[]): Verdict {
   const hindrances = steps.filter((step) => step.result !== 'pass');
   const found = {
     grounds: [...new Set(hindrances.map(({ ground }) => ground))],
     checks: steps.map(checkOf),
-    caps,
-    charges,
+    caps: [],
+    charges: [],
+    runCharges: [],
+    findings: [],
+    terminates: false,
   };
   if (hindrances.length === 0)
     return {

@@ -1,8 +1,9 @@
-import { hashJson } from '../wire/hash.js';
+import { durationMs } from '../wire/fields.js';
+import { hashJson, sha256 } from '../wire/hash.js';
 import { parseJson } from '../wire/parse-json.js';
 import type { Config } from './config-schema.js';
+import { compileGuards, type GuardSet } from './guarding/guard-set.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';
-import { durationMs } from './yaml/fields.js';
 
 export type { Rule } from './rule.js';
 
@@ -19,6 +20,11 @@ export interface Policy {
   /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
   operators: string[];
   rules: Rule[];
+  guards: GuardSet;
+  /** Whether anything depends on what a run has done. */
+  keepsRuns: boolean;
+  hasRunToken: boolean;
+  runIdleMs: number;
   /** Whether this caller exists and has this tool. The shared token, which is no caller, has them all. */
   mayAsk(caller: string | undefined, tool: string): boolean;
   /** The names and patterns that this caller is limited to, else those of all rules. */
@@ -40,8 +46,14 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
   });
   const listed = gate.enabled ? gate.tools : [];
   const rules = listed.map((rule) => compileRule(rule, hashOf({ approvals, rule })));
+  const guards = compileGuards(gate);
+  const hasRunToken = gate.run_token_env !== undefined;
   return {
     approvalWindowMs,
+    guards,
+    keepsRuns: hasRunToken || guards.calls.length + guards.results.length > 0,
+    hasRunToken,
+    runIdleMs: durationMs(gate.run_idle),
     repeatWindowMs: durationMs(gate.repeat_window),
     maxRepeats: gate.max_repeats,
     keepArgumentsMs: durationMs(state.keep_arguments),
@@ -63,7 +75,9 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
 
 /** It covers only what applies to this tool, so that an edit for one tool leaves others' permits valid. */
 export function policyHashFor(policy: Policy, tool: string): string {
-  return policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash;
+  const ruleHash = policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash;
+  const guards = policy.guards.calls.filter((guard) => !guard.isConcealed && guard.appliesTo(tool));
+  return guards.length > 0 ? sha256(ruleHash + guards.map(({ hash }) => hash).join()) : ruleHash;
 }
 
 /** Canonical, so that the order of keys in the file does not count. */

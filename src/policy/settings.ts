@@ -1,7 +1,7 @@
 import { SallyportError } from '../wire/errors.js';
+import { durationMs } from '../wire/fields.js';
 import type { Config } from './config-schema.js';
 import { parseAddress, WebhookSchema } from './sections/service.js';
-import { durationMs } from './yaml/fields.js';
 
 /** How the service runs, as opposed to what it decides. */
 export interface Settings {

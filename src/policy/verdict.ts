@@ -1,25 +1,30 @@
+import type { Containable, GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
 import type { CapUse, Charge, Check, Decider } from '../wire/action.js';
-import type { JsonObject } from '../wire/json.js';
+import type { Finding } from '../wire/finding.js';
 
 /** A proposed tool call, as far as policy cares. */
-export interface Call {
-  tool: string;
+export interface Call extends GuardedCall {
   /** The name of the caller token that asks. Absent for the shared token. */
   caller?: string;
-  args: JsonObject | null;
   /** The hash of the definition that came with the call. An empty definition has none. */
   definitionHash?: string;
-  cwd?: string;
+  /** `args` are final, and `mutations` says how they came to be. */
+  isRewritten?: boolean;
+  mutations?: Finding[];
+  /** By guard id, the opinions that are known already, and stand in for asking those guards. */
+  opinions?: ReadonlyMap<string, Opinion | 'failed'>;
 }
 
 /** What a decision needs to know beyond the call. */
 export interface Facts {
   /** Today's totals of the call's rule, by counter (`calls`, `args.<key>`). A missing one is zero. */
   totals: ReadonlyMap<string, string>;
+  /** The call's run, as one guard sees it. Nothing when the call has none. */
+  runFor?(guardId: string): RunFacts | undefined;
 }
 
 /** Why a call is not simply allowed. `approval` is `require_approval` or `risk: high`. */
-export type Ground = 'unlisted' | 'mismatch' | 'cap' | 'approval' | 'review';
+export type Ground = 'unlisted' | 'guard' | 'mismatch' | 'cap' | 'approval' | 'review';
 
 export interface Verdict {
   decision: 'allow' | 'ask' | 'deny';
@@ -38,4 +43,11 @@ export interface Verdict {
   caps: CapUse[];
   /** What to add to today's totals if the call is allowed, by policy or by a human. Never negative. */
   charges: Pick<Charge, 'counter' | 'amount'>[];
+  /** The same for the budgets of its run. */
+  runCharges: Pick<Charge, 'counter' | 'amount'>[];
+  findings: Finding[];
+  /** A guard's block ends the run. */
+  terminates: boolean;
+  /** A guard's block also contains something. */
+  contains?: { kind: Containable; rule: string; reason: string };
 }

@@ -35,8 +35,8 @@ export interface View {
   pendingActionIds(): string[];
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
   get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
-  /** The records whose keys start with `prefix`, in the order of their keys. */
-  list<Value>(shelf: Shelf<Value>, prefix?: string): [key: string, value: Value][];
+  /** The first `limit` records whose keys start with `prefix`, in the order of their keys. */
+  list<Value>(shelf: Shelf<Value>, prefix?: string, limit?: number): [key: string, value: Value][];
 }
 
 /** A view that can be changed, and that sees its own changes. */

@@ -1,3 +1,5 @@
+import type { Finding } from './finding.js';
+
 /** The vocabulary of an action, shared by policy, engine, store and clients. All of it is plain data. */
 
 export const ACTION_STATES = ['pending', 'allowed', 'denied', 'expired', 'consumed'] as const;
@@ -17,7 +19,11 @@ export interface Binding {
   precondition?: string;
   cwd?: string;
   server?: string;
+  /** The model's turn. */
+  turn?: string;
   argsHash: string;
+  /** The hash of the arguments as they were asked, when a guard has rewritten them. */
+  askedHash?: string;
   /** Only when the rule pins a definition. */
   definitionHash?: string;
   policyHash: string;
@@ -35,6 +41,9 @@ export interface Ruling {
   operator?: string;
   /** That human's words to the agent. */
   note?: string;
+  findings?: Finding[];
+  /** The run must stop. */
+  terminate?: true;
 }
 
 /** One step on the way to a decision. It is stored, so it holds no argument value. */

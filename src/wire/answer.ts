@@ -1,5 +1,6 @@
 import { type Static, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
 import { ACTION_STATES, DECIDERS } from './action.js';
+import { FindingSchema } from './finding.js';
 
 const optionalText = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
 const oneOf = <const Word extends string>(words: readonly Word[], description: string): TUnsafe<Word> =>
@@ -18,6 +19,13 @@ export const AnswerSchema = Type.Object(
     decided_by: Type.Optional(oneOf(DECIDERS, 'Who settled the action.')),
     rule: optionalText('The config that decided, or why a request was refused.'),
     note: optionalText("The operator's words to the agent."),
+    findings: Type.Optional(Type.Array(FindingSchema)),
+    terminate: Type.Optional(Type.Boolean({ description: "The agent's loop must stop." })),
+    args: Type.Optional(
+      Type.Unknown({
+        description: 'The arguments to run with, when a guard has rewritten them. Only an ask has it.',
+      }),
+    ),
     approval_id: optionalText('Equal to `action_id`, once a human has been asked.'),
     revision: Type.Optional(Type.Integer({ description: 'How often a pending action has been shown.' })),
     poll: optionalText('The path to poll while the action is pending.'),

@@ -18,6 +18,13 @@ export const LIMITS = {
   nameLength: 256,
   pathLength: 4096,
   noteLength: 1000,
+  resultBytes: 16 * MIB,
+  /** All that the guards remember of one tree of runs, as it is stored. */
+  runMemoryBytes: 32 * MIB,
+  runDepth: 16,
+  /** The distinct tools that one tree of runs can be known to have proposed. */
+  runTools: 256,
+  awaitedResults: 64,
   grantUses: 1000,
   shortestGrantMs: 60_000,
   longestGrantMs: 24 * 60 * 60_000,

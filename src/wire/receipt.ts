@@ -1,4 +1,5 @@
 import type { ActionState, Decider } from './action.js';
+import type { Finding } from './finding.js';
 
 /** What a receipt attests. It holds no argument value. The store numbers, chains and signs it. */
 export interface ReceiptFacts {
@@ -15,6 +16,7 @@ export interface ReceiptFacts {
   rule?: string;
   operator?: string;
   note?: string;
+  findings?: Finding[];
   args_hash?: string;
   policy_hash?: string;
   binding_hash?: string;

@@ -1,8 +1,8 @@
 import type { Config } from '../../policy/config-schema.js';
 import type { Environment } from '../../policy/load-config.js';
 import type { TelegramConfig } from '../../policy/sections/telegram.js';
-import { durationMs } from '../../policy/yaml/fields.js';
 import { SallyportError } from '../../wire/errors.js';
+import { durationMs } from '../../wire/fields.js';
 import { type Mask, maskFor } from './mask.js';
 
 export interface TelegramSettings extends Pick<TelegramConfig, 'security' | 'digest'> {

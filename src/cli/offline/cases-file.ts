@@ -1,6 +1,9 @@
 import { type Static, type TOptional, type TUnsafe, Type } from '@sinclair/typebox';
 import { readText } from '../../policy/read-text.js';
 import { conform } from '../../policy/yaml/conform.js';
+import { formatProblem } from '../../policy/yaml/problem.js';
+import { readYaml } from '../../policy/yaml/read-yaml.js';
+import { SallyportError } from '../../wire/errors.js';
 import {
   amount,
   checked,
@@ -11,10 +14,7 @@ import {
   mapping,
   name,
   text,
-} from '../../policy/yaml/fields.js';
-import { formatProblem } from '../../policy/yaml/problem.js';
-import { readYaml } from '../../policy/yaml/read-yaml.js';
-import { SallyportError } from '../../wire/errors.js';
+} from '../../wire/fields.js';
 import { type JsonObject, toPlain } from '../../wire/json.js';
 
 /** Kept as it was read, so that every number is spelled as it would be in a request. */

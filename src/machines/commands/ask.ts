@@ -1,36 +1,82 @@
+import { applyRewrites } from '../../policy/guarding/rewrite.js';
+import type { Call } from '../../policy/verdict.js';
 import { SallyportError } from '../../wire/errors.js';
-import { newAction } from '../actions.js';
+import { sha256 } from '../../wire/hash.js';
+import { canonicalJson } from '../../wire/write-json.js';
+import { type Action, newAction } from '../actions.js';
 import { type Ask, bind } from '../binding.js';
-import { haltOf } from '../freeze.js';
-import { prepareJudge } from '../judge.js';
+import { putInContainment, targetsOf } from '../containment.js';
+import { haltOf } from '../halts.js';
+import { callOf, type Judgement, prepareJudge } from '../judge.js';
 import { keepCall } from '../kept-calls.js';
 import type { Refusal } from '../refusals.js';
 import type { Reply } from '../replies.js';
 import { answerRetry } from '../retry.js';
+import { joinParent, Ledger } from '../runs/ledger.js';
 import { refuse, settle } from '../settle.js';
 import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
+
+type Judge = ReturnType<typeof prepareJudge>;
 
 const NO_TOOL: Refusal = { rule: 'not listed', reason: 'no tool named' };
+const NOT_OPENED: Refusal = {
+  rule: 'run_token_env',
+  reason: 'this ask is not in a run that the run token opened',
+};
 
 /** Decides a new action, or tells a retry how its action stands. */
-export function ask(supervisor: Supervisor, request: Ask): Promise<Reply> {
+export async function ask(supervisor: Supervisor, asked: Ask): Promise<Reply> {
   const { policy } = supervisor;
-  const prepared = prepareJudge(policy, request, request.args);
-  return supervisor.run(request.tool, (turn) => {
-    const retried = answerRetry(turn, request);
-    if (retried) return retried;
+  const call = applyRewrites(policy.guards, callOf(asked, asked.args));
+  const request = withArgsOf(call, asked);
+  const judge = prepareJudge(policy, call, asked.turn);
+  const reply = await supervisor.run(request.tool, (turn) =>
+    turn.policy === policy ? (answerRetry(turn, request) ?? decideNew(turn, request, judge)) : undefined,
+  );
+  // A reload came while this ask was in the queue.
+  if (!reply) return ask(supervisor, asked);
+  const mayRun =
+    request.askedHash && reply.answer.decision !== 'deny' && reply.answer.args_hash === request.argsHash;
+  return mayRun ? { ...reply, rewrittenArgs: request.args } : reply;
+}
 
-    const { nowMs } = turn.transaction;
-    const action = newAction(bind(turn.policy, request, nowMs), nowMs);
-    if (action.binding.expiresAtMs <= nowMs) {
-      throw new SallyportError('bad_input', '`expires_at` must be at least a whole second in the future');
-    }
-    keepCall(turn, action, { args: request.args, liveReason: '' });
-    const refusal = haltOf(turn.transaction) ?? (request.tool === '' ? NO_TOOL : undefined);
-    if (refusal) return refuse(turn, action, refusal);
+function withArgsOf(call: Call, asked: Ask): Ask {
+  const args = call.mutations ? canonicalJson(call.args) : asked.args;
+  return args === asked.args ? asked : { ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash };
+}
 
-    // A reload may have come while this ask was in the queue.
-    const judge = turn.policy === policy ? prepared : prepareJudge(turn.policy, request, request.args);
-    return settle(turn, action, request, judge(turn));
-  });
+function decideNew(turn: Turn, request: Ask, judge: Judge): Reply {
+  const { nowMs } = turn.transaction;
+  const action = newAction(bind(turn.policy, request, nowMs), nowMs);
+  if (action.binding.expiresAtMs <= nowMs) {
+    throw new SallyportError('bad_input', '`expires_at` must be at least a whole second in the future');
+  }
+  keepCall(turn, action, { args: request.args, liveReason: '' });
+
+  const misplaced =
+    request.parentRunId === undefined ? undefined : joinParent(turn, request, request.parentRunId);
+  const ledger = Ledger.of(turn, request);
+  const refusal =
+    haltOf(turn, action.binding) ??
+    misplaced ??
+    (turn.policy.hasRunToken && !ledger?.run.isOpened ? NOT_OPENED : undefined) ??
+    (request.tool === '' ? NO_TOOL : undefined);
+  if (refusal) return refuse(turn, action, refusal);
+
+  const judgement = judge(turn, ledger);
+  const reply = settle(turn, action, request, judgement);
+  if (action.state === 'allowed') judgement.noteAllowed({ byHuman: false });
+  contain(turn, action, judgement);
+  ledger?.recordAsk(action, judgement);
+  ledger?.save();
+  return reply;
+}
+
+function contain(turn: Turn, { binding }: Action, { contains }: Judgement): void {
+  if (!contains) return;
+  const targets = targetsOf(turn.transaction, binding);
+  // An ask that names no agent, server or caller is at least held by its run.
+  const target = targets.find(({ kind }) => kind === contains.kind) ?? targets[0];
+  if (target) putInContainment(turn, { ...target, by: contains.rule, reason: contains.reason });
 }

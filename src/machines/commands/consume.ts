@@ -1,7 +1,8 @@
 import { type Action, type ActionAddress, standingOf, step } from '../actions.js';
-import { haltOf } from '../freeze.js';
+import { haltOf } from '../halts.js';
 import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
+import { Ledger } from '../runs/ledger.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 
@@ -10,11 +11,15 @@ export function consume(
   supervisor: Supervisor,
   request: ActionAddress & Omit<Claim, 'halt'>,
 ): Promise<Reply> {
-  const { bindingHash, precondition } = request;
+  const { bindingHash, precondition, argsHash } = request;
   return supervisor.runWith(request, (turn, action) => {
-    const claim = { bindingHash, precondition, halt: haltOf(turn.transaction) };
+    const claim = { bindingHash, precondition, argsHash, halt: haltOf(turn, action.binding) };
     if (!step(turn, action, { type: 'consume', ...claim }))
       return refused(action, explain(turn, action, claim));
+    const { actionId, tool, turn: turnId } = action.binding;
+    const ledger = Ledger.of(turn, action.binding);
+    ledger?.awaitResult({ actionId, tool, turn: turnId });
+    ledger?.save();
     const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
     return { ...reply, released: { binding: action.binding, consumedAtMs: turn.transaction.nowMs } };
   });

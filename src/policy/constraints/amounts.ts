@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { isDecimal } from '../../wire/amount.js';
+import { amount, checked } from '../../wire/fields.js';
 import { LIMITS } from '../../wire/limits.js';
-import { amount, checked } from '../yaml/fields.js';
 import { type Argument, condition, type Objection, type Test } from './condition.js';
 
 const NOT_A_NUMBER: Objection = { problem: 'is not a number' };

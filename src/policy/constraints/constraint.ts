@@ -1,6 +1,6 @@
 import { type Static, type TOptional, type TSchema, Type } from '@sinclair/typebox';
 import { amountOf } from '../../wire/amount.js';
-import { checked, flag, mapping } from '../yaml/fields.js';
+import { checked, flag, mapping } from '../../wire/fields.js';
 import { max, maxPerDay, min, reviewAbove } from './amounts.js';
 import { type Condition, condition, gravest, type Test } from './condition.js';
 import { equals, oneOf } from './equality.js';

@@ -1,8 +1,8 @@
 import { Type } from '@sinclair/typebox';
+import { asText, field } from '../../wire/fields.js';
 import { JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { isNumberLiteral, stringFormOf } from '../string-form.js';
-import { asText, field } from '../yaml/fields.js';
 import { condition, type Test } from './condition.js';
 
 const MOST_SHOWN = 8;

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { Type } from '@sinclair/typebox';
 import { compileDeniedPaths, isUnder, type Resolved, resolvePath } from '../../guards/text/paths.js';
+import { checked, formatted, mapping, pattern } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { checked, formatted, mapping, pattern } from '../yaml/fields.js';
 import { condition, gravest, isBlank, type Objection } from './condition.js';
 
 const RootSchema = formatted({}, (root) => 'path' in resolvePath(root), {

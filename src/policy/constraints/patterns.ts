@@ -1,8 +1,8 @@
 import { RE2JS } from 're2js';
+import { pattern } from '../../wire/fields.js';
 import { compileGlob, type Matcher } from '../../wire/glob.js';
 import { quoted } from '../../wire/visible.js';
 import { stringFormOf } from '../string-form.js';
-import { pattern } from '../yaml/fields.js';
 import { type Condition, condition } from './condition.js';
 
 export const glob = matching(

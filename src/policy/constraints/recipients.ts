@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { domainOf, isWithinDomain, mailboxesOf } from '../../guards/text/mailboxes.js';
-import { flag, formatted, mapping } from '../yaml/fields.js';
+import { flag, formatted, mapping } from '../../wire/fields.js';
 import { condition, isBlank } from './condition.js';
 
 /** A mail server may forward `a%other.test@acme.test` to the host in the local part. */

@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { checked, choice, mapping, variable } from '../yaml/fields.js';
+import { checked, choice, mapping, variable } from '../../wire/fields.js';
 
 export const ExecutionGrantSchema = checked(
   mapping(

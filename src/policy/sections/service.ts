@@ -1,5 +1,4 @@
 import { parseDurationMs } from '../../wire/duration.js';
-import { LIMITS } from '../../wire/limits.js';
 import {
   checked,
   distinctList,
@@ -11,7 +10,8 @@ import {
   name,
   text,
   variable,
-} from '../yaml/fields.js';
+} from '../../wire/fields.js';
+import { LIMITS } from '../../wire/limits.js';
 
 const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { flag, formatted, integer, mapping, variable } from '../yaml/fields.js';
+import { flag, formatted, integer, mapping, variable } from '../../wire/fields.js';
 
 const SecuritySchema = mapping(
   {

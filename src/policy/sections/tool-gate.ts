@@ -1,4 +1,6 @@
 import { Type } from '@sinclair/typebox';
+import { ENFORCEMENTS } from '../../guards/guard.js';
+import { parseDurationMs } from '../../wire/duration.js';
 import {
   checked,
   choice,
@@ -9,8 +11,9 @@ import {
   mapping,
   name,
   variable,
-} from '../yaml/fields.js';
+} from '../../wire/fields.js';
 import { ExecutionGrantSchema } from './execution-grant.js';
+import { CallGuardsSchema, checkGuards, ResultGuardsSchema } from './guards.js';
 import { patternComplaints, ToolRuleSchema } from './tool-rule.js';
 
 const CallerSchema = mapping({
@@ -33,6 +36,28 @@ export const ToolGateSchema = checked(
           description: 'One rule a tool. Any other tool is denied.',
         }),
         patternComplaints,
+      ),
+      enforcement: choice(ENFORCEMENTS, {
+        default: 'replace_result',
+        description:
+          'What a block by a guard or a contract does: nothing, refuse the call, or also end the run.',
+      }),
+      guards: CallGuardsSchema,
+      result_guards: ResultGuardsSchema,
+      run_idle: checked(
+        duration({
+          default: '24h',
+          description: 'After this long unused, what is remembered of a run is erased.',
+        }),
+        (idle) =>
+          (parseDurationMs(idle) ?? Number.POSITIVE_INFINITY) < 1000
+            ? [{ message: 'must be at least 1s' }]
+            : [],
+      ),
+      run_token_env: Type.Optional(
+        variable({
+          description: 'The variable that holds the only token that may open runs and post their input.',
+        }),
       ),
       repeat_window: duration({
         default: '10m',
@@ -64,6 +89,7 @@ export const ToolGateSchema = checked(
     { default: {}, description: 'Which tool calls are allowed, denied or put to a human.' },
   ),
   function* (gate) {
+    yield* checkGuards(gate);
     if (gate.require_caller && gate.callers.length === 0)
       yield { at: ['require_caller'], message: 'needs at least one entry in `callers`, or nobody can ask' };
     if (!gate.enabled)

@@ -1,7 +1,4 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { compileGlob } from '../../wire/glob.js';
-import { ConstraintSchema } from '../constraints/constraint.js';
-import { JsonSchemaField } from '../constraints/json-schema.js';
 import {
   type Complaint,
   checked,
@@ -13,7 +10,10 @@ import {
   mapping,
   name,
   pattern,
-} from '../yaml/fields.js';
+} from '../../wire/fields.js';
+import { compileGlob } from '../../wire/glob.js';
+import { ConstraintSchema } from '../constraints/constraint.js';
+import { JsonSchemaField } from '../constraints/json-schema.js';
 
 const PIN = /^sha256:[0-9a-f]{64}$/;
 

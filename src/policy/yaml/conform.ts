@@ -1,7 +1,7 @@
 import type { Static } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
+import { CHECKS, CLEAN, type Complaint, type Field, VARIANT } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
-import { CHECKS, CLEAN, type Complaint, type Field } from './fields.js';
 import { childOf, describePlace, formatPath, type Path, type Problem } from './problem.js';
 import type { YamlFile } from './read-yaml.js';
 import { suggest } from './suggest.js';
@@ -74,6 +74,8 @@ export function conform<Schema extends Field>(
   const validate = ajv.compile(schema);
   validate(value);
   for (const error of validate.errors ?? []) {
+    // It only says that the variant has errors, which are listed too.
+    if (error.keyword === 'if') continue;
     const path = pathOf(file.value, error.instancePath);
     complain(path, complaintOf(error));
     for (let length = 0; length <= path.length; length += 1)
@@ -102,6 +104,8 @@ function clean(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
 }
 
 function cleanByKind(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
+  const variant = schema[VARIANT]?.(typed);
+  if (variant) return clean(variant, typed, path, notes);
   if (schema[CLEAN]) return schema[CLEAN](typed);
   if (schema.type === 'object' && typed instanceof Map) return cleanMapping(schema, typed, path, notes);
   if (schema.type !== 'array' || !Array.isArray(typed)) return toPlain(typed);

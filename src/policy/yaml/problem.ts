@@ -1,8 +1,8 @@
+import type { Path } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
 
-/** The keys and list indexes that lead to a place in a file. */
-export type Path = readonly (string | number)[];
+export type { Path };
 
 export interface Position {
   line: number;

@@ -30,9 +30,9 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
     )
     .pluck();
   // No UTF-8 text holds the byte FF, so it sorts after every key with the prefix.
-  const records = database.prepare<[string, string, string, number], { key: string; value: string }>(
+  const records = database.prepare<[string, string, string, number, number], { key: string; value: string }>(
     `SELECT key, value FROM records
-     WHERE shelf = ? AND key >= ? AND key < (? || x'ff') AND ${UNEXPIRED} ORDER BY key`,
+     WHERE shelf = ? AND key >= ? AND key < (? || x'ff') AND ${UNEXPIRED} ORDER BY key LIMIT ?`,
   );
 
   return (attempt, nowMs) => ({
@@ -47,8 +47,8 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
       const json = attempt(() => record.get(shelf.name, key, nowMs));
       return json === undefined ? undefined : recordOf(shelf, json);
     },
-    list(shelf, prefix = '') {
-      const rows = attempt(() => records.all(shelf.name, prefix, prefix, nowMs));
+    list(shelf, prefix = '', limit = -1) {
+      const rows = attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit));
       return rows.map(({ key, value }) => [key, recordOf(shelf, value)]);
     },
   });

@@ -14,15 +14,18 @@ import {
   type TUnsafe,
   Type,
 } from '@sinclair/typebox';
-import { amountOf } from '../../wire/amount.js';
-import { parseDurationMs } from '../../wire/duration.js';
-import { messageOf } from '../../wire/errors.js';
-import { type Json, JsonNumber, toPlain } from '../../wire/json.js';
-import { LIMITS } from '../../wire/limits.js';
-import type { Path } from './problem.js';
+import { amountOf } from './amount.js';
+import { parseDurationMs } from './duration.js';
+import { messageOf } from './errors.js';
+import { type Json, JsonNumber, toPlain } from './json.js';
+import { LIMITS } from './limits.js';
 
 export const CLEAN = Symbol('clean');
 export const CHECKS = Symbol('checks');
+export const VARIANT = Symbol('variant');
+
+/** The keys and list indexes that lead to a place in a file. */
+export type Path = readonly (string | number)[];
 
 /** What is wrong with a value, or with the part of it at `at`. It continues a sentence: "must be ...". */
 export interface Complaint {
@@ -35,6 +38,8 @@ export interface Complaint {
 export interface Field extends TSchema {
   /** What it cannot clean, it passes on for ajv to refuse. */
   [CLEAN]?: (typed: Json) => unknown;
+  /** The schema that this particular value must be read with. */
+  [VARIANT]?: (typed: Json) => Field | undefined;
   [CHECKS]?: ((value: never) => Iterable<Complaint>)[];
 }
 
@@ -65,6 +70,25 @@ export function mapping<Properties extends TProperties>(
     .filter(([, property]) => !KindGuard.IsOptional(property) && property.default === undefined)
     .map(([key]) => key);
   return Object.assign(schema, { required });
+}
+
+/** A mapping whose other keys depend on the word under `tag`. */
+export function tagged<Value>(tag: string, variants: Record<string, Field>): TUnsafe<Value> {
+  return Type.Unsafe<Value>({
+    type: 'object',
+    required: [tag],
+    properties: { [tag]: choice(Object.keys(variants), {}) },
+    additionalProperties: field({}, toPlain),
+    allOf: Object.entries(variants).map(([word, variant]) => ({
+      if: { required: [tag], properties: { [tag]: { const: word } } },
+      // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword.
+      then: variant,
+    })),
+    [VARIANT]: (typed: Json) => {
+      const word = typed instanceof Map ? String(typed.get(tag)).trim().toLowerCase() : '';
+      return Object.hasOwn(variants, word) ? variants[word] : undefined;
+    },
+  });
 }
 
 /** Keys of the user's choosing. */

@@ -1,0 +1,113 @@
+/** What a call guard is. Each has two phases: reading happens before the transaction, and only look-ups inside it. */
+import type { Static, TObject } from '@sinclair/typebox';
+import type { CapUse } from '../wire/action.js';
+import type { Json, JsonObject } from '../wire/json.js';
+
+/** From the weakest to the strongest. */
+export const ENFORCEMENTS = ['warn_only', 'replace_result', 'terminate'] as const;
+export type Enforcement = (typeof ENFORCEMENTS)[number];
+
+export const CONTAINABLES = ['run', 'agent', 'server', 'caller'] as const;
+export type Containable = (typeof CONTAINABLES)[number];
+
+export interface GuardedCall {
+  /** Empty in an offline check. */
+  actionId?: string;
+  tool: string;
+  /** After every rewrite. */
+  args: JsonObject | null;
+  cwd?: string;
+  /** The tools that the model proposed in the same turn, this one among them. */
+  batch?: string[];
+}
+
+export interface ToolResult {
+  actionId: string;
+  tool: string;
+  /** Text is a string, which may itself hold JSON. */
+  content: Json;
+  isError: boolean;
+}
+
+/** One guard's memory of one tree of runs. The store sees keyed hashes for keys and ciphertext for values. */
+export interface Memory {
+  get<Value>(key: string): Value | undefined;
+  /** `value` is plain JSON data. Each call costs some tens of microseconds, so group small things. */
+  set(key: string, value: unknown): void;
+}
+
+/** What a tree of runs has done before the call that is being judged. */
+export interface RunFacts {
+  nowMs: number;
+  /** Whether a tool that `matches` was asked about, even if it was then refused. */
+  wasProposed(matches: (tool: string) => boolean): boolean;
+  /** Tools that were consumed in an earlier turn and whose results never arrived: seen, content unknown. */
+  unreported: string[];
+  /** How many calls the gate has denied. */
+  denials: number;
+  /** The run ended, idled out or outgrew its memory. It must be taken to have seen any text at all. */
+  isForgotten: boolean;
+  memory: Pick<Memory, 'get'>;
+  /** This guard's running total under `counter`, exact and in decimal. */
+  total(counter: string): string;
+}
+
+export interface Objection {
+  /** It is stored, so it holds no argument value and no text of a result. */
+  reason: string;
+  /** For the live answer and the prompt. It may quote a value, through `quoted`. */
+  liveReason?: string;
+  /** Also contain this, if the block is enforced. */
+  contain?: Containable;
+}
+
+export interface Opinion {
+  objection?: Objection;
+  /** Budgets. `adds` is charged to `counter` when the call is allowed, and refunded if its permit goes unused. */
+  uses?: (Omit<CapUse, 'rule'> & { counter: string })[];
+}
+
+/** A change to a guard's memory, worked out before the transaction that makes it. */
+export type Note<Circumstances = unknown> = (memory: Memory, when: { nowMs: number } & Circumstances) => void;
+
+/** A guard with its options applied. A method that throws denies the call. */
+export interface CallCheck {
+  /** Called for the guard's `tools`. Return a function where the run's state is needed. */
+  judge?(call: GuardedCall): Opinion | ((run: RunFacts) => Opinion) | undefined;
+  /** The new arguments, or nothing to leave them. It runs before every `judge`. */
+  rewrite?(call: GuardedCall): JsonObject | undefined;
+  /** Tools beyond the guard's own whose calls must be made in a run, such as triggers and sources. */
+  watches?(tool: string): boolean;
+  /** The user's own words. */
+  onInput?(text: string): Note | undefined;
+  /** Any call of the run that is allowed, whatever its tool. */
+  onAllow?(call: GuardedCall): Note<{ byHuman: boolean }> | undefined;
+  /** Any result of the run, as the tool gave it. `isWithheld` if a result guard kept it from the model. */
+  onResult?(result: ToolResult): Note<{ isWithheld: boolean }> | undefined;
+}
+
+/** What the pipeline must know of a guard without running it. */
+export interface Traits {
+  /** The weakest enforcement that makes sense for it. */
+  floor?: Enforcement;
+  /** It denies an ask that has no `run_id`. */
+  needsRun?: boolean;
+  /** It counts something, so it is asked again when a human approves. */
+  isMetered?: boolean;
+  /** It runs before everything else, and its denial must read like that of an unlisted tool. */
+  isConcealed?: boolean;
+  /** It is the user's own code, and the engine brings its opinion from elsewhere. */
+  isExternal?: boolean;
+}
+
+export interface GuardKind<Options extends TObject = TObject, Check = CallCheck> extends Traits {
+  description: string;
+  /** A `mapping` of its own keys, which may be `checked`. It may restate `tools`, to make that required. */
+  options: Options;
+  compile(options: Static<Options>): Check;
+}
+
+/** Types `compile` by the options, and lets kinds with different options share a table. */
+export function callGuard<Options extends TObject>(kind: GuardKind<Options>): GuardKind {
+  return kind as unknown as GuardKind;
+}

@@ -1,0 +1,24 @@
+import type { TObject } from '@sinclair/typebox';
+import type { Json } from '../wire/json.js';
+import type { CallCheck, GuardKind, Memory, ToolResult } from './guard.js';
+
+/** The order in which result guards run, whatever the config's: nothing is cut before it is scanned and masked. */
+export const PHASES = ['scan', 'mask', 'cut'] as const;
+
+/** `reason` is stored, so it holds no text of the result. */
+export type ResultOpinion =
+  { verdict: 'block'; reason: string } | { verdict: 'redact'; reason: string; content: Json };
+
+export interface ResultCheck {
+  phase: (typeof PHASES)[number];
+  /** Only the `cut` phase runs inside the transaction, and only it gets `memory`, if the call had a run. */
+  judge(result: ToolResult, memory?: Memory): ResultOpinion | undefined;
+  /** A check of every later call, such as that a mask is not written back. */
+  calls?: CallCheck;
+}
+
+export type ResultGuardKind<Options extends TObject = TObject> = GuardKind<Options, ResultCheck>;
+
+export function resultGuard<Options extends TObject>(kind: ResultGuardKind<Options>): ResultGuardKind {
+  return kind as unknown as ResultGuardKind;
+}

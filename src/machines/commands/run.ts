@@ -1,0 +1,36 @@
+import { SallyportError } from '../../wire/errors.js';
+import { joinParent, Ledger } from '../runs/ledger.js';
+import { prepareNotes } from '../runs/notes.js';
+import type { RunAddress } from '../runs/run.js';
+import type { Supervisor } from '../supervisor.js';
+
+interface RunInput extends RunAddress {
+  /** The user's own words. The entrance has checked that the sender may vouch for them. */
+  text: string;
+  parentRunId?: string;
+}
+
+/** Opens a run if it is new, and lets the guards take note of what its user said. */
+export function runInput(supervisor: Supervisor, input: RunInput): Promise<void> {
+  const takeNotes = prepareNotes(supervisor.policy, (check) => check.onInput?.(input.text));
+  return supervisor.runForGate((turn) => {
+    const refusal = input.parentRunId === undefined ? undefined : joinParent(turn, input, input.parentRunId);
+    if (refusal) throw new SallyportError('conflict', refusal.reason);
+    const ledger = Ledger.of(turn, input);
+    if (!ledger) return;
+    ledger.run.isOpened ||= turn.policy.hasRunToken;
+    takeNotes(ledger, { nowMs: turn.transaction.nowMs });
+    ledger.save();
+  });
+}
+
+/** Ends a run. The end of a root erases what its whole tree remembers; budgets and history stay. */
+export function endRun(supervisor: Supervisor, address: RunAddress): Promise<void> {
+  return supervisor.runForGate((turn) => {
+    const ledger = Ledger.of(turn, address);
+    if (!ledger) return;
+    ledger.run.isEnded = true;
+    if (ledger.run.lineage.length === 1) ledger.forget();
+    ledger.save();
+  });
+}

@@ -1,0 +1,34 @@
+import type { Binding } from '../wire/action.js';
+import { containmentOf } from './containment.js';
+import { frozenRefusal } from './freeze.js';
+import type { Refusal } from './refusals.js';
+import { keyOf, lineageOf, RUNS } from './runs/run.js';
+import type { Turn } from './turn.js';
+
+/** Why this action may not be allowed, approved or consumed now, whatever policy says. */
+export function haltOf(turn: Turn, binding: Binding): Refusal | undefined {
+  return (
+    frozenRefusal(turn.transaction) ?? containedRefusal(turn, binding) ?? terminatedRefusal(turn, binding)
+  );
+}
+
+/** The operator's reason stays out of it: the agent that reads this is the one under suspicion. */
+function containedRefusal({ transaction }: Turn, binding: Binding): Refusal | undefined {
+  const containment = containmentOf(transaction, binding);
+  return (
+    containment && {
+      rule: 'containment',
+      reason: `this ${containment.kind} is contained until an operator releases it`,
+    }
+  );
+}
+
+function terminatedRefusal({ transaction, policy }: Turn, binding: Binding): Refusal | undefined {
+  if (!policy.keepsRuns) return undefined;
+  const isTerminated = lineageOf(transaction, binding).some(
+    (runId) => transaction.get(RUNS, keyOf({ caller: binding.caller, runId }))?.isTerminated,
+  );
+  return isTerminated
+    ? { rule: 'terminated', reason: 'this run has been terminated', terminate: true }
+    : undefined;
+}

@@ -1,0 +1,124 @@
+import type { Memory, RunFacts } from '../../guards/guard.js';
+import type { Verdict } from '../../policy/verdict.js';
+import type { StoredAction } from '../../store/store.js';
+import { LIMITS } from '../../wire/limits.js';
+import { quoted } from '../../wire/visible.js';
+import type { Refusal } from '../refusals.js';
+import { totalsOf } from '../totals.js';
+import type { Turn } from '../turn.js';
+import { forget, memoryOf } from './memory.js';
+import { keyOf, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
+
+/** A run and its tree for the length of one turn. Nothing is stored until `save`. */
+export class Ledger {
+  readonly run: Run;
+  readonly tree: Tree;
+  readonly treeKey: string;
+  private readonly storedRun: string | undefined;
+
+  /** With no guard and no run token there is nothing to keep, and an ask writes no more than it must. */
+  static of(turn: Turn, address: RunAddress): Ledger | undefined {
+    return address.runId && turn.policy.keepsRuns ? new Ledger(turn, address) : undefined;
+  }
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly address: RunAddress,
+  ) {
+    const { transaction, policy } = turn;
+    const { nowMs } = transaction;
+    const { memoryHash } = policy.guards;
+    const stored = transaction.get(RUNS, keyOf(address));
+    this.storedRun = JSON.stringify(stored);
+    this.run = stored ?? { lineage: [address.runId], isRooted: false };
+    this.treeKey = keyOf({ caller: address.caller, runId: this.run.lineage[0] ?? address.runId });
+    this.tree = transaction.get(TREES, this.treeKey) ?? {
+      ...{ proposed: [], awaited: [], lost: [], denials: 0 },
+      ...{ activeAtMs: nowMs, memoryHash, memoryBytes: 0 },
+    };
+    const hasIdledOut = nowMs >= this.tree.activeAtMs + policy.runIdleMs;
+    // A guard that was added or changed since the start has missed what the run read.
+    if (hasIdledOut || this.tree.memoryHash !== memoryHash) this.forget();
+    Object.assign(this.tree, { activeAtMs: nowMs, memoryHash });
+  }
+
+  /** Where its budgets are booked. They belong to no day. */
+  get account(): { scope: string; day: string } {
+    return { scope: this.treeKey, day: 'run' };
+  }
+
+  memoryFor(guardId: string): Memory {
+    return memoryOf(this.turn, this.treeKey, this.tree, guardId);
+  }
+
+  /** What a guard may know while it judges a call of the model's turn `turnId`. */
+  factsFor(guardId: string, turnId: string | undefined): RunFacts {
+    const { proposed, awaited, lost, denials, isForgotten } = this.tree;
+    const earlier = awaited.filter(({ turn }) => turn === undefined || turn !== turnId);
+    return {
+      nowMs: this.turn.transaction.nowMs,
+      wasProposed: (matches) => proposed?.some((tool) => matches(tool)) ?? true,
+      unreported: [...lost, ...earlier.map(({ tool }) => tool)],
+      denials,
+      isForgotten: Boolean(isForgotten || this.run.isEnded),
+      memory: this.memoryFor(guardId),
+      total: (counter) => totalsOf(this.turn.transaction, this.account).get(`${guardId} ${counter}`) ?? '0',
+    };
+  }
+
+  recordAsk({ binding: { tool }, state }: StoredAction, { terminates }: Verdict): void {
+    const { proposed } = this.tree;
+    this.run.isRooted = true;
+    if (terminates) this.run.isTerminated = true;
+    if (state === 'denied') this.tree.denials += 1;
+    if (!proposed || proposed.includes(tool)) return;
+    this.tree.proposed = proposed.length < LIMITS.runTools ? [...proposed, tool] : null;
+  }
+
+  awaitResult(call: Tree['awaited'][number]): void {
+    const { tree } = this;
+    if (tree.memoryHash === '' || tree.awaited.push(call) <= LIMITS.awaitedResults) return;
+    const oldest = tree.awaited.splice(0, 1).map(({ tool }) => tool);
+    tree.lost = [...new Set([...tree.lost, ...oldest])];
+    if (tree.lost.length > LIMITS.runTools) Object.assign(tree, { lost: [], isForgotten: true });
+  }
+
+  receiveResult(actionId: string): void {
+    this.tree.awaited = this.tree.awaited.filter((call) => call.actionId !== actionId);
+  }
+
+  forget(): void {
+    forget(this.turn.transaction, this.treeKey, this.tree);
+  }
+
+  save(): void {
+    const { transaction } = this.turn;
+    if (JSON.stringify(this.run) !== this.storedRun) transaction.put(RUNS, keyOf(this.address), this.run);
+    transaction.put(TREES, this.treeKey, this.tree);
+  }
+}
+
+/** Puts a run under its parent, or says why it cannot go there. A run's place is fixed by its first ask. */
+export function joinParent(
+  { transaction }: Turn,
+  address: RunAddress,
+  parentId: string,
+): Refusal | undefined {
+  const refuse = (reason: string): Refusal => ({ rule: 'parent_run_id', reason });
+  if (!address.runId) return refuse('parent_run_id needs a run_id');
+  const run = transaction.get(RUNS, keyOf(address));
+  if (run?.lineage.at(-2) === parentId) return undefined;
+  if (run?.isRooted || parentId === address.runId)
+    return refuse(`run ${quoted(address.runId)} did not begin as a child of ${quoted(parentId)}`);
+
+  const parentKey = keyOf({ caller: address.caller, runId: parentId });
+  const parent = transaction.get(RUNS, parentKey) ?? { lineage: [parentId] };
+  if (parent.lineage.length >= LIMITS.runDepth) return refuse(`runs nest at most ${LIMITS.runDepth} deep`);
+  transaction.put(RUNS, parentKey, { ...parent, isRooted: true });
+  transaction.put(RUNS, keyOf(address), {
+    ...run,
+    lineage: [...parent.lineage, address.runId],
+    isRooted: true,
+  });
+  return undefined;
+}

@@ -1,0 +1,52 @@
+import type { Memory } from '../../guards/guard.js';
+import type { Shelf, Transaction } from '../../store/store.js';
+import { LIMITS } from '../../wire/limits.js';
+import type { Turn } from '../turn.js';
+import type { Tree } from './run.js';
+
+/** Under the key of the tree and a keyed hash. Values are encrypted. */
+const MEMORIES: Shelf<string> = { name: 'run-memories' };
+/** Trees that hold memories, under the time at which to see whether they have idled out. */
+export const IDLE_CHECKS: Shelf<{ treeKey: string; atMs: number }> = { name: 'run-idle-checks' };
+const RECORD_OVERHEAD_BYTES = 100;
+
+/** One guard's memory of a tree. The caller saves `tree`, in which the size is counted. */
+export function memoryOf(turn: Turn, treeKey: string, tree: Tree, guardId: string): Memory {
+  const { transaction, vault, policy } = turn;
+  const placeOf = (key: string): string =>
+    `${treeKey} ${vault.fingerprint(JSON.stringify([treeKey, guardId, key]))}`;
+  return {
+    get(key) {
+      const place = placeOf(key);
+      const sealed = transaction.get(MEMORIES, place);
+      return sealed === undefined ? undefined : vault.open(place, sealed);
+    },
+    set(key, value) {
+      const place = placeOf(key);
+      const sealed = vault.seal(place, value);
+      const growth = sealed.length - (transaction.get(MEMORIES, place)?.length ?? -RECORD_OVERHEAD_BYTES);
+      if (tree.memoryBytes + growth > LIMITS.runMemoryBytes) {
+        tree.isForgotten = true;
+        return;
+      }
+      if (tree.memoryBytes === 0) checkIdleAt(transaction, treeKey, transaction.nowMs + policy.runIdleMs);
+      tree.memoryBytes += growth;
+      transaction.put(MEMORIES, place, sealed);
+    },
+  };
+}
+
+function idleCheckKey(treeKey: string, atMs: number): string {
+  return `${String(atMs).padStart(16, '0')} ${treeKey}`;
+}
+
+export function checkIdleAt(transaction: Transaction, treeKey: string, atMs: number): void {
+  transaction.put(IDLE_CHECKS, idleCheckKey(treeKey, atMs), { treeKey, atMs });
+}
+
+/** Erases what the guards remember of a tree. It can never again count as clean. */
+export function forget(transaction: Transaction, treeKey: string, tree: Tree): void {
+  for (const [place] of transaction.list(MEMORIES, `${treeKey} `)) transaction.delete(MEMORIES, place);
+  tree.memoryBytes = 0;
+  tree.isForgotten = true;
+}

@@ -1,0 +1,46 @@
+import type { Shelf, View } from '../../store/store.js';
+
+/** A run belongs to the caller that names it. */
+export interface RunAddress {
+  caller?: string;
+  runId: string;
+}
+
+export interface Run {
+  /** Run ids from the root of its tree down to itself. */
+  lineage: string[];
+  /** It has asked or has a child, so it can no longer join another tree. */
+  isRooted: boolean;
+  /** The run token has posted input to it. */
+  isOpened?: boolean;
+  isEnded?: boolean;
+  isTerminated?: boolean;
+}
+
+/** What the runs of one tree share. It names tools and actions, and holds no text of theirs. */
+export interface Tree {
+  activeAtMs: number;
+  /** Distinct tool names. `null` once there were too many: any tool may then have been proposed. */
+  proposed: string[] | null;
+  /** Consumed calls whose results have yet to arrive. */
+  awaited: { actionId: string; tool: string; turn?: string }[];
+  /** Tools whose results are no longer waited for. */
+  lost: string[];
+  denials: number;
+  /** Of the guards that have been listening since its start. */
+  memoryHash: string;
+  memoryBytes: number;
+  isForgotten?: boolean;
+}
+
+export const RUNS: Shelf<Run> = { name: 'runs' };
+export const TREES: Shelf<Tree> = { name: 'run-trees' };
+
+export function keyOf({ caller, runId }: RunAddress): string {
+  return JSON.stringify([caller ?? null, runId]);
+}
+
+/** The run's own id and its ancestors', whether or not the ledger knows it. */
+export function lineageOf(view: View, address: RunAddress): string[] {
+  return address.runId ? (view.get(RUNS, keyOf(address))?.lineage ?? [address.runId]) : [];
+}

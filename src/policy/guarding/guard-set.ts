@@ -1,0 +1,104 @@
+import type { CallCheck, Enforcement, Traits } from '../../guards/guard.js';
+import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
+import { PHASES, type ResultCheck } from '../../guards/result-guard.js';
+import { toolMatcher } from '../../guards/tool-names.js';
+import { hashJson, sha256 } from '../../wire/hash.js';
+import { parseJson } from '../../wire/parse-json.js';
+import type { Config } from '../config-schema.js';
+import type { GuardConfig } from '../sections/guards.js';
+
+/** One guard of the config, or one predicate of a contract, ready to run. */
+export interface Guard<Check = CallCheck> extends Traits {
+  /** In findings. */
+  name: string;
+  /** In rulings: `guard.<name>` or `contract.<kind>`. */
+  rule: string;
+  /** Tells it from every other guard, and so keys its memory and its budgets. */
+  id: string;
+  /** As configured. */
+  config: GuardConfig;
+  /** Of all that it was configured with. Policy hashes cover it. */
+  hash: string;
+  enforcement: Enforcement;
+  asksHuman: boolean;
+  appliesTo(tool: string): boolean;
+  check: Check;
+  /** The watchdog's measurements since the policy was loaded. */
+  timing: { calls: number; totalMs: number; longestMs: number };
+}
+
+export interface GuardSet {
+  /** Contracts first, and then guards in the order of the config. */
+  calls: Guard[];
+  /** In the order of their phases. */
+  results: Guard<ResultCheck>[];
+  /** Changes when what is remembered of a run's text would. Empty when nothing is. */
+  memoryHash: string;
+}
+
+export function compileGuards(gate: Config['tool_gate']): GuardSet {
+  const taken = new Map<string, number>();
+  function guardOf<Check>(config: GuardConfig, traits: Traits, check: Check): Guard<Check> {
+    const name = config.name ?? config.kind;
+    const ordinal = (taken.get(name) ?? 0) + 1;
+    taken.set(name, ordinal);
+    const enforcement = config.enforcement ?? gate.enforcement;
+    return {
+      ...traits,
+      name,
+      rule: `guard.${name}`,
+      id: `${name}#${ordinal}`,
+      config,
+      hash: hashJson(parseJson(JSON.stringify({ ...config, enforcement }))),
+      enforcement,
+      asksHuman: config.on_block === 'approve',
+      appliesTo: config.tools ? toolMatcher(config.tools) : () => true,
+      check,
+      timing: { calls: 0, totalMs: 0, longestMs: 0 },
+    };
+  }
+  const compile = <Check>(
+    kinds: Record<string, Traits & { compile(options: never): Check }>,
+    list: GuardConfig[],
+  ): Guard<Check>[] =>
+    list.map((config) => {
+      const kind = kinds[config.kind];
+      if (!kind) throw new Error(`no guard has the kind ${config.kind}`);
+      return guardOf(config, kind, kind.compile(config as never));
+    });
+
+  const results = compile(RESULT_GUARDS, gate.result_guards);
+  const calls = [...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
+  const listeners = calls.filter(({ check }) => check.onInput || check.onAllow || check.onResult);
+  return {
+    calls,
+    results: results.toSorted(
+      (left, right) => PHASES.indexOf(left.check.phase) - PHASES.indexOf(right.check.phase),
+    ),
+    memoryHash: listeners.length > 0 ? sha256(listeners.map(({ hash }) => hash).join()) : '',
+  };
+}
+
+/** A result guard may watch later calls of any tool, and may need its own tools' calls to be made in a run. */
+function callSideOf(guard: Guard<ResultCheck>): Guard[] {
+  const { check, needsRun } = guard;
+  if (check.calls) return [{ ...guard, check: check.calls, appliesTo: () => true }];
+  return needsRun ? [{ ...guard, check: {} }] : [];
+}
+
+export function needsRun(guard: Guard, tool: string): boolean {
+  return Boolean(guard.needsRun && (guard.appliesTo(tool) || guard.check.watches?.(tool)));
+}
+
+/** Runs one of a guard's steps under the watchdog's stopwatch. */
+export function timed<Result>({ timing }: Guard<unknown>, work: () => Result, calls = 1): Result {
+  const startMs = performance.now();
+  try {
+    return work();
+  } finally {
+    const spentMs = performance.now() - startMs;
+    timing.calls += calls;
+    timing.totalMs += spentMs;
+    timing.longestMs = Math.max(timing.longestMs, spentMs);
+  }
+}

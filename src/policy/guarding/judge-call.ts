@@ -1,0 +1,97 @@
+import type { Objection, Opinion, RunFacts } from '../../guards/guard.js';
+import type { Finding } from '../../wire/finding.js';
+import { passed, type Step } from '../steps.js';
+import type { Call, Facts, Verdict } from '../verdict.js';
+import { type Guard, needsRun, timed } from './guard-set.js';
+
+/** What the guards add to a verdict. */
+export interface Guarded
+  extends Pick<Verdict, 'findings' | 'caps' | 'runCharges' | 'terminates' | 'contains'> {
+  steps: Step[];
+}
+
+type Pending = Opinion | ((run: RunFacts) => Opinion) | undefined;
+
+const NO_RUN: Opinion = { objection: { reason: 'it keeps state for each run, and the ask has no run_id' } };
+/** What was thrown may quote an argument, so none of it is kept. */
+const FAILED: Opinion = { objection: { reason: 'the guard failed, so the call is denied' } };
+
+/** Lets each guard read the call now, and returns the rest of their work, for the transaction. */
+export function prepareGuards(guards: Guard[], call: Call): (facts: Facts) => Guarded {
+  const concerned = guards
+    .filter((guard) => guard.appliesTo(call.tool) || needsRun(guard, call.tool))
+    .map((guard) => ({ guard, pending: attempt(guard, () => firstLook(guard, call), 1) }));
+
+  return ({ runFor }) => {
+    const guarded: Guarded = {
+      steps: [],
+      findings: [...(call.mutations ?? [])],
+      caps: [],
+      runCharges: [],
+      terminates: false,
+    };
+    for (const { guard, pending } of concerned) {
+      const run = pending !== FAILED && needsRun(guard, call.tool) ? runFor?.(guard.id) : null;
+      if (run === undefined) weigh(guarded, guard, NO_RUN);
+      else if (typeof pending !== 'function') weigh(guarded, guard, pending);
+      else weigh(guarded, guard, run ? attempt(guard, () => pending(run), 0) : FAILED);
+    }
+    return guarded;
+  };
+}
+
+function firstLook(guard: Guard, call: Call): Pending {
+  if (!guard.appliesTo(call.tool)) return undefined;
+  const given = call.opinions?.get(guard.id);
+  if (given) return given === 'failed' ? FAILED : given;
+  return guard.isExternal ? FAILED : guard.check.judge?.(call);
+}
+
+function attempt<Result>(guard: Guard, work: () => Result, calls: number): Result | Opinion {
+  try {
+    return timed(guard, work, calls);
+  } catch {
+    return FAILED;
+  }
+}
+
+/** A guard that failed blocks under every enforcement, and no human can answer for it or for a missing run. */
+function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): void {
+  const { objection, uses = [] } = opinion ?? {};
+  const enforced = opinion === FAILED || guard.enforcement !== 'warn_only';
+  for (const { counter, ...use } of uses) {
+    if (enforced) guarded.caps.push({ ...use, rule: `${guard.rule} ${guard.id} ${counter}` });
+    if (use.adds && use.adds !== '0')
+      guarded.runCharges.push({ counter: `${guard.id} ${counter}`, amount: use.adds });
+  }
+  if (!objection) {
+    if (!guard.isConcealed) guarded.steps.push(passed(guard.rule));
+    return;
+  }
+
+  const asks = guard.asksHuman && opinion !== FAILED && opinion !== NO_RUN;
+  const { reason } = objection;
+  const finding: Finding = {
+    stage: 'gate.tool',
+    guard: guard.name,
+    verdict: asks ? 'ask' : 'block',
+    enforced,
+    reason,
+  };
+  guarded.findings.push(guard.isConcealed ? { ...finding, concealed: true } : finding);
+  guarded.steps.push(enforced ? hindranceFor(guard, objection, asks) : passed(guard.rule));
+  if (!enforced) return;
+  guarded.terminates ||= !asks && guard.enforcement === 'terminate';
+  if (objection.contain) guarded.contains ??= { kind: objection.contain, rule: guard.rule, reason };
+}
+
+function hindranceFor({ rule }: Guard, { reason, liveReason = reason }: Objection, asks: boolean): Step {
+  const result = asks ? 'ask' : 'deny';
+  return {
+    name: rule,
+    result,
+    ground: 'guard',
+    reason: `${rule}: ${reason}`,
+    liveReason: `${rule}: ${liveReason}`,
+  };
+}

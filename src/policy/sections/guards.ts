@@ -1,0 +1,69 @@
+import { type TArray, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
+import { ENFORCEMENTS, type Enforcement, type GuardKind } from '../../guards/guard.js';
+import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
+import { toolList } from '../../guards/tool-names.js';
+import { type Complaint, choice, mapping, name, tagged } from '../../wire/fields.js';
+
+/** The keys that every guard has. Its own options stand beside them. */
+export interface GuardConfig {
+  kind: string;
+  name?: string;
+  tools?: string[];
+  enforcement?: Enforcement;
+  on_block?: 'deny' | 'approve';
+}
+
+type Kinds = Record<string, GuardKind<TObject, unknown>>;
+
+const COMMON = {
+  name: Type.Optional(name({ description: 'Its name in rules, findings and receipts. Default: the kind.' })),
+  tools: Type.Optional(toolList('The tools that it applies to. Default: all.')),
+  enforcement: Type.Optional(choice(ENFORCEMENTS, { description: 'Default: `tool_gate.enforcement`.' })),
+};
+const ON_BLOCK = choice(['deny', 'approve'], { default: 'deny', description: 'Refuse, or ask a human.' });
+
+export const CallGuardsSchema = guardList(CALL_GUARDS, { on_block: ON_BLOCK }, 'Checks of each call.');
+export const ResultGuardsSchema = guardList(
+  RESULT_GUARDS,
+  {},
+  'Checks of each result, before the model sees it.',
+);
+
+function guardList(kinds: Kinds, extra: TProperties, description: string): TArray<TUnsafe<GuardConfig>> {
+  const variants = Object.entries(kinds).map(([kind, { options, description: purpose }]) => {
+    const keys = mapping({ kind: choice([kind], {}), ...COMMON, ...extra, ...options.properties });
+    return [kind, { ...options, ...keys, description: purpose }];
+  });
+  return Type.Array(tagged<GuardConfig>('kind', Object.fromEntries(variants)), { default: [], description });
+}
+
+interface GuardSections {
+  enforcement: Enforcement;
+  guards: GuardConfig[];
+  result_guards: GuardConfig[];
+}
+
+export function* checkGuards(gate: GuardSections): Iterable<Complaint> {
+  const names = new Set<string>();
+  for (const [section, kinds] of [
+    ['guards', CALL_GUARDS],
+    ['result_guards', RESULT_GUARDS],
+  ] as const) {
+    for (const [index, guard] of gate[section].entries()) {
+      const { floor = 'warn_only', isConcealed } = kinds[guard.kind] ?? {};
+      if (ENFORCEMENTS.indexOf(guard.enforcement ?? gate.enforcement) < ENFORCEMENTS.indexOf(floor)) {
+        const help = `give it \`enforcement: ${floor}\`, or a stronger one`;
+        yield {
+          at: [section, index],
+          message: `is a ${guard.kind} guard, which needs at least ${floor}`,
+          help,
+        };
+      }
+      if (isConcealed && guard.on_block === 'approve')
+        yield { at: [section, index, 'on_block'], message: 'must be deny: there is no call here to approve' };
+      if (guard.name !== undefined && names.has(guard.name))
+        yield { at: [section, index, 'name'], message: 'is a duplicate: an earlier guard has the same' };
+      if (guard.name !== undefined) names.add(guard.name);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+import { type Static, Type } from '@sinclair/typebox';
+
+export const FindingSchema = Type.Object(
+  {
+    stage: Type.Unsafe<'gate.tool' | 'gate.tool-result'>({ enum: ['gate.tool', 'gate.tool-result'] }),
+    guard: Type.String({ description: "The guard's name, or `contract.<kind>`." }),
+    verdict: Type.Unsafe<'block' | 'ask' | 'mutate' | 'redact'>({
+      enum: ['block', 'ask', 'mutate', 'redact'],
+    }),
+    enforced: Type.Boolean({ description: 'False under `warn_only`.' }),
+    reason: Type.String({ description: 'It holds no argument value and no text of a result.' }),
+  },
+  { description: 'What one guard had to say about a call or a result.' },
+);
+
+/** A `concealed` finding goes into the receipt, and into no answer. */
+export type Finding = Static<typeof FindingSchema> & { concealed?: true };
