@@ -1,10 +1,28 @@
+import { blockStorm } from './call/block-storm.js';
+import { canary } from './call/canary.js';
 import { forbiddenTool } from './call/forbidden-tool.js';
+import { monetaryLimit } from './call/monetary-limit.js';
+import { perToolBudget } from './call/per-tool-budget.js';
+import { rewrite } from './call/rewrite.js';
+import { runBudget } from './call/run-budget.js';
+import { sameBatch } from './call/same-batch.js';
+import { sequence } from './call/sequence.js';
+import { skillScript } from './call/skill-script.js';
 import type { GuardKind } from './guard.js';
 import type { ResultGuardKind } from './result-guard.js';
 
 /** Every `kind` of `tool_gate.guards`. */
 export const CALL_GUARDS: Record<string, GuardKind> = {
   forbidden_tool: forbiddenTool,
+  sequence,
+  same_batch: sameBatch,
+  run_budget: runBudget,
+  monetary_limit: monetaryLimit,
+  per_tool_budget: perToolBudget,
+  block_storm: blockStorm,
+  skill_script: skillScript,
+  canary,
+  rewrite,
 };
 
 /** Every `kind` of `tool_gate.result_guards`. */

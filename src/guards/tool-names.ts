@@ -9,15 +9,15 @@ export function toolList(description: string): TArray<TUnsafe<string>> {
 
 /** Whether a tool is among these names or globs. Letter case and outer spaces are ignored. */
 export function toolMatcher(names: string[]): (tool: string) => boolean {
-  const folded = names.map(fold);
+  const folded = names.map(foldToolName);
   const exact = new Set(folded);
   const globs = folded.filter((name) => /[*?[]/.test(name)).map(compileGlob);
   return (tool) => {
-    const name = fold(tool);
+    const name = foldToolName(tool);
     return exact.has(name) || globs.some((matches) => matches(name));
   };
 }
 
-function fold(name: string): string {
+export function foldToolName(name: string): string {
   return name.trim().toLowerCase();
 }

@@ -1,8 +1,8 @@
 import Big from 'big.js';
 import type { CapUse } from '../wire/action.js';
 import { amountOf } from '../wire/amount.js';
+import { compileSelector } from '../wire/selector.js';
 import type { Constraint } from './constraints/constraint.js';
-import { compileSelector } from './constraints/selector.js';
 import type { Call, Facts } from './verdict.js';
 
 const ZERO = new Big(0);

@@ -1,11 +1,11 @@
 import Big from 'big.js';
 import { compileGlob } from '../wire/glob.js';
+import { compileSelector, EVERY, type Selector, stepsOf } from '../wire/selector.js';
 import { byCodePoint } from '../wire/write-json.js';
 import { type Cap, capsOf } from './caps.js';
 import type { Test } from './constraints/condition.js';
 import { type Constraint, compileConstraint } from './constraints/constraint.js';
 import { compileSchema, type SchemaTest } from './constraints/json-schema.js';
-import { compileSelector, EVERY, type Selector, stepsOf } from './constraints/selector.js';
 import { keyOf, type ToolRule } from './sections/tool-rule.js';
 
 /** One entry of `tool_gate.tools`, ready to decide with. */

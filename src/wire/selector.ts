@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../wire/json.js';
+import type { Json, JsonObject } from './json.js';
 
 /** What a key of `args` finds in a call. */
 export interface Selection {
@@ -10,6 +10,8 @@ export interface Selection {
 }
 
 export type Selector = (args: JsonObject | null) => Selection;
+
+type KeyTest = (key: string, step: string) => boolean;
 
 export const EVERY = Symbol('every');
 const INDEX = /^(?:0|[1-9]\d*)$/;
@@ -26,7 +28,8 @@ export function pointerSteps(pointer: string): string[] {
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
-export function compileSelector(key: string): Selector {
+/** With `isSameKey`, a step finds every member whose key it accepts, and not only the exact one. */
+export function compileSelector(key: string, isSameKey?: KeyTest): Selector {
   const steps = stepsOf(key);
   return (args) => {
     const found: Selection = { values: [], missing: false, misshapen: false };
@@ -36,7 +39,7 @@ export function compileSelector(key: string): Selector {
       else if (step === undefined) found.values.push(value);
       else if (value === null) found.missing = true;
       else {
-        const children = childrenOf(value, step);
+        const children = childrenOf(value, step, isSameKey);
         if (!children) found.misshapen = true;
         else if (children.length === 0) found.missing = true;
         else for (const child of children) visit(child, depth + 1);
@@ -47,8 +50,16 @@ export function compileSelector(key: string): Selector {
   };
 }
 
-function childrenOf(value: Json, step: string | typeof EVERY): (Json | undefined)[] | undefined {
-  if (value instanceof Map) return step === EVERY ? [...value.values()] : [value.get(step)];
+function childrenOf(
+  value: Json,
+  step: string | typeof EVERY,
+  isSameKey?: KeyTest,
+): (Json | undefined)[] | undefined {
+  if (value instanceof Map) {
+    if (step === EVERY) return [...value.values()];
+    if (!isSameKey) return [value.get(step)];
+    return [...value.keys()].filter((key) => isSameKey(key, step)).map((key) => value.get(key));
+  }
   if (!Array.isArray(value)) return undefined;
   if (step === EVERY) return value;
   return INDEX.test(step) ? [value[Number(step)]] : undefined;

@@ -1,0 +1,36 @@
+import { CLEAN, choice, type Field, field, flag, integer, mapping } from '../../wire/fields.js';
+import { CONTAINABLES, type Containable, callGuard } from '../guard.js';
+
+const FLAG: Field = flag({});
+const KIND: Field = choice(CONTAINABLES, {});
+
+export const blockStorm = callGuard({
+  description: 'Blocks every call of a run that has been denied too often.',
+  needsRun: true,
+  options: mapping({
+    threshold: integer({
+      minimum: 1,
+      maximum: 1000,
+      default: 5,
+      description: 'How many denials make a storm.',
+    }),
+    contain: field<boolean | Containable>(
+      {
+        enum: [false, true, ...CONTAINABLES],
+        default: false,
+        description: 'What to contain as well. `true` is the run.',
+      },
+      (typed) => {
+        const asFlag = FLAG[CLEAN]?.(typed);
+        return typeof asFlag === 'boolean' ? asFlag : KIND[CLEAN]?.(typed);
+      },
+    ),
+  }),
+  compile({ threshold, contain }) {
+    const objection = {
+      reason: `this run has reached its limit of ${threshold} denied calls`,
+      contain: contain === true ? 'run' : contain || undefined,
+    } as const;
+    return { judge: () => (run) => (run.denials >= threshold ? { objection } : {}) };
+  },
+});

@@ -1,0 +1,18 @@
+import { Type } from '@sinclair/typebox';
+import { checked, mapping, name, text } from '../../wire/fields.js';
+import { callGuard } from '../guard.js';
+
+const LURE = checked(name({}), (tool) =>
+  /[*?[]/.test(tool) ? [{ message: 'must be an exact name: a glob cannot be offered to the model' }] : [],
+);
+
+export const canary = callGuard({
+  description: 'Offers the model tools that no honest task needs, and trips when one is called.',
+  floor: 'replace_result',
+  isConcealed: true,
+  options: mapping({
+    tools: Type.Array(LURE, { minItems: 1, description: 'The names of the lures.' }),
+    description: Type.Optional(text({ description: 'What the model is told that a lure does.' })),
+  }),
+  compile: () => ({ judge: () => ({ objection: { reason: 'a canary tool was called' } }) }),
+});

@@ -1,0 +1,23 @@
+import { mapping } from '../../wire/fields.js';
+import { callGuard } from '../guard.js';
+import { foldToolName, toolList, toolMatcher } from '../tool-names.js';
+
+const NO_BATCH = { reason: 'the ask has no batch, so the other calls of this turn are unknown' };
+
+export const sameBatch = callGuard({
+  description: 'Blocks a call that the model proposed in the same turn as a trigger.',
+  options: mapping({ with: toolList('The triggers.') }),
+  compile({ with: triggers }) {
+    const isTrigger = toolMatcher(triggers);
+    const objection = { reason: `this tool may not share a turn with ${triggers.join(' or ')}` };
+    return {
+      judge({ tool, batch }) {
+        if (!batch) return { objection: NO_BATCH };
+        const own = batch.map(foldToolName).indexOf(foldToolName(tool));
+        return batch.some((sibling, index) => index !== own && isTrigger(sibling))
+          ? { objection }
+          : undefined;
+      },
+    };
+  },
+});
