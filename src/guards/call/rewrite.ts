@@ -11,8 +11,8 @@ import { argumentName, isSameKey } from './named-argument.js';
 type Slot = Json | undefined;
 type Steps = ReturnType<typeof stepsOf>;
 
-/** Held as JSON text, which keeps every digit and can be sent to a worker. */
-const VALUE = field<string>({}, (typed) => writeJson(typed));
+/** Held as JSON text, which keeps every digit and can be sent to a worker. A null stays null. */
+const VALUE = field<string | null>({}, (typed) => writeJson(typed));
 
 const OPTIONS = mapping({
   set: Type.Optional(
@@ -34,7 +34,10 @@ export const rewrite = callGuard({
   compile({ set = {}, remove = [] }) {
     const edits = [
       ...remove.map((key) => ({ steps: stepsOf(key), value: undefined })),
-      ...Object.entries(set).map(([key, json]) => ({ steps: stepsOf(key), value: parseJson(json) })),
+      ...Object.entries(set).map(([key, json]) => ({
+        steps: stepsOf(key),
+        value: parseJson(json ?? 'null'),
+      })),
     ];
     return {
       rewrite: ({ args }) =>

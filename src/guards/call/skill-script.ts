@@ -9,7 +9,7 @@ export const skillScript = callGuard({
   description: 'Lets a skill run only the scripts that have been reviewed.',
   floor: 'replace_result',
   options: mapping({
-    tools: { ...toolList('The tools that run scripts.'), default: ['run_skill_script'] },
+    tools: toolList('The tools that run scripts.'),
     arg: argumentName('The argument that names the script.'),
     skill_arg: Type.Optional(
       argumentName('The argument that names the skill, if `scripts` are `skill/script`.'),
