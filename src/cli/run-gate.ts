@@ -1,13 +1,15 @@
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
+import { startTelegram } from '../channels/telegram/channel.js';
+import { telegramSettingsOf } from '../channels/telegram/settings.js';
 import type { GateEvent } from '../machines/events.js';
 import { startEngineThread } from '../machines/thread/engine-thread.js';
-import { credentialsOf } from '../policy/credentials.js';
+import { type Credentials, credentialsOf } from '../policy/credentials.js';
 import { settingsOf } from '../policy/settings.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import { createReloader, type Reload, type Setup } from './reloader.js';
+import { createReloader, describeReload, type Reload, type Setup } from './reloader.js';
 
 export interface GateOptions extends Setup {
   /** The file that a reload reads. */
@@ -24,13 +26,13 @@ export interface RunningGate {
   close(): Promise<void>;
 }
 
-/** Wires store, engine and server together, and listens. */
+/** Wires store, engine, server and Telegram together, and listens. */
 export async function runGate({ path, config, env, logger }: GateOptions): Promise<RunningGate> {
   if (!config.webhook.enabled) {
     throw new SallyportError('bad_setup', '`webhook.enabled` is false, so there is nothing to serve');
   }
   const settings = settingsOf(config);
-  const credentials = credentialsOf(config, env);
+  const credentials = checkSecrets({ config, env });
   const masterKey = loadMasterKey(settings.statePath, env, { create: true });
 
   const engine = await startEngineThread({ config, masterKey });
@@ -38,18 +40,27 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   const grantSeed = deriveKey(masterKey, 'execution-grant');
   const reload = createReloader({ path, started: { config, env }, apply, logger });
   const server = createServer({ engine, settings, credentials, grantSeed, logger, reload });
+  const telegram = startTelegram({
+    engine,
+    config,
+    env,
+    logger,
+    reload: (by) => reload(by).then(describeReload),
+  });
 
   /** All that can fail comes before the engine takes the policy, and nothing after it can. */
   async function apply(next: Setup, by: string): Promise<{ closedPrompts: number }> {
-    const nextCredentials = credentialsOf(next.config, next.env);
+    const nextCredentials = checkSecrets(next);
     const outcome = await engine.call('reload', { config: next.config, by });
     server.replaceCredentials(nextCredentials);
     server.requireSignature(next.config.webhook.require_signature);
+    await telegram.reconfigure(next.config, next.env);
     return outcome;
   }
 
   async function close(): Promise<void> {
     await server.close();
+    await telegram.close();
     await engine.close();
   }
 
@@ -63,6 +74,13 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
     );
   });
   return { url: urlOf(server.server.address() as AddressInfo), crashed: engine.crashed, reload, close };
+}
+
+/** Refuses a missing token or an unusable bot while nothing has been opened or changed yet. */
+function checkSecrets({ config, env }: Setup): Credentials {
+  const credentials = credentialsOf(config, env);
+  telegramSettingsOf(config, env);
+  return credentials;
 }
 
 /** A gate that listens on every interface is reached from this machine on loopback. */

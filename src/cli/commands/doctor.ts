@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { checkTelegram } from '../../channels/telegram/check.js';
 import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
 import { visibleLines } from '../../wire/visible.js';
 import { checkAddress, checkApprovers, checkTokens } from '../doctor/access.js';
@@ -31,9 +32,9 @@ const OFFLINE: Examinations = {
   files: checkModes,
   exposure: checkExposure,
 };
-const ONLINE: Examinations = { gate: checkGate };
+const ONLINE: Examinations = { gate: checkGate, telegram: ({ config, env }) => checkTelegram(config, env) };
 
-const MARGIN = ' '.repeat(17);
+const MARGIN = ' '.repeat(24);
 
 export function doctorCommand(): Command {
   return new Command('doctor')

@@ -1,4 +1,5 @@
 /** Who can reach the gate, and who answers it. */
+import { telegramSettingsOf } from '../../channels/telegram/settings.js';
 import { credentialsOf } from '../../policy/credentials.js';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { settingsOf } from '../../policy/settings.js';
@@ -29,8 +30,9 @@ export function checkTokens({ config, env }: LoadedConfig): Finding[] {
   return orFine([...withdrawn, ...weak], `${holders.length} set, all different`);
 }
 
-export function checkApprovers({ config: { operators, telegram } }: LoadedConfig): Finding[] {
-  const approvers = [...operators.map(({ name }) => quoted(name)), ...(telegram ? ['Telegram'] : [])];
+export function checkApprovers({ config, env }: LoadedConfig): Finding[] {
+  const telegram = telegramSettingsOf(config, env);
+  const approvers = [...config.operators.map(({ name }) => quoted(name)), ...(telegram ? ['Telegram'] : [])];
   if (approvers.length > 0) return [ok(approvers.join(', '))];
   return [
     warn('nobody can approve, so a call that needs a human is denied', 'add `operators` or `telegram`'),
