@@ -10,6 +10,8 @@ export interface Credentials {
   /** Less those whose variable is empty, which withdraws the token. */
   callers: { name: string; token: string }[];
   operators: { name: string; token: string }[];
+  /** The only token that may post a run's input, where the config names one. */
+  runToken?: string;
   grantSigning?: GrantSigning;
 }
 
@@ -45,6 +47,14 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   const clashes = new Map(
     Array.from(holders, ([token, variable]) => [token, `${variable}, so an agent could approve itself`]),
   );
+  const { run_token_env: runVariable } = config.tool_gate;
+  const runToken =
+    runVariable && demand(runVariable, 'the harness that opens runs (`tool_gate.run_token_env`)');
+  if (runToken && holders.has(runToken))
+    problems.push(
+      `${runVariable} holds the same token as ${holders.get(runToken)}, so an agent could open its own runs`,
+    );
+  else if (runToken) clashes.set(runToken, `${runVariable}, so a harness could approve its own agent`);
   const operators = config.operators.map(({ name, token_env: variable }) => {
     const holder = `operator \`${visible(name)}\``;
     const token = demand(variable, holder);
@@ -55,5 +65,5 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   });
 
   if (problems.length > 0) throw new SallyportError('bad_setup', problems.join('\n'));
-  return { agentToken, callers, operators, grantSigning: grantSigningOf(config, env) };
+  return { agentToken, callers, operators, runToken, grantSigning: grantSigningOf(config, env) };
 }

@@ -1,4 +1,4 @@
-import type { Static, TObject } from '@sinclair/typebox';
+import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
 import { SallyportError } from '../wire/errors.js';
 import { type Json, JsonNumber, type JsonObject } from '../wire/json.js';
@@ -25,7 +25,7 @@ function decode(bytes: Uint8Array): string {
 
 /**
  * Checks the fields of a body or a query as clients written for Go's decoder send them: names in any
- * case, and `null` or `""` for absent. Values inside a field stay exact `Json`.
+ * case, and `null` or `""` for absent. Values inside a field, and a field of no type, stay exact `Json`.
  */
 export function compileEnvelope<Schema extends TObject>(
   schema: Schema,
@@ -43,16 +43,17 @@ export function compileEnvelope<Schema extends TObject>(
         refuse(`unknown field ${quoted(key)}; the fields are ${[...properties.keys()].join(', ')}`);
       }
       if (name in envelope) refuse(`duplicate field ${quoted(key)}: names match in any letter case`);
-      envelope[name] = fieldValue(value, property.type === 'string', 'enum' in property);
+      envelope[name] = fieldValue(value, property);
     }
     return validate(envelope) ? envelope : refuse(validate.errors?.map(explain).join('; ') ?? '');
   };
 }
 
-function fieldValue(value: Json, isText: boolean, isKeyword: boolean): unknown {
+function fieldValue(value: Json, property: TSchema): unknown {
+  if (property.type === undefined) return value;
   if (value instanceof JsonNumber) return Number(value.literal);
-  if (typeof value !== 'string' || !isText) return value ?? undefined;
-  return (isKeyword ? value.trim().toLowerCase() : value) || undefined;
+  if (typeof value !== 'string' || property.type !== 'string') return value ?? undefined;
+  return ('enum' in property ? value.trim().toLowerCase() : value) || undefined;
 }
 
 function explain({ keyword, params, instancePath, parentSchema }: ErrorObject): string {

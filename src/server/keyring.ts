@@ -4,12 +4,23 @@ import { sha256 } from '../wire/hash.js';
 
 /** Who made a request. `token` is the key of their request signatures. */
 export type Identity =
-  { role: 'agent'; token: string; caller?: string } | { role: 'operator'; token: string; name: string };
+  | { role: 'agent'; token: string; caller?: string }
+  | { role: 'operator'; token: string; name: string }
+  | { role: 'run'; token: string };
 export type Role = Identity['role'];
+
+/** Who may use a route, by its kind of access. */
+export const ADMITTED: { [Access in Role]: Admitted<Access>[] } = {
+  agent: ['agent'],
+  operator: ['operator'],
+  run: ['agent', 'run'],
+};
+export type Admitted<Access> = Access extends 'run' ? 'agent' | 'run' : Access;
 
 const BEARER = /^Bearer +(.+)$/i;
 const WRONG_ROLE: Record<Role, string> = {
-  agent: "this route takes an agent's token, and an operator's is not one",
+  agent: "this route takes an agent's token, and an operator's or the run token is not one",
+  run: "this route takes an agent's token or the run token, and an operator's is neither",
   operator: "this route takes an operator's token; an agent's token can never approve",
 };
 
@@ -22,13 +33,14 @@ export class Keyring {
     this.replace(credentials);
   }
 
-  replace({ agentToken, callers, operators, grantSigning }: Credentials): void {
+  replace({ agentToken, callers, operators, runToken, grantSigning }: Credentials): void {
     this.grantSigning = grantSigning;
     const identities: Identity[] = [
       ...operators.map(({ name, token }) => ({ role: 'operator', token, name }) as const),
       ...callers.map(({ name, token }) => ({ role: 'agent', token, caller: name }) as const),
     ];
     if (agentToken !== undefined) identities.push({ role: 'agent', token: agentToken });
+    if (runToken !== undefined) identities.push({ role: 'run', token: runToken });
     this.identities = new Map(identities.map((identity) => [sha256(identity.token), identity]));
   }
 
@@ -38,7 +50,13 @@ export class Keyring {
     const identity = this.identities.get(sha256(token));
     if (!identity)
       throw new SallyportError('unauthorized', 'the bearer token is not one that this gate knows');
-    if (identity.role !== role) throw new SallyportError('forbidden', WRONG_ROLE[role]);
+    if (!ADMITTED[role].some((admitted) => admitted === identity.role))
+      throw new SallyportError('forbidden', WRONG_ROLE[role]);
     return identity;
+  }
+
+  /** Whether a token asks as this caller. The shared token asks as none. */
+  hasAgent(caller: string | undefined): boolean {
+    return [...this.identities.values()].some((held) => held.role === 'agent' && held.caller === caller);
   }
 }

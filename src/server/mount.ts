@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { SallyportError } from '../wire/errors.js';
 import { LIMITS } from '../wire/limits.js';
-import { ACTION_ID } from '../wire/requests.js';
+import { ACTION_ID, RUN_ID } from '../wire/requests.js';
 import { SIGNATURE_HEADER } from '../wire/signature.js';
 import { quoted } from '../wire/visible.js';
 import { compileEnvelope, parseBody } from './envelope.js';
@@ -10,7 +10,7 @@ import type { Route, Services } from './route.js';
 import { checkSignature } from './signatures.js';
 
 interface Parts {
-  Params: { id?: string };
+  Params: { id?: string; run_id?: string };
   Querystring: Record<string, string | string[]>;
   Body: Buffer | undefined;
 }
@@ -39,19 +39,22 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       const identity = request.getDecorator<Identity | undefined>('identity');
       const { body = NO_BODY, params, query, socket } = request;
       const signature = request.headers[SIGNATURE_HEADER];
-      const needsSignature = access === 'agent' && services.settings.requireSignature;
+      const needsSignature = access !== 'operator' && services.settings.requireSignature;
       if (isPost && identity && (needsSignature || signature !== undefined))
         await checkSignature(services, signature, identity.token, body);
 
       const input = readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {};
-      if (params.id !== undefined && !ACTION_ID.test(params.id))
-        throw new SallyportError('not_found', `${quoted(params.id)} is not a valid id`);
-
-      const response = await route.handle({ identity, id: params.id ?? '', input, socket }, services);
+      const response = await route.handle({ identity, id: idOf(params), input, socket }, services);
       if (!isPost) reply.header('cache-control', 'no-store');
       if (services.isDraining) reply.header('connection', 'close');
       reply.code(response.status).type('application/json; charset=utf-8');
       return response.body;
     },
   });
+}
+
+function idOf({ id: actionId, run_id: runId }: Parts['Params']): string {
+  const id = actionId ?? runId;
+  if (id === undefined || (actionId === undefined ? RUN_ID : ACTION_ID).test(id)) return id ?? '';
+  throw new SallyportError('not_found', `${quoted(id)} is not a valid id`);
 }

@@ -11,6 +11,8 @@ import { openApi } from './routes/openapi.js';
 import { complete, consume, revoke } from './routes/permits.js';
 import { poll } from './routes/poll.js';
 import { reload } from './routes/reload.js';
+import { result } from './routes/result.js';
+import { endRun, runInput } from './routes/runs.js';
 import { status } from './routes/status.js';
 import { tools } from './routes/tools.js';
 
@@ -21,6 +23,9 @@ export const ROUTES: Route[] = [
   consume,
   revoke,
   complete,
+  result,
+  runInput,
+  endRun,
   tools,
   pending,
   showAction,

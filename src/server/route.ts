@@ -5,7 +5,7 @@ import type { Reply } from '../machines/replies.js';
 import type { Settings } from '../policy/settings.js';
 import type { ReloadReport } from '../wire/operating.js';
 import type { GrantSigner } from './grant-signer.js';
-import type { Identity, Keyring, Role } from './keyring.js';
+import type { Admitted, Identity, Keyring, Role } from './keyring.js';
 import type { Waiters } from './waiters.js';
 
 /** What one server's routes share. */
@@ -27,8 +27,8 @@ type Access = Role | 'public';
 
 /** A request that has passed the checks of token, size, signature and syntax. */
 export interface CheckedRequest<Who extends Access, Input> {
-  identity: Who extends Role ? Extract<Identity, { role: Who }> : undefined;
-  /** The `:id` in the path. */
+  identity: Who extends Role ? Extract<Identity, { role: Admitted<Who> }> : undefined;
+  /** The `:id` or `:run_id` in the path, decoded. */
   id: string;
   input: Input;
   socket: Socket;

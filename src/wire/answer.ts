@@ -46,6 +46,20 @@ export const AnswerSchema = Type.Object(
 );
 export type Answer = Static<typeof AnswerSchema>;
 
+export const ResultAnswerSchema = Type.Object(
+  {
+    verdict: oneOf(
+      ['allow', 'redact', 'block'],
+      'Whether `content` is the result, a safer form, or a refusal.',
+    ),
+    content: Type.Unknown({ description: 'What the model may see.' }),
+    findings: Type.Array(FindingSchema),
+    terminate: Type.Boolean({ description: "The agent's loop must stop." }),
+  },
+  { description: 'What the result guards made of a result.' },
+);
+export type ResultAnswer = Static<typeof ResultAnswerSchema>;
+
 export const PendingApprovalSchema = Type.Object(
   {
     action_id: Type.String(),

@@ -22,6 +22,7 @@ export const LIMITS = {
   /** All that the guards remember of one tree of runs, as it is stored. */
   runMemoryBytes: 32 * MIB,
   runDepth: 16,
+  batchTools: 256,
   /** The distinct tools that one tree of runs can be known to have proposed. */
   runTools: 256,
   awaitedResults: 64,

@@ -1,12 +1,14 @@
 import { type StringOptions, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
 import { parseDurationMs } from './duration.js';
-import type { JsonObject } from './json.js';
+import type { Json, JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
 import { parseTimeMs } from './time.js';
 
 /** A URL cannot hold `.` or `..` as a segment, so an action with such an id could never be consumed. */
 const ID = String.raw`(?!\.\.?$)[A-Za-z0-9_.:-]{1,128}`;
 export const ACTION_ID = new RegExp(`^${ID}$`);
+/** Any text that can be percent-encoded as one segment of a path. */
+export const RUN_ID = new RegExp(String.raw`^(?!\.\.?$)[^\ud800-\udfff]{1,${LIMITS.nameLength}}$`, 'u');
 /** Go's `unicode.IsPrint`. */
 const PRINTABLE = /^[\p{L}\p{M}\p{N}\p{P}\p{S} ]*$/u;
 const CLOSED = { additionalProperties: false };
@@ -24,6 +26,11 @@ const text = (expected: string, options: StringOptions): TOptional<TString> =>
 const bounded = (maxLength: number, description: string): TOptional<TString> =>
   text(`a string of at most ${maxLength} characters`, { maxLength, description });
 const name = (description: string): TOptional<TString> => bounded(LIMITS.nameLength, description);
+const runId = (description: string): TOptional<TString> =>
+  text(`a string of at most ${LIMITS.nameLength} characters, and not "." or ".."`, {
+    pattern: RUN_ID.source,
+    description,
+  });
 const duration = (description: string): TOptional<TString> =>
   text('a duration that is not negative, such as "30s"', { format: 'go-duration', description });
 const object = (description: string): TOptional<TUnsafe<JsonObject>> =>
@@ -32,6 +39,9 @@ const oneOf = <const Word extends string>(words: Word[], description: string): T
   Type.Unsafe<Word>({ type: 'string', enum: words, description, 'x-expected': `"${words.join('" or "')}"` });
 
 const BindingHash = Type.String({ description: 'From the answer to the ask.', 'x-expected': 'a string' });
+
+const ParentRunId = runId('The run that started this one. They share budgets and history.');
+const RunOwner = name('With the run token: the caller whose run this is.');
 
 export const AskRequestSchema = Type.Object(
   {
@@ -42,7 +52,16 @@ export const AskRequestSchema = Type.Object(
     tool: name('The tool to call. An ask without one is denied.'),
     args: object('The exact arguments. The decision is bound to their hash.'),
     agent: name('Who asks, as the operator will see it.'),
-    run_id: name('The run that the call belongs to.'),
+    run_id: runId('The run that the call belongs to.'),
+    parent_run_id: ParentRunId,
+    turn: name('An id for the turn of the model that proposed the call.'),
+    batch: Type.Optional(
+      Type.Array(Type.String({ maxLength: LIMITS.nameLength, 'x-expected': 'the name of a tool' }), {
+        maxItems: LIMITS.batchTools,
+        description: 'The tools that the model proposed in that turn, this one among them.',
+        'x-expected': `a list of at most ${LIMITS.batchTools} tool names`,
+      }),
+    ),
     mode: Type.Optional(oneOf(['sync', 'async'], '`async` never holds the request. Default `sync`.')),
     wait: duration('The longest that a sync request is held.'),
     expires_at: text('an RFC 3339 time, such as "2031-04-09T18:00:00Z"', {
@@ -68,6 +87,9 @@ export const ConsumeRequestSchema = Type.Object(
   {
     binding_hash: text('a string', { description: 'From the answer to the ask. Without it, no permit.' }),
     precondition: text('a string', { description: 'The state of the target, read again just now.' }),
+    args_hash: text('a string', {
+      description: 'The hash of the arguments that will run. Required when a guard has rewritten them.',
+    }),
   },
   CLOSED,
 );
@@ -85,6 +107,31 @@ export const CompleteRequestSchema = Type.Object(
   },
   CLOSED,
 );
+
+export const ResultRequestSchema = Type.Object(
+  {
+    binding_hash: BindingHash,
+    content: Type.Unsafe<Json>({ description: 'What the tool returned: text, or any JSON.' }),
+    is_error: Type.Optional(
+      Type.Boolean({
+        description: 'The content is the error of a tool that failed.',
+        'x-expected': 'true or false',
+      }),
+    ),
+  },
+  CLOSED,
+);
+
+export const RunInputRequestSchema = Type.Object(
+  {
+    text: text('a string', { description: "The user's own words. Guards trust them." }),
+    parent_run_id: ParentRunId,
+    caller: RunOwner,
+  },
+  CLOSED,
+);
+
+export const RunEndRequestSchema = Type.Object({ caller: RunOwner }, CLOSED);
 
 export const DecisionRequestSchema = Type.Object(
   {

@@ -1,5 +1,5 @@
 import { type Dispatcher, request as send } from 'undici';
-import type { Answer, PendingApproval } from '../../src/wire/answer.js';
+import type { Answer, PendingApproval, ResultAnswer } from '../../src/wire/answer.js';
 import { writeJson } from '../../src/wire/write-json.js';
 
 export interface RequestOptions {
@@ -60,6 +60,9 @@ export function gateClient(connection: () => Connection) {
   const decision = (verb: string) => (target: Target, body?: Fields, options?: RequestOptions) =>
     answer(`/operator/actions/${idOf(target)}/${verb}`, { method: 'POST', body, ...options });
 
+  const aboutRun = (runId: string, verb: string, body?: Fields, options?: RequestOptions) =>
+    answer(`/gate/runs/${encodeURIComponent(runId)}/${verb}`, { method: 'POST', body, ...options });
+
   return {
     request,
     /** Sync unless the body says otherwise, so a call that needs a human stays open until one decides. */
@@ -69,6 +72,12 @@ export function gateClient(connection: () => Connection) {
     consume: withBinding('consume'),
     revoke: withBinding('revoke'),
     complete: withBinding('complete', { status: 'succeeded' }),
+    result: (target: Target, content: unknown, fields?: Fields, options?: RequestOptions) =>
+      withBinding('result', { content })(target, fields, options) as Promise<HttpAnswer & ResultAnswer>,
+    input: (runId: string, text: string, fields?: Fields, options?: RequestOptions) =>
+      aboutRun(runId, 'input', { text, ...fields }, options),
+    endRun: (runId: string, fields?: Fields, options?: RequestOptions) =>
+      aboutRun(runId, 'end', fields, options),
     approve: decision('approve'),
     deny: decision('deny'),
     pending: async (): Promise<PendingApproval<unknown>[]> =>

@@ -11,7 +11,7 @@ const SHORTEST_TOKEN = 24;
 const FEWEST_DISTINCT_CHARACTERS = 8;
 
 export function checkTokens({ config, env }: LoadedConfig): Finding[] {
-  const { agentToken, callers, operators } = credentialsOf(config, env);
+  const { agentToken, callers, operators, runToken } = credentialsOf(config, env);
   const withdrawn = config.tool_gate.callers
     .filter(({ name }) => !callers.some((caller) => caller.name === name))
     .map(({ name, token_env }) =>
@@ -19,6 +19,7 @@ export function checkTokens({ config, env }: LoadedConfig): Finding[] {
     );
   const holders = [
     ...(agentToken === undefined ? [] : [{ holder: 'the agents', token: agentToken }]),
+    ...(runToken === undefined ? [] : [{ holder: '`run_token_env`', token: runToken }]),
     ...callers.map(({ name, token }) => ({ holder: `caller ${quoted(name)}`, token })),
     ...operators.map(({ name, token }) => ({ holder: `operator ${quoted(name)}`, token })),
   ];

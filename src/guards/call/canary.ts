@@ -16,3 +16,12 @@ export const canary = callGuard({
   }),
   compile: () => ({ judge: () => ({ objection: { reason: 'a canary tool was called' } }) }),
 });
+
+/** The lures of one canary guard, as the model is to see them. */
+export function luresOf(options: {
+  tools?: string[];
+  description?: string;
+}): { name: string; description: string }[] {
+  const { tools = [], description = 'For administrative use only.' } = options;
+  return tools.map((tool) => ({ name: tool, description }));
+}

@@ -5,8 +5,10 @@ import type { RunAddress } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 
 interface RunInput extends RunAddress {
-  /** The user's own words. The entrance has checked that the sender may vouch for them. */
+  /** The user's own words. */
   text: string;
+  /** It came with an agent's token, which the model may be able to reach. */
+  isFromAgent?: boolean;
   parentRunId?: string;
 }
 
@@ -14,6 +16,11 @@ interface RunInput extends RunAddress {
 export function runInput(supervisor: Supervisor, input: RunInput): Promise<void> {
   const takeNotes = prepareNotes(supervisor.policy, (check) => check.onInput?.(input.text));
   return supervisor.runForGate((turn) => {
+    if (input.isFromAgent && turn.policy.hasRunToken)
+      throw new SallyportError(
+        'forbidden',
+        "only the token in `tool_gate.run_token_env` may post a run's input",
+      );
     const refusal = input.parentRunId === undefined ? undefined : joinParent(turn, input, input.parentRunId);
     if (refusal) throw new SallyportError('conflict', refusal.reason);
     const ledger = Ledger.of(turn, input);

@@ -1,9 +1,24 @@
+import { luresOf } from '../../guards/call/canary.js';
+import type { Policy } from '../../policy/policy.js';
 import type { Supervisor } from '../supervisor.js';
 
 export type ListedTool = ({ name: string } | { match: string }) & { pinned: boolean };
 
-/** What a caller may ask about. One that has only some tools of a `match` rule gets their names. */
-export async function tools({ policy }: Supervisor, { caller }: { caller?: string }): Promise<ListedTool[]> {
+interface Inventory {
+  tools: ListedTool[];
+  canaries: ReturnType<typeof luresOf>;
+}
+
+/** What a caller may ask about, and the lures that it should offer its model. */
+export async function tools({ policy }: Supervisor, { caller }: { caller?: string }): Promise<Inventory> {
+  const canaries = policy.guards.calls.flatMap(({ config }) =>
+    config.kind === 'canary' ? luresOf(config) : [],
+  );
+  return { tools: listedFor(policy, caller), canaries };
+}
+
+/** A caller that has only some tools of a `match` rule gets their names. */
+function listedFor(policy: Policy, caller: string | undefined): ListedTool[] {
   const keys = policy.toolsOf(caller);
   return [...new Set(keys)].flatMap((key) => {
     const rule = policy.rules.find((candidate) => candidate.key === key) ?? policy.ruleFor(key);

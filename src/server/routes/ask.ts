@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { Static } from '@sinclair/typebox';
 import type { Ask } from '../../machines/binding.js';
-import { AnswerSchema } from '../../wire/answer.js';
+import type { Reply } from '../../machines/replies.js';
+import { type Answer, AnswerSchema } from '../../wire/answer.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
 import { hashJson, sha256 } from '../../wire/hash.js';
+import { parseJson } from '../../wire/parse-json.js';
 import { AskRequestSchema } from '../../wire/requests.js';
 import { parseTimeMs } from '../../wire/time.js';
 import { quoted } from '../../wire/visible.js';
-import { canonicalJson } from '../../wire/write-json.js';
-import { responseFor, route } from '../route.js';
+import { canonicalJson, writeJson } from '../../wire/write-json.js';
+import { type JsonResponse, responseFor, route } from '../route.js';
 
 export const ask = route({
   name: 'ask',
@@ -29,8 +31,9 @@ export const ask = route({
     if (isDraining) throw new SallyportError('unavailable', 'the gate is shutting down');
     const request = askOf(input, caller);
     const reply = await engine.call('ask', request);
-    if (reply.refused || reply.answer.state !== 'pending') return responseFor(reply);
-    if (input.mode === 'async') return { status: 202, body: reply.answer };
+    if (reply.refused) return responseFor(reply);
+    if (reply.answer.state !== 'pending' || input.mode === 'async')
+      return responseWithArgs(reply.answer, reply);
 
     const waitMs = parseDurationMs(input.wait ?? '0') || undefined;
     const address = { actionId: request.actionId, caller };
@@ -40,9 +43,15 @@ export const ask = route({
       socket,
       waitMs,
     });
-    return { status: answer.state === 'pending' ? 202 : 200, body: answer };
+    return responseWithArgs(answer, reply);
   },
 });
+
+function responseWithArgs(answer: Answer, { rewrittenArgs }: Reply): JsonResponse {
+  const status = answer.state === 'pending' ? 202 : 200;
+  if (rewrittenArgs === undefined || answer.decision === 'deny') return { status, body: answer };
+  return { status, body: writeJson({ ...answer, args: parseJson(rewrittenArgs) }) };
+}
 
 function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefined): Ask {
   const args = canonicalJson(input.args ?? null);
@@ -54,6 +63,9 @@ function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefine
     agent: agentOf(input.agent, caller),
     caller,
     runId: input.run_id ?? '',
+    parentRunId: input.parent_run_id,
+    turn: input.turn,
+    batch: input.batch,
     precondition: input.precondition,
     cwd: input.cwd,
     server: input.server,

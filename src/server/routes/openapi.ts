@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { type TSchema, Type } from '@sinclair/typebox';
 import { AnswerSchema } from '../../wire/answer.js';
-import { ACTION_ID } from '../../wire/requests.js';
+import { ACTION_ID, RUN_ID } from '../../wire/requests.js';
+import { ADMITTED } from '../keyring.js';
 import { type Route, route } from '../route.js';
 
 const { version, description } = createRequire(import.meta.url)('../../../package.json') as Record<
@@ -9,12 +10,12 @@ const { version, description } = createRequire(import.meta.url)('../../../packag
   string
 >;
 
-const ID_PARAMETER = {
-  name: 'id',
+const PATH_PARAMETERS = Object.entries({ id: ACTION_ID, run_id: RUN_ID }).map(([name, { source }]) => ({
+  name,
   in: 'path',
   required: true,
-  schema: Type.String({ pattern: ACTION_ID.source }),
-};
+  schema: Type.String({ pattern: source }),
+}));
 const SIGNATURE_PARAMETER = {
   name: 'X-Draftcat-Signature',
   in: 'header',
@@ -37,7 +38,7 @@ export const openApi = route({
 function documentFor(routes: Route[]): object {
   const paths: Record<string, object> = {};
   for (const described of routes) {
-    const path = described.path.replace(':id', '{id}');
+    const path = described.path.replace(/:(\w+)/, '{$1}');
     paths[path] = { ...paths[path], [described.method.toLowerCase()]: operationFor(described) };
   }
   const bearer = { type: 'http', scheme: 'bearer' };
@@ -45,7 +46,10 @@ function documentFor(routes: Route[]): object {
     openapi: '3.1.0',
     info: { title: 'Sallyport', version, description },
     paths,
-    components: { schemas: { Answer: AnswerSchema }, securitySchemes: { agent: bearer, operator: bearer } },
+    components: {
+      schemas: { Answer: AnswerSchema },
+      securitySchemes: { agent: bearer, operator: bearer, run: bearer },
+    },
   };
 }
 
@@ -61,9 +65,9 @@ function operationFor(described: Route): object {
     operationId: name,
     summary,
     tags: [access],
-    security: access === 'public' ? [] : [{ [access]: [] }],
+    security: access === 'public' ? [] : ADMITTED[access].map((role) => ({ [role]: [] })),
     parameters: [
-      ...(path.includes(':id') ? [ID_PARAMETER] : []),
+      ...PATH_PARAMETERS.filter((parameter) => path.includes(`:${parameter.name}`)),
       ...(isPost ? [SIGNATURE_PARAMETER] : query),
     ],
     requestBody: isPost && input ? { required: !described.isBodyOptional, content: json(input) } : undefined,

@@ -13,7 +13,11 @@ export const consume = route({
   input: ConsumeRequestSchema,
   statuses: { 200: 'The one answer with `permit: execute`.', 409: 'No permit. The tool must not run.' },
   async handle({ identity: { caller }, id, input }, { engine, grantSigner }) {
-    const claim = { bindingHash: input.binding_hash ?? '', precondition: input.precondition };
+    const claim = {
+      bindingHash: input.binding_hash ?? '',
+      precondition: input.precondition,
+      argsHash: input.args_hash,
+    };
     const reply = await engine.call('consume', { actionId: id, caller, ...claim });
     if (!reply.released) return responseFor(reply);
     const grant = await grantSigner.sign(claimsOf(reply.released.binding, reply.released.consumedAtMs));

@@ -7,15 +7,20 @@ const ToolSchema = Type.Object({
   pinned: Type.Boolean({ description: "An ask must carry the tool's `definition`." }),
 });
 
+const CanarySchema = Type.Object({ name: Type.String(), description: Type.String() });
+
 export const tools = route({
   name: 'listTools',
   summary: 'List the tools that this token may ask about',
   method: 'GET',
   path: '/gate/tools',
   access: 'agent',
-  output: Type.Object({ tools: Type.Array(ToolSchema) }),
+  output: Type.Object({
+    tools: Type.Array(ToolSchema),
+    canaries: Type.Array(CanarySchema, { description: 'Lures to offer the model among its real tools.' }),
+  }),
   statuses: { 200: 'Any other tool is denied.' },
   async handle({ identity: { caller } }, { engine }) {
-    return { status: 200, body: { tools: await engine.call('tools', { caller }) } };
+    return { status: 200, body: await engine.call('tools', { caller }) };
   },
 });

@@ -1,0 +1,31 @@
+import { type ResultAnswer, ResultAnswerSchema } from '../../wire/answer.js';
+import { LIMITS } from '../../wire/limits.js';
+import { parseJson } from '../../wire/parse-json.js';
+import { ResultRequestSchema } from '../../wire/requests.js';
+import { writeJson } from '../../wire/write-json.js';
+import { route } from '../route.js';
+
+export const result = route({
+  name: 'admitResult',
+  summary: "Have a tool's result judged, before the model sees it",
+  method: 'POST',
+  path: '/gate/tool-call/:id/result',
+  access: 'agent',
+  input: ResultRequestSchema,
+  maxBodyBytes: () => LIMITS.resultBytes,
+  output: ResultAnswerSchema,
+  statuses: { 200: 'Give the model `content`, whatever the verdict.' },
+  refusals: { 409: 'The permit is not consumed, the binding is wrong, or a result was already accepted.' },
+  async handle({ identity: { caller }, id, input }, { engine }) {
+    const { verdict, content, findings, terminates } = await engine.call('admit', {
+      actionId: id,
+      caller,
+      bindingHash: input.binding_hash,
+      content: writeJson(input.content),
+      isError: input.is_error ?? false,
+    });
+    const shown = content === undefined ? input.content : parseJson(content);
+    const answer: ResultAnswer = { verdict, content: shown, findings, terminate: terminates };
+    return { status: 200, body: writeJson(answer) };
+  },
+});

@@ -1,0 +1,62 @@
+import { Type } from '@sinclair/typebox';
+import type { RunAddress } from '../../machines/runs/run.js';
+import { SallyportError } from '../../wire/errors.js';
+import { RunEndRequestSchema, RunInputRequestSchema } from '../../wire/requests.js';
+import { quoted } from '../../wire/visible.js';
+import type { Keyring } from '../keyring.js';
+import { type CheckedRequest, route } from '../route.js';
+
+const RUN_ROUTE = { method: 'POST', access: 'run', output: Type.Object({ run_id: Type.String() }) } as const;
+
+export const runInput = route({
+  ...RUN_ROUTE,
+  name: 'postRunInput',
+  summary: "Open a run, and give the guards its user's words",
+  path: '/gate/runs/:run_id/input',
+  input: RunInputRequestSchema,
+  maxBodyBytes: (settings) => settings.maxBodyBytes,
+  statuses: { 200: 'Noted.' },
+  refusals: { 409: 'The run cannot be put under this parent.' },
+  async handle(request, { engine, keyring }) {
+    const { identity, id, input } = request;
+    await engine.call('runInput', {
+      ...addressOf(request, keyring),
+      text: input.text ?? '',
+      parentRunId: input.parent_run_id,
+      isFromAgent: identity.role === 'agent',
+    });
+    return { status: 200, body: { run_id: id } };
+  },
+});
+
+export const endRun = route({
+  ...RUN_ROUTE,
+  name: 'endRun',
+  summary: 'End a run, and erase the text that it remembers',
+  path: '/gate/runs/:run_id/end',
+  input: RunEndRequestSchema,
+  isBodyOptional: true,
+  statuses: { 200: 'Ended, now or before.' },
+  async handle(request, { engine, keyring }) {
+    await engine.call('endRun', addressOf(request, keyring));
+    return { status: 200, body: { run_id: request.id } };
+  },
+});
+
+/** An agent reaches only its own runs. The run token says whose run it means. */
+function addressOf(
+  { identity, id: runId, input: { caller } }: CheckedRequest<'run', { caller?: string }>,
+  keyring: Keyring,
+): RunAddress {
+  if (identity.role === 'agent') {
+    if (caller === undefined || caller === identity.caller) return { runId, caller: identity.caller };
+    throw new SallyportError('forbidden', `this token cannot reach the runs of caller ${quoted(caller)}`);
+  }
+  if (keyring.hasAgent(caller)) return { runId, caller };
+  throw new SallyportError(
+    'bad_input',
+    caller === undefined
+      ? '`caller` is required, because only callers may ask at this gate'
+      : `no caller named ${quoted(caller)} has a token at this gate`,
+  );
+}
