@@ -1,19 +1,27 @@
+import { argumentPattern } from './call/argument-pattern.js';
 import { blockStorm } from './call/block-storm.js';
 import { canary } from './call/canary.js';
+import { domainAllowList } from './call/domain-allow-list.js';
 import { forbiddenTool } from './call/forbidden-tool.js';
 import { monetaryLimit } from './call/monetary-limit.js';
 import { perToolBudget } from './call/per-tool-budget.js';
+import { referentialIntegrity } from './call/referential-integrity.js';
 import { rewrite } from './call/rewrite.js';
 import { runBudget } from './call/run-budget.js';
 import { sameBatch } from './call/same-batch.js';
 import { sequence } from './call/sequence.js';
 import { skillScript } from './call/skill-script.js';
+import { taint } from './call/taint.js';
 import type { GuardKind } from './guard.js';
 import type { ResultGuardKind } from './result-guard.js';
 
 /** Every `kind` of `tool_gate.guards`. */
 export const CALL_GUARDS: Record<string, GuardKind> = {
   forbidden_tool: forbiddenTool,
+  argument_pattern: argumentPattern,
+  domain_allow_list: domainAllowList,
+  referential_integrity: referentialIntegrity,
+  taint,
   sequence,
   same_batch: sameBatch,
   run_budget: runBudget,
