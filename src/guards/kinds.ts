@@ -13,6 +13,11 @@ import { sequence } from './call/sequence.js';
 import { skillScript } from './call/skill-script.js';
 import { taint } from './call/taint.js';
 import type { GuardKind } from './guard.js';
+import { hiddenInstruction } from './result/hidden-instruction.js';
+import { injection } from './result/injection.js';
+import { secret } from './result/secret.js';
+import { size } from './result/size.js';
+import { sizeAnomaly } from './result/size-anomaly.js';
 import type { ResultGuardKind } from './result-guard.js';
 
 /** Every `kind` of `tool_gate.guards`. */
@@ -34,4 +39,10 @@ export const CALL_GUARDS: Record<string, GuardKind> = {
 };
 
 /** Every `kind` of `tool_gate.result_guards`. */
-export const RESULT_GUARDS: Record<string, ResultGuardKind> = {};
+export const RESULT_GUARDS: Record<string, ResultGuardKind> = {
+  injection,
+  hidden_instruction: hiddenInstruction,
+  secret,
+  size,
+  size_anomaly: sizeAnomaly,
+};

@@ -1,0 +1,19 @@
+import type { Json } from '../../wire/json.js';
+import { parseJson } from '../../wire/parse-json.js';
+
+/** How many times JSON is looked for inside a string of JSON. Deeper strings are plain text. */
+export const EMBEDDING_DEPTH = 3;
+/** A failed parse is costly, and shorter text has no structure worth it. */
+const SHORTEST_LENGTH = 16;
+
+/** The object or array that this text spells, if it spells one. */
+export function embeddedJson(text: string): Json | undefined {
+  if (text.length < SHORTEST_LENGTH) return undefined;
+  const trimmed = text.trim();
+  if (!/^[[{]/.test(trimmed) || !/[\]}]/.test(trimmed.slice(-1))) return undefined;
+  try {
+    return parseJson(trimmed);
+  } catch {
+    return undefined;
+  }
+}

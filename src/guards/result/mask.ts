@@ -1,0 +1,86 @@
+import type { Json, JsonObject } from '../../wire/json.js';
+import { replaceEncodedRuns } from '../text/encoded-runs.js';
+import { decodedViews } from '../text/views.js';
+import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
+import { isSecretField, MASK, maskShapes, opensKey } from './secret-shapes.js';
+
+/** Masks one string, given the key that it stands under. */
+type Masker = (text: string, key?: string) => string;
+
+const SHORTEST_SHAPE_LENGTH = 8;
+const ESCAPE = /%[\da-f]{2}|&#|\\[ux][\da-f]{2}/i;
+const LONG_WORD = /(?<![^\s"'<>])[^\s"'<>]{20}[^\s"'<>]*/g;
+const BASE64_LINE = /^[A-Za-z0-9+/=]+\s*$/;
+
+/** The content with its credentials masked, or the very same value if it has none. */
+export function maskSecrets(content: Json): Json {
+  return maskValue(content, masker(0));
+}
+
+/** It sees strings in order, because a private key may come as a list of lines. */
+function masker(depth: number): Masker {
+  let isInKey = false;
+  return (text, key) => {
+    if (isInKey && BASE64_LINE.test(text)) return MASK;
+    isInKey = opensKey(text);
+    if (depth < EMBEDDING_DEPTH && embeddedJson(text)) return maskJsonText(text, masker(depth + 1));
+    if (key !== undefined && isSecretField(key, text)) return MASK;
+    return text.length < SHORTEST_SHAPE_LENGTH ? text : maskText(text);
+  };
+}
+
+function maskText(text: string): string {
+  const masked = replaceEncodedRuns(maskShapes(text), (decoded, run) => (hidesSecret(decoded) ? MASK : run));
+  if (!ESCAPE.test(masked)) return masked;
+  return masked.replace(LONG_WORD, (word) => (ESCAPE.test(word) && hidesSecret(word) ? MASK : word));
+}
+
+function hidesSecret(text: string): boolean {
+  return decodedViews(text).views.some((view) => maskShapes(view) !== view);
+}
+
+function maskValue(value: Json, mask: Masker, key?: string): Json {
+  if (typeof value === 'string') return mask(value, key);
+  if (value instanceof Map) return maskObject(value, mask);
+  if (!Array.isArray(value)) return value;
+  const items = value.map((item) => maskValue(item, mask, key));
+  return items.some((item, index) => item !== value[index]) ? items : value;
+}
+
+function maskObject(object: JsonObject, mask: Masker): JsonObject {
+  const masked: JsonObject = new Map();
+  let isChanged = false;
+  for (const [key, item] of object) {
+    const shownKey = mask(key);
+    const shownItem = maskValue(item, mask, key);
+    isChanged ||= shownKey !== key || shownItem !== item;
+    masked.set(shownKey === key ? key : `${shownKey} ${masked.size}`, shownItem);
+  }
+  return isChanged ? masked : object;
+}
+
+/** Rewrites only the string literals that change, so the layout of valid JSON text is kept. */
+function maskJsonText(json: string, mask: Masker): string {
+  const keyEnd = /\s*:\s*/y;
+  let masked = '';
+  let copiedTo = 0;
+  let key = { name: '', valueAt: -1 };
+  for (let start = json.indexOf('"'); start >= 0; ) {
+    let end = start + 1;
+    while (json[end] !== '"') end += json[end] === '\\' ? 2 : 1;
+    end += 1;
+    const text = JSON.parse(json.slice(start, end)) as string;
+    let shown = mask(text, key.valueAt === start ? key.name : undefined);
+    keyEnd.lastIndex = end;
+    if (keyEnd.test(json)) {
+      key = { name: text, valueAt: keyEnd.lastIndex };
+      if (shown !== text) shown += ` ${start}`;
+    }
+    if (shown !== text) {
+      masked += json.slice(copiedTo, start) + JSON.stringify(shown);
+      copiedTo = end;
+    }
+    start = json.indexOf('"', end);
+  }
+  return masked + json.slice(copiedTo);
+}
