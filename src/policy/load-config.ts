@@ -5,6 +5,7 @@ import { SallyportError } from '../wire/errors.js';
 import { type Config, ConfigSchema } from './config-schema.js';
 import { isDraftcatKey } from './draftcat-keys.js';
 import { readText } from './read-text.js';
+import { inlineContracts } from './sections/contracts.js';
 import { withTelegramVariables } from './telegram-variables.js';
 import { conform } from './yaml/conform.js';
 import { formatPath, formatProblem, type Problem } from './yaml/problem.js';
@@ -66,7 +67,7 @@ export function parseConfig(
   text: string,
   file: string = DEFAULT_FILES[0],
 ): Pick<LoadedConfig, 'config' | 'warnings'> {
-  const { config, problems } = reviewConfig(text);
+  const { config, problems } = reviewConfig(text, dirname(file));
   const messages = (level: Problem['level']): string[] =>
     problems.filter((problem) => problem.level === level).map((problem) => formatProblem(file, problem));
   if (!config) throw new SallyportError('bad_setup', messages('error').join('\n'));
@@ -74,12 +75,17 @@ export function parseConfig(
 }
 
 /** Every error and warning, and the config if there is no error. */
-export function reviewConfig(text: string): { config: Config | undefined; problems: Problem[] } {
+export function reviewConfig(
+  text: string,
+  folder = '.',
+): { config: Config | undefined; problems: Problem[] } {
   const yaml = readYaml(text);
   const { value, problems, ignored } = conform(ConfigSchema, yaml, isDraftcatKey);
   if (ignored[0]) {
     const message = `ignoring draftcat settings that Sallyport has no use for: ${ignored.map(formatPath).join(', ')}`;
     problems.push({ level: 'warning', path: formatPath(ignored[0]), ...yaml.locate(ignored[0]), message });
   }
+  const unreadable = value && inlineContracts(value.tool_gate, folder, yaml);
+  if (unreadable) return { config: undefined, problems: [...problems, unreadable] };
   return { config: value, problems };
 }

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { Command } from 'commander';
 import { ConfigSchema } from '../../policy/config-schema.js';
 import { findConfig, reviewConfig } from '../../policy/load-config.js';
@@ -25,7 +26,7 @@ export function validateCommand(): Command {
 
 function validate({ config, strict, json }: Options): void {
   const file = findConfig(config);
-  const { problems } = reviewConfig(readText(file));
+  const { problems } = reviewConfig(readText(file), dirname(file));
   const errors = problems.filter(({ level }) => level === 'error').length;
   const warnings = problems.length - errors;
   const failed = errors > 0 || (strict && warnings > 0);

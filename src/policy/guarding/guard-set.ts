@@ -1,3 +1,4 @@
+import { PREDICATES } from '../../guards/contracts/contract.js';
 import type { CallCheck, Enforcement, Traits } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { PHASES, type ResultCheck } from '../../guards/result-guard.js';
@@ -67,8 +68,20 @@ export function compileGuards(gate: Config['tool_gate']): GuardSet {
       return guardOf(config, kind, kind.compile(config as never));
     });
 
+  const { contracts = [] } = gate;
+  if (typeof contracts === 'string') throw new Error('the contracts file has not been read');
+  const predicates = contracts.flatMap(({ tool, predicates }) =>
+    predicates.map((predicate): Guard => {
+      const kind = PREDICATES[predicate.kind];
+      const name = `contract.${predicate.kind}`;
+      // Not by position, so that an edit to another contract leaves this one's memory where it is.
+      const id = JSON.stringify([name, tool.toLowerCase(), predicate.argument]);
+      const check = kind.compile({ ...predicate }, toolMatcher([tool]));
+      return { ...guardOf({ ...predicate, name, tools: [tool] }, kind, check), rule: name, id };
+    }),
+  );
   const results = compile(RESULT_GUARDS, gate.result_guards);
-  const calls = [...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
+  const calls = [...predicates, ...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
   const listeners = calls.filter(({ check }) => check.onInput || check.onAllow || check.onResult);
   return {
     calls,

@@ -12,6 +12,7 @@ import {
   name,
   variable,
 } from '../../wire/fields.js';
+import { ContractsSchema } from './contracts.js';
 import { ExecutionGrantSchema } from './execution-grant.js';
 import { CallGuardsSchema, checkGuards, ResultGuardsSchema } from './guards.js';
 import { patternComplaints, ToolRuleSchema } from './tool-rule.js';
@@ -42,6 +43,7 @@ export const ToolGateSchema = checked(
         description:
           'What a block by a guard or a contract does: nothing, refuse the call, or also end the run.',
       }),
+      contracts: Type.Optional(ContractsSchema),
       guards: CallGuardsSchema,
       result_guards: ResultGuardsSchema,
       run_idle: checked(

@@ -1,0 +1,108 @@
+/** What a predicate of a contract is, and the parts that predicates share. */
+import { type Static, type TArray, type TObject, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
+import { asText, type Complaint, checked, field, flag } from '../../wire/fields.js';
+import { compileGlob } from '../../wire/glob.js';
+import type { Json } from '../../wire/json.js';
+import { LIMITS } from '../../wire/limits.js';
+import { quoted } from '../../wire/visible.js';
+import type { CallCheck, GuardedCall, Opinion, Traits } from '../guard.js';
+
+export interface PredicateKind<Options extends TObject = TObject> extends Traits {
+  description: string;
+  options: Options;
+  /** `isOwnTool` tells the contract's tool from the others of a run. */
+  compile(options: Static<Options>, isOwnTool: (tool: string) => boolean): CallCheck;
+}
+
+/** Types `compile` by the options, and lets kinds with different options share a table. */
+export function predicate<Options extends TObject>(kind: PredicateKind<Options>): PredicateKind {
+  return kind as unknown as PredicateKind;
+}
+
+export function trimmedText(maxLength: number, description?: string): TUnsafe<string> {
+  return field({ type: 'string', minLength: 1, maxLength, description }, (typed) =>
+    typeof typed === 'string' ? typed.trim() : asText(typed),
+  );
+}
+
+export function plainName(description?: string): TUnsafe<string> {
+  return checked(trimmedText(LIMITS.nameLength, description), (name) =>
+    /\p{Cc}/u.test(name) ? [{ message: 'must not hold a control character' }] : [],
+  );
+}
+
+export function toolName(description?: string): TUnsafe<string> {
+  return checked(plainName(description), (name): Complaint[] => {
+    try {
+      compileGlob(name);
+      return [];
+    } catch {
+      return [{ message: 'must be a tool name or a valid glob' }];
+    }
+  });
+}
+
+export function listOf<Item extends TSchema>(item: Item, description: string): TArray<Item> {
+  return Type.Array(item, { minItems: 1, maxItems: 256, description });
+}
+
+/** One of some words in mixed case. YAML may spell it in any case. */
+export function word<const Word extends string>(words: readonly Word[], description?: string): TUnsafe<Word> {
+  return field(
+    { type: 'string', enum: words, description },
+    (typed) => spelled(words, typed) ?? asText(typed),
+  );
+}
+
+export function spelled(words: readonly string[], typed: Json | undefined): string | undefined {
+  const wanted = String(typed).trim().toLowerCase();
+  return words.find((candidate) => candidate.toLowerCase() === wanted);
+}
+
+/** The options of every predicate that reads an argument. */
+export const ARGUMENT = {
+  argument: plainName('A top-level key of the arguments, in its exact letter case.'),
+  optional: Type.Optional(flag({ description: 'Pass a call in which the argument is missing or null.' })),
+};
+
+export interface Subject {
+  argument: string;
+  optional?: boolean;
+}
+
+/** `flaw` continues "the argument ...", and holds nothing of its value. */
+export function objectTo({ argument }: Subject, flaw: string): Opinion {
+  return { objection: { reason: `argument ${quoted(argument)} ${flaw}` } };
+}
+
+/** The argument's value, or else the opinion on a call that has none to judge. */
+export function argumentOf(subject: Subject, { args }: GuardedCall): { value: Json } | { opinion: Opinion } {
+  const { argument, optional } = subject;
+  const folded = foldKey(argument);
+  // Some decoders, such as Go's, would hand the tool `CC` as its `cc`.
+  for (const key of args?.keys() ?? [])
+    if (key !== argument && foldKey(key) === folded)
+      return { opinion: objectTo(subject, 'is given in another letter case') };
+  const value = args?.get(argument) ?? null;
+  if (value !== null) return { value };
+  return { opinion: optional ? {} : objectTo(subject, 'is missing or null') };
+}
+
+/** A check that needs only the call. */
+export function argumentCheck(
+  subject: Subject,
+  flawOf: (value: Json, call: GuardedCall) => string | undefined,
+): CallCheck {
+  return {
+    judge(call) {
+      const found = argumentOf(subject, call);
+      if ('opinion' in found) return found.opinion;
+      const flaw = flawOf(found.value, call);
+      return flaw === undefined ? undefined : objectTo(subject, flaw);
+    },
+  };
+}
+
+function foldKey(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
