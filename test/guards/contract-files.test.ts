@@ -36,8 +36,8 @@ test('a builder is immutable, and refuses what a file could not hold', () => {
 });
 
 test.each([
-  [`invalid_json at $.contracts[0].predicates[1]`, withPredicates(`${PII},`)],
-  ['invalid_json at $:', `// note\n${withPredicates(PII)}`],
+  ['invalid_json at $.contracts[0].predicates[1]: JSON allows no trailing comma', withPredicates(`${PII},`)],
+  ['invalid_json at $: JSON has no comments', `// note\n${withPredicates(PII)}`],
   [`duplicate_property at ${FIRST}.kind`, withPredicates('{"kind":"piiScan","kind":"hunter2"}')],
   ['unsupported_schema at $.schema', '{"schema":"hunter2","rules":[]}'],
   ['unknown_property at $.$schema', withPredicates(PII).replace('{', '{"$schema":"hunter2",')],

@@ -40,8 +40,15 @@ function jsonOf(text: string): Json {
     const [, position, problem = ''] = /position (\d+): (.*)/s.exec(messageOf(error)) ?? [];
     const before = text.slice(0, Number(position));
     const code = problem.startsWith('duplicate key') ? 'duplicate_property' : 'invalid_json';
-    return refuse(code, pathAfter(before), `${problem}, on line ${before.split(/\r\n?|\n/).length}`);
+    const cause = habitAt(before, text.charAt(before.length)) ?? problem;
+    return refuse(code, pathAfter(before), `${cause}, on line ${before.split(/\r\n?|\n/).length}`);
   }
+}
+
+/** Names what other formats allow and JSON does not. */
+function habitAt(before: string, next: string): string | undefined {
+  if (next === '/' || next === '#') return 'JSON has no comments';
+  return /[\]}]/.test(next) && before.trimEnd().endsWith(',') ? 'JSON allows no trailing comma' : undefined;
 }
 
 /** The place that a reader has reached after this sound beginning of a document. */
