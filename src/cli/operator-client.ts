@@ -1,5 +1,6 @@
 import type { Answer, PendingApproval } from '../wire/answer.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
+import type { GuardTiming } from '../wire/guard-timing.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import { LIMITS } from '../wire/limits.js';
 import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
@@ -60,6 +61,10 @@ export function endGrant(access: OperatorAccess, id: string): Promise<StandingGr
 
 export async function readFreeze(access: OperatorAccess): Promise<FreezeState> {
   return (await answerWith<{ freeze: FreezeState }>('freeze', access, 'operator/status')).freeze;
+}
+
+export async function listGuards(access: OperatorAccess): Promise<GuardTiming[]> {
+  return (await answerWith<{ guards: GuardTiming[] }>('guards', access, 'operator/guards')).guards;
 }
 
 export function requestReload(access: OperatorAccess): Promise<ReloadReport> {

@@ -90,7 +90,7 @@ function urlOf({ address, family, port }: AddressInfo): string {
 }
 
 function logEvent(logger: Logger, event: GateEvent): void {
-  if (event.type === 'fault') logger.error(event.message);
+  if (event.type === 'fault') logger[event.isWarning ? 'warn' : 'error'](event.message);
   else if (event.type === 'change')
     logger.info({ operator: event.operator, receipt_id: event.receiptId }, event.change);
   else {

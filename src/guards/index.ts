@@ -66,3 +66,13 @@ function scratchMemory(): Memory {
     set: (key, value) => records.set(key, value),
   };
 }
+
+export type {
+  ExactNumber,
+  GuardCost,
+  GuardModule,
+  ModuleAnswer,
+  ModuleCall,
+  ProbeModule,
+  ProbeOutcome,
+} from './module-contract.js';

@@ -3,8 +3,10 @@ import { blockStorm } from './call/block-storm.js';
 import { canary } from './call/canary.js';
 import { domainAllowList } from './call/domain-allow-list.js';
 import { forbiddenTool } from './call/forbidden-tool.js';
+import { userModule } from './call/module.js';
 import { monetaryLimit } from './call/monetary-limit.js';
 import { perToolBudget } from './call/per-tool-budget.js';
+import { probe } from './call/probe.js';
 import { referentialIntegrity } from './call/referential-integrity.js';
 import { rewrite } from './call/rewrite.js';
 import { runBudget } from './call/run-budget.js';
@@ -36,6 +38,8 @@ export const CALL_GUARDS: Record<string, GuardKind> = {
   skill_script: skillScript,
   canary,
   rewrite,
+  probe,
+  module: userModule,
 };
 
 /** Every `kind` of `tool_gate.result_guards`. */

@@ -7,6 +7,7 @@ import { consume } from './commands/consume.js';
 import { deny } from './commands/deny.js';
 import { freeze, unfreeze } from './commands/freeze.js';
 import { grant, grants, ungrant } from './commands/grant.js';
+import { guardTimings } from './commands/guard-timings.js';
 import { hangUp } from './commands/hang-up.js';
 import { pending } from './commands/pending.js';
 import { poll } from './commands/poll.js';
@@ -34,6 +35,7 @@ export const COMMANDS = {
   freeze,
   grant,
   grants,
+  guardTimings,
   hangUp,
   pending,
   poll,

@@ -7,6 +7,7 @@ import type { GateEvent } from './events.js';
 import { Supervisor } from './supervisor.js';
 import { startSweeper } from './sweeper.js';
 import { createVault } from './vault.js';
+import { startWatchdog } from './watchdog.js';
 
 /** The gate as its entrances see it, whether it runs in their thread or in its own. */
 export interface Engine {
@@ -27,9 +28,16 @@ export interface EngineOptions {
 /** An engine in this thread, which has reconciled what the last one left and sweeps until it is closed. */
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { engine, supervisor } = assemble(options);
-  await engine.call('reconcile');
+  try {
+    supervisor.modules = await supervisor.startModules(supervisor.policy);
+    await engine.call('reconcile');
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+  const stopWatchdog = startWatchdog(supervisor);
   const stopSweeper = startSweeper(supervisor);
-  return { ...engine, close: () => stopSweeper().then(engine.close) };
+  return { ...engine, close: () => stopSweeper().then(stopWatchdog).then(engine.close) };
 }
 
 /** An engine for a second process beside a running gate, whose pending work it leaves alone. */
@@ -65,6 +73,7 @@ function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine
     },
     async close() {
       await Promise.allSettled(underWay);
+      supervisor.modules?.close();
       await store.close();
     },
   };

@@ -30,10 +30,12 @@ export interface ChangeEvent {
   receiptId: string;
 }
 
-/** Work that no caller waits for, such as a sweep, failed. It will be tried again. */
+/** Something that no answer explains went wrong, such as a sweep or a user's module. */
 export interface FaultEvent {
   type: 'fault';
   message: string;
+  /** Nothing has failed yet. */
+  isWarning?: boolean;
 }
 
 export type GateEvent = ActionEvent | ChangeEvent | FaultEvent;

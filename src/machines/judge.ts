@@ -32,13 +32,15 @@ export function callOf({ actionId, tool, caller, definitionHash, cwd, batch }: A
 /** A call as it is judged again at approval: only the guards that count something look afresh. */
 export function recalled(policy: Policy, call: Call, findings: Finding[] = []): Call {
   const opinions = new Map<string, Opinion>();
-  for (const { id, name, isMetered, asksHuman, enforcement } of policy.guards.calls) {
-    const verdict = asksHuman ? 'ask' : 'block';
+  for (const { id, name, isMetered, enforcement } of policy.guards.calls) {
     const objection = findings.find(
       (found) =>
-        found.guard === name && found.verdict === verdict && found.enforced === (enforcement !== 'warn_only'),
+        found.guard === name &&
+        found.verdict !== 'mutate' &&
+        found.enforced === (enforcement !== 'warn_only'),
     );
-    if (!isMetered) opinions.set(id, { objection });
+    if (!isMetered)
+      opinions.set(id, { objection: objection && { ...objection, asksHuman: objection.verdict === 'ask' } });
   }
   return {
     ...call,

@@ -4,6 +4,7 @@ import { type Action, type ActionAddress, findAction, reach } from './actions.js
 import { resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { HeldCalls } from './held-calls.js';
+import { type Modules, startModules } from './modules/modules.js';
 import { ToolQueues } from './tool-queues.js';
 import type { Turn } from './turn.js';
 import type { Vault } from './vault.js';
@@ -12,6 +13,8 @@ import type { Vault } from './vault.js';
 export class Supervisor {
   readonly held = new HeldCalls();
   readonly queues = new ToolQueues();
+  /** Those of `policy`. An engine that is only attached runs none. */
+  modules?: Modules;
 
   constructor(
     readonly store: Store,
@@ -19,6 +22,10 @@ export class Supervisor {
     public policy: Policy,
     readonly publish: (event: GateEvent) => void,
   ) {}
+
+  startModules(policy: Policy): Promise<Modules> {
+    return startModules(policy, (message) => this.publish({ type: 'fault', message }));
+  }
 
   /** A turn in the queue of `tool`. The slot is free again before the commit, so a busy tool still batches. */
   run<Result>(tool: string, work: (turn: Turn) => Result): Promise<Result> {

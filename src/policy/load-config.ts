@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import { SallyportError } from '../wire/errors.js';
 import { type Config, ConfigSchema } from './config-schema.js';
 import { isDraftcatKey } from './draftcat-keys.js';
+import { pinModules } from './guarding/module-files.js';
 import { readText } from './read-text.js';
 import { inlineContracts } from './sections/contracts.js';
 import { withTelegramVariables } from './telegram-variables.js';
@@ -31,6 +32,7 @@ export function loadConfig(path?: string, excerpt = (text: string): string => te
   const folder = dirname(file);
   const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
+  pinModules(config, folder);
   if (config.telegram) config.telegram = withTelegramVariables(config.telegram, env);
   return { path: resolve(file), config, env, warnings };
 }

@@ -4,6 +4,7 @@ import { ask } from './routes/ask.js';
 import { approve, deny } from './routes/decisions.js';
 import { freeze, unfreeze } from './routes/freeze.js';
 import { endGrant, issueGrant, listGrants } from './routes/grants.js';
+import { guardTimings } from './routes/guard-timings.js';
 import { health, readiness } from './routes/health.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
@@ -32,6 +33,7 @@ export const ROUTES: Route[] = [
   approve,
   deny,
   status,
+  guardTimings,
   freeze,
   unfreeze,
   listGrants,

@@ -14,13 +14,13 @@ function file(name, text) {
   return join(folder, name);
 }
 
-function run(command, ...words) {
+async function run(command, ...words) {
   const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
   try {
-    command
+    await command
       .exitOverride()
       .configureOutput({ writeErr() {} })
-      .parse(words, { from: 'user' });
+      .parseAsync(words, { from: 'user' });
     return { output: write.mock.calls.map(([text]) => text).join(''), status: process.exitCode ?? 0 };
   } finally {
     write.mockRestore();
@@ -45,8 +45,8 @@ const config = file(
 const check = (...words) => run(gateCheckCommand(), '--config', config, ...words);
 const validate = (text, ...words) => run(validateCommand(), '--config', file('other.yaml', text), ...words);
 
-test('gate check says why a human would be asked', () => {
-  expect(check('create_invoice', '--args', '{"customer": "acme", "amount": 800}')).toEqual({
+test('gate check says why a human would be asked', async () => {
+  expect(await check('create_invoice', '--args', '{"customer": "acme", "amount": 800}')).toEqual({
     status: 0,
     output: `ASK  create_invoice
   reason: a human decides
@@ -56,8 +56,15 @@ test('gate check says why a human would be asked', () => {
   });
 });
 
-test('gate check counts what was spent today', () => {
-  const { output } = check('create_invoice', '--args', '{"amount": 300}', '--spent', 'amount=9800', '--json');
+test('gate check counts what was spent today', async () => {
+  const { output } = await check(
+    'create_invoice',
+    '--args',
+    '{"amount": 300}',
+    '--spent',
+    'amount=9800',
+    '--json',
+  );
   expect(JSON.parse(output)).toMatchObject({
     decision: 'deny',
     rule: 'max_per_day.amount',
@@ -65,11 +72,13 @@ test('gate check counts what was spent today', () => {
   });
 });
 
-test('gate check takes a definition and a count of calls', () => {
+test('gate check takes a definition and a count of calls', async () => {
   const definition = ['--definition', file('tool.json', '\uFEFF{"b": 2,\r\n"a": 1}')];
-  expect(check('send_email').output).toContain('rule:   definition');
-  expect(check('send_email', ...definition, '--calls', '199').output).toMatch(/^ALLOW/);
-  expect(check('send_email', ...definition, '--calls', '200').output).toContain('rule:   max_calls_per_day');
+  expect((await check('send_email')).output).toContain('rule:   definition');
+  expect((await check('send_email', ...definition, '--calls', '199')).output).toMatch(/^ALLOW/);
+  expect((await check('send_email', ...definition, '--calls', '200')).output).toContain(
+    'rule:   max_calls_per_day',
+  );
 });
 
 test.each([
@@ -79,18 +88,21 @@ test.each([
   ['--spent', 'amount=-1', 'total of 0 or more'],
   ['--calls', '1.5', 'whole number'],
   ['--definition', join(folder, 'absent.json'), 'cannot read'],
-])('gate check refuses a bad %s', (flag, value, cause) => {
-  expect(() => check('create_invoice', flag, value)).toThrow(cause);
+])('gate check refuses a bad %s', async (flag, value, cause) => {
+  await expect(check('create_invoice', flag, value)).rejects.toThrow(cause);
 });
 
-test('validate passes a warning unless it is strict', () => {
-  expect(validate('tool_gate: {}')).toEqual({ status: 0, output: 'OK\n' });
-  expect(validate('pipelines: []')).toEqual({ status: 0, output: expect.stringMatching(/^WARN .*\nOK\n$/) });
-  expect(validate('pipelines: []', '--strict').status).toBe(1);
+test('validate passes a warning unless it is strict', async () => {
+  expect(await validate('tool_gate: {}')).toEqual({ status: 0, output: 'OK\n' });
+  expect(await validate('pipelines: []')).toEqual({
+    status: 0,
+    output: expect.stringMatching(/^WARN .*\nOK\n$/),
+  });
+  expect((await validate('pipelines: []', '--strict')).status).toBe(1);
 });
 
-test('validate fails on an error, and gives its place as JSON', () => {
-  const { status, output } = validate('state:\n  pth: x', '--json');
+test('validate fails on an error, and gives its place as JSON', async () => {
+  const { status, output } = await validate('state:\n  pth: x', '--json');
   expect(status).toBe(1);
   expect(JSON.parse(output)).toMatchObject({
     errors: 1,
@@ -99,11 +111,11 @@ test('validate fails on an error, and gives its place as JSON', () => {
   });
 });
 
-test('validate prints the schema without reading a config', () => {
-  expect(JSON.parse(validate('[', '--schema').output).properties).toHaveProperty('tool_gate');
+test('validate prints the schema without reading a config', async () => {
+  expect(JSON.parse((await validate('[', '--schema')).output).properties).toHaveProperty('tool_gate');
 });
 
-test('gate check resolves paths against --cwd, and asks as --caller', () => {
+test('gate check resolves paths against --cwd, and asks as --caller', async () => {
   const config = file(
     'callers.yaml',
     `tool_gate:
@@ -111,9 +123,11 @@ test('gate check resolves paths against --cwd, and asks as --caller', () => {
       tools: [{name: write, args: {file: {path: {under: [/srv]}}}}]`,
   );
   const check = (...words) =>
-    run(gateCheckCommand(), 'write', '--config', config, '--args', '{"file": "a"}', ...words).output;
-  expect(check()).toMatch(/^ASK/);
-  expect(check('--cwd', '/srv')).toMatch(/^ALLOW/);
-  expect(check('--cwd', '/srv', '--caller', 'reader')).toContain('caller.tools');
-  expect(() => check('--caller', 'nobody')).toThrow('not in tool_gate.callers');
+    run(gateCheckCommand(), 'write', '--config', config, '--args', '{"file": "a"}', ...words).then(
+      ({ output }) => output,
+    );
+  expect(await check()).toMatch(/^ASK/);
+  expect(await check('--cwd', '/srv')).toMatch(/^ALLOW/);
+  expect(await check('--cwd', '/srv', '--caller', 'reader')).toContain('caller.tools');
+  await expect(check('--caller', 'nobody')).rejects.toThrow('not in tool_gate.callers');
 });

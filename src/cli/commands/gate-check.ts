@@ -1,15 +1,15 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { decide } from '../../policy/decide.js';
 import { loadConfig } from '../../policy/load-config.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { readText } from '../../policy/read-text.js';
 import { amountOf } from '../../wire/amount.js';
 import { SallyportError } from '../../wire/errors.js';
-import { hashJson } from '../../wire/hash.js';
 import { quoted } from '../../wire/visible.js';
 import { idleTotals } from '../offline/idle-totals.js';
 import { objectFrom } from '../offline/json-input.js';
-import { printReport, reportOf } from '../offline/report.js';
+import { withLoneCalls } from '../offline/lone-call.js';
+import { printReport, warn } from '../offline/report.js';
+import { hashOf } from '../offline/run-case.js';
 import { configOption, jsonOption } from '../options.js';
 import { printJson } from '../print.js';
 
@@ -39,7 +39,7 @@ export function gateCheckCommand(): Command {
     .action(check);
 }
 
-function check(tool: string, options: Options): void {
+async function check(tool: string, options: Options): Promise<void> {
   const args = objectFrom('--args', () => options.args ?? 'null');
   const definition = objectFrom('--definition', () =>
     options.definition === undefined ? 'null' : readText(options.definition),
@@ -57,16 +57,10 @@ function check(tool: string, options: Options): void {
     );
   const policy = compilePolicy(config);
   warnings.push(...idleTotals(policy, tool, totals));
-  for (const warning of warnings) process.stderr.write(`warning: ${warning}\n`);
+  warnings.forEach(warn);
 
-  const call = {
-    tool,
-    args,
-    cwd,
-    caller,
-    definitionHash: definition?.size ? hashJson(definition) : undefined,
-  };
-  const report = reportOf(tool, decide(policy, call, { totals }));
+  const call = { tool, args, cwd, caller, batch: [tool], definitionHash: hashOf(definition) };
+  const { report } = await withLoneCalls(policy, (decideAlone) => decideAlone(call, totals));
   if (options.json) printJson(report);
   else printReport(report);
 }

@@ -9,6 +9,7 @@ const SUBCOMMANDS: CommandTable = {
   freeze: async () => (await import('./gate-freeze.js')).gateFreezeCommand(),
   unfreeze: async () => (await import('./gate-freeze.js')).gateUnfreezeCommand(),
   status: async () => (await import('./gate-freeze.js')).gateStatusCommand(),
+  guards: async () => (await import('./gate-guards.js')).gateGuardsCommand(),
   grant: async () => (await import('./gate-grant.js')).gateGrantCommand(),
   grants: async () => (await import('./gate-grant.js')).gateGrantsCommand(),
   ungrant: async () => (await import('./gate-grant.js')).gateUngrantCommand(),

@@ -4,6 +4,7 @@ import { ConfigSchema } from '../../policy/config-schema.js';
 import { findConfig, reviewConfig } from '../../policy/load-config.js';
 import { readText } from '../../policy/read-text.js';
 import { formatProblem } from '../../policy/yaml/problem.js';
+import { moduleProblems } from '../module-problems.js';
 import { configOption, jsonOption } from '../options.js';
 import { print, printJson } from '../print.js';
 
@@ -24,9 +25,10 @@ export function validateCommand(): Command {
     .action((options: Options) => (options.schema ? printJson(ConfigSchema) : validate(options)));
 }
 
-function validate({ config, strict, json }: Options): void {
+async function validate({ config, strict, json }: Options): Promise<void> {
   const file = findConfig(config);
-  const { problems } = reviewConfig(readText(file), dirname(file));
+  const { config: sound, problems } = reviewConfig(readText(file), dirname(file));
+  if (sound) problems.push(...(await moduleProblems(sound, file)));
   const errors = problems.filter(({ level }) => level === 'error').length;
   const warnings = problems.length - errors;
   const failed = errors > 0 || (strict && warnings > 0);

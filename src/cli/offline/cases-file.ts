@@ -1,4 +1,4 @@
-import { type Static, type TOptional, type TUnsafe, Type } from '@sinclair/typebox';
+import { type Static, type TObject, type TOptional, type TUnsafe, Type } from '@sinclair/typebox';
 import { readText } from '../../policy/read-text.js';
 import { conform } from '../../policy/yaml/conform.js';
 import { formatProblem } from '../../policy/yaml/problem.js';
@@ -10,12 +10,15 @@ import {
   choice,
   dictionary,
   field,
+  flag,
   integer,
   mapping,
   name,
   text,
+  VARIANT,
 } from '../../wire/fields.js';
-import { type JsonObject, toPlain } from '../../wire/json.js';
+import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
+import { writeJson } from '../../wire/write-json.js';
 
 /** Kept as it was read, so that every number is spelled as it would be in a request. */
 const exactObject = (): TOptional<TUnsafe<JsonObject | null>> =>
@@ -29,27 +32,71 @@ const Total = checked(amount({}), (total) =>
   total.startsWith('-') ? [{ message: 'must not be negative' }] : [],
 );
 
-const CaseSchema = mapping({
-  name: Type.Optional(text({})),
+const CALL = {
   tool: name({}),
   args: exactObject(),
   definition: exactObject(),
   cwd: Type.Optional(text({})),
-  caller: Type.Optional(name({})),
-  spent: dictionary(Total, { default: {} }),
-  calls: Type.Optional(integer({ minimum: 0 })),
+  batch: Type.Optional(Type.Array(name({}))),
   expect: Type.Optional(choice(['allow', 'deny', 'ask'], {})),
   rule: Type.Optional(text({})),
+};
+const HEADING = { name: Type.Optional(text({})), caller: Type.Optional(name({})) };
+
+const CallCaseSchema = mapping({
+  ...HEADING,
+  ...CALL,
+  spent: dictionary(Total, { default: {} }),
+  calls: Type.Optional(integer({ minimum: 0 })),
 });
 
-const ExpectingCaseSchema = { ...CaseSchema, required: ['tool', 'expect'] };
+const CallStepSchema = checked(
+  mapping({
+    ...CALL,
+    turn: Type.Optional(name({})),
+    human: Type.Optional(choice(['approve', 'deny'], {})),
+    result: Type.Optional(field<string>({}, (typed) => writeJson(typed))),
+    is_error: Type.Optional(flag({})),
+    expect_result: Type.Optional(choice(['allow', 'redact', 'block'], {})),
+  }),
+  ({ result, expect_result }) =>
+    expect_result && result === undefined
+      ? [{ at: ['expect_result'], message: 'needs a `result` to judge' }]
+      : [],
+);
 
-export type Case = Static<typeof CaseSchema> & { name: string };
+const RunCaseSchema = mapping({
+  ...HEADING,
+  steps: checked(Type.Array(either('input', mapping({ input: text({}) }), CallStepSchema)), (steps) =>
+    steps.some((step) => 'tool' in step) ? [] : [{ message: 'must have at least one call' }],
+  ),
+});
+
+export type CallStep = Static<typeof CallStepSchema>;
+export type CallCase = Static<typeof CallCaseSchema> & { name: string };
+export type RunCase = Static<typeof RunCaseSchema> & { name: string };
+export type Case = CallCase | RunCase;
+
+/** A mapping that is read in one of two ways, by whether it has `key`. */
+function either<With extends TObject, Without extends TObject>(
+  key: string,
+  withKey: With,
+  without: Without,
+): TUnsafe<Static<With> | Static<Without>> {
+  return Type.Unsafe({
+    if: { type: 'object', required: [key] },
+    // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword.
+    then: withKey,
+    else: without,
+    [VARIANT]: (typed: Json) => (typed instanceof Map && typed.has(key) ? withKey : without),
+  });
+}
 
 /** Throws every error at once, as a usage error. */
 export function readCases(file: string, { needsExpect }: { needsExpect: boolean }): Case[] {
+  const callCase = needsExpect ? { ...CallCaseSchema, required: ['tool', 'expect'] } : CallCaseSchema;
   const schema = mapping(
-    { cases: Type.Array(needsExpect ? ExpectingCaseSchema : CaseSchema, { default: [] }) },
+    { cases: Type.Array(either('steps', RunCaseSchema, callCase as typeof CallCaseSchema), { default: [] }) },
     { default: {} },
   );
   const { value, problems } = conform(schema, readYaml(readText(file)));

@@ -1,5 +1,8 @@
 import type { Verdict } from '../../policy/verdict.js';
+import type { Finding } from '../../wire/finding.js';
+import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
+import { writeJson } from '../../wire/write-json.js';
 import { print } from '../print.js';
 
 /** A verdict as `gate check` and `gate test` show it. */
@@ -10,9 +13,14 @@ export interface Report {
   reason: string;
   why?: string;
   totals?: string[];
+  findings?: Finding[];
+  /** Only when a guard has rewritten them. */
+  args?: Json;
+  terminate?: boolean;
 }
 
-export function reportOf(tool: string, { decision, rule, liveReason, caps }: Verdict): Report {
+export function reportOf(tool: string, verdict: Verdict, rewrittenArgs?: Json): Report {
+  const { decision, rule, liveReason, caps, findings, terminates } = verdict;
   const words = decision === 'ask' ? { reason: 'a human decides', why: liveReason } : { reason: liveReason };
   return {
     tool,
@@ -20,16 +28,33 @@ export function reportOf(tool: string, { decision, rule, liveReason, caps }: Ver
     rule,
     ...words,
     totals: caps.length > 0 ? caps.map(({ text }) => text) : undefined,
+    findings: findings.length > 0 ? findings.map(({ concealed: _, ...finding }) => finding) : undefined,
+    args: rewrittenArgs,
+    terminate: terminates || undefined,
   };
 }
 
-export function printReport({ tool, decision, rule, reason, why, totals = [] }: Report, lead = ''): void {
-  print(visible(`${lead}${decision.toUpperCase()}  ${tool}`));
-  const lines = [
-    ['rule:', rule],
-    ['reason:', reason],
-    ['why:', why],
-    ...totals.map((total) => ['today:', total]),
-  ];
-  for (const [label = '', text] of lines) if (text) print(`  ${label.padEnd(7)} ${visible(text)}`);
+export function printReport(report: Report, lead = '', margin = ''): void {
+  const { tool, decision, rule, reason, why, totals = [], findings = [], args, terminate } = report;
+  print(visible(`${margin}${lead}${decision.toUpperCase()}  ${tool}`));
+  const show = (label: string, text?: string): void => printDetail(margin, label, text);
+  show('rule:', rule);
+  show('reason:', reason);
+  show('why:', why);
+  for (const total of totals) show('today:', total);
+  for (const finding of findings) show('guard:', describeFinding(finding));
+  if (args !== undefined) show('args:', writeJson(args));
+  if (terminate) show('run:', 'terminated');
+}
+
+export function printDetail(margin: string, label: string, text?: string): void {
+  if (text) print(`${margin}  ${label.padEnd(7)} ${visible(text)}`);
+}
+
+export function describeFinding({ guard, verdict, enforced, reason }: Finding): string {
+  return `${guard} (${verdict}${enforced ? '' : ', not enforced'}): ${reason}`;
+}
+
+export function warn(warning: string): void {
+  process.stderr.write(`warning: ${warning}\n`);
 }

@@ -1,34 +1,77 @@
-import { decide } from '../../policy/decide.js';
-import type { Policy } from '../../policy/policy.js';
-import type { Verdict } from '../../policy/verdict.js';
+import type { Config } from '../../policy/config-schema.js';
+import { compilePolicy } from '../../policy/policy.js';
 import { hashJson } from '../../wire/hash.js';
-import { quoted } from '../../wire/visible.js';
-import type { Case } from './cases-file.js';
+import type { JsonObject } from '../../wire/json.js';
+import type { CallCase, CallStep, Case, RunCase } from './cases-file.js';
+import { type Decided, withLoneCalls } from './lone-call.js';
+import { type Played, type ScratchGate, withScratchGate } from './scratch-gate.js';
 
-/** Decides one case, with today's totals from the case in place of the store's. */
-export function runCase(policy: Policy, testCase: Case): Verdict {
-  const { tool, args = null, definition, cwd, caller } = testCase;
-  const definitionHash = definition?.size ? hashJson(definition) : undefined;
-  return decide(policy, { tool, args, definitionHash, cwd, caller }, { totals: totalsOf(testCase) });
+export interface PlayedStep {
+  /** Its place among the case's steps, from 1. */
+  number: number;
+  step: CallStep;
+  played: Played;
 }
 
-export function totalsOf({ spent, calls }: Case): Map<string, string> {
+export type Outcome = ({ testCase: CallCase } & Decided) | { testCase: RunCase; steps: PlayedStep[] };
+
+const RUN_ID = 'case';
+
+/** Decides each case by itself: no case sees what another did. */
+export function runCases(config: Config, cases: Case[]): Promise<Outcome[]> {
+  return withLoneCalls(compilePolicy(config), async (decideAlone) => {
+    const outcomes: Outcome[] = [];
+    for (const testCase of cases) {
+      if ('steps' in testCase) {
+        outcomes.push({
+          testCase,
+          steps: await withScratchGate(config, (gate) => playSteps(gate, testCase)),
+        });
+        continue;
+      }
+      const { tool, args = null, definition, cwd, caller, batch = [tool] } = testCase;
+      const call = { tool, args, definitionHash: hashOf(definition), cwd, caller, batch };
+      outcomes.push({ testCase, ...(await decideAlone(call, totalsOf(testCase))) });
+    }
+    return outcomes;
+  });
+}
+
+async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise<PlayedStep[]> {
+  const run = { runId: RUN_ID, caller };
+  const calls = steps.filter((step) => 'tool' in step);
+  const results: PlayedStep[] = [];
+  // Under `run_token_env`, only a run that has had input is open.
+  await gate.input({ ...run, text: '' });
+  for (const [index, step] of steps.entries()) {
+    if ('input' in step) {
+      await gate.input({ ...run, text: step.input });
+      continue;
+    }
+    const { tool, args = null, definition, cwd, turn, human, result } = step;
+    const siblings = turn === undefined ? [step] : calls.filter((other) => other.turn === turn);
+    const played = await gate.play({
+      ...run,
+      agent: caller ?? '',
+      tool,
+      args,
+      cwd,
+      definitionHash: hashOf(definition),
+      turn: turn === undefined ? `step ${index}` : `turn ${turn}`,
+      batch: step.batch ?? siblings.map((sibling) => sibling.tool),
+      human,
+      result: result === undefined ? undefined : { content: result, isError: step.is_error ?? false },
+    });
+    results.push({ number: index + 1, step, played });
+  }
+  return results;
+}
+
+export function hashOf(definition: JsonObject | null | undefined): string | undefined {
+  return definition?.size ? hashJson(definition) : undefined;
+}
+
+export function totalsOf({ spent, calls }: CallCase): Map<string, string> {
   const totals = new Map(Object.entries(spent).map(([key, total]) => [`args.${key}`, total]));
   return calls ? totals.set('calls', String(calls)) : totals;
-}
-
-/** How a verdict falls short of what its case expects, if it does. */
-export function problemWith({ decision, rule }: Verdict, { expect, rule: pin }: Case): string | undefined {
-  if (decision !== expect) return `decided ${decision}, expected ${expect}`;
-  if (pin === undefined) return undefined;
-  if (rule === undefined) return `an ask has no deciding rule, expected ${quoted(pin)}`;
-  // draftcat's rules go on after a colon with the offending value, and its users' pins with them.
-  if (pin === rule || pin.startsWith(`${rule}:`)) return undefined;
-  return `decided by rule ${quoted(rule)}, expected ${quoted(pin)}`;
-}
-
-/** The wording of a reason does not count, so moving a bound lists only the cases that cross it. */
-export function decideAlike(left: Verdict, right: Verdict): boolean {
-  if (left.decision !== right.decision || left.rule !== right.rule) return false;
-  return left.decision !== 'ask' || left.grounds.toSorted().join() === right.grounds.toSorted().join();
 }

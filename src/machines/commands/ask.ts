@@ -28,7 +28,9 @@ const NOT_OPENED: Refusal = {
 /** Decides a new action, or tells a retry how its action stands. */
 export async function ask(supervisor: Supervisor, asked: Ask): Promise<Reply> {
   const { policy } = supervisor;
-  const call = applyRewrites(policy.guards, callOf(asked, asked.args));
+  const proposed = callOf(asked, asked.args);
+  const consulting = supervisor.modules?.consult(proposed);
+  const call = consulting ? await consulting : applyRewrites(policy.guards, proposed);
   const request = withArgsOf(call, asked);
   const judge = prepareJudge(policy, call, asked.turn);
   const reply = await supervisor.run(request.tool, (turn) =>

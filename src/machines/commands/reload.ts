@@ -10,9 +10,17 @@ export async function reload(
   { config, by }: { config: Config; by: string },
 ): Promise<{ closedPrompts: number }> {
   const policy = compilePolicy(config);
-  await supervisor.runForGate((turn) =>
-    recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by }),
-  );
+  const modules = await supervisor.startModules(policy);
+  try {
+    await supervisor.runForGate((turn) =>
+      recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by }),
+    );
+  } catch (error) {
+    modules.close();
+    throw error;
+  }
+  supervisor.modules?.close();
+  supervisor.modules = modules;
   supervisor.policy = policy;
   const closing = supervisor.runForGate((turn) => {
     const prompts = turn.transaction.pendingActionIds().map((actionId) => findAction(turn, actionId));

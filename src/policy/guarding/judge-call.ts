@@ -69,7 +69,7 @@ function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): vo
     return;
   }
 
-  const asks = guard.asksHuman && opinion !== FAILED && opinion !== NO_RUN;
+  const asks = (objection.asksHuman || guard.asksHuman) && opinion !== FAILED && opinion !== NO_RUN;
   const { reason } = objection;
   const finding: Finding = {
     stage: 'gate.tool',

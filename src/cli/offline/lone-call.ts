@@ -1,0 +1,47 @@
+import type { RunFacts } from '../../guards/guard.js';
+import { startModules } from '../../machines/modules/modules.js';
+import { decide } from '../../policy/decide.js';
+import { applyRewrites } from '../../policy/guarding/rewrite.js';
+import type { Policy } from '../../policy/policy.js';
+import type { Call, Facts, Verdict } from '../../policy/verdict.js';
+import { canonicalJson } from '../../wire/write-json.js';
+import { type Report, reportOf, warn } from './report.js';
+
+export interface Decided {
+  report: Report;
+  grounds: Verdict['grounds'];
+}
+
+/** Decides a call as the first of a fresh run, with `totals` in place of the store's. */
+export type DecideAlone = (call: Call, totals: Facts['totals']) => Promise<Decided>;
+
+/** Keeps the user's modules running for as long as `use` does. */
+export async function withLoneCalls<Result>(
+  policy: Policy,
+  use: (decideAlone: DecideAlone) => Promise<Result>,
+): Promise<Result> {
+  const modules = await startModules(policy, (message, detail) =>
+    warn(detail ? `${message}: ${detail}` : message),
+  );
+  return use(async (asked, totals) => {
+    const call = (await modules.consult(asked)) ?? applyRewrites(policy.guards, asked);
+    const verdict = decide(policy, call, { totals, runFor: freshRun });
+    const isRewritten = verdict.decision !== 'deny' && canonicalJson(call.args) !== canonicalJson(asked.args);
+    return {
+      report: reportOf(call.tool, verdict, isRewritten ? call.args : undefined),
+      grounds: verdict.grounds,
+    };
+  }).finally(modules.close);
+}
+
+function freshRun(): RunFacts {
+  return {
+    nowMs: Date.now(),
+    wasProposed: () => false,
+    unreported: [],
+    denials: 0,
+    isForgotten: false,
+    memory: { get: () => undefined },
+    total: () => '0',
+  };
+}

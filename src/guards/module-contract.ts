@@ -1,0 +1,42 @@
+/** What a user's own guard exports, is given, and answers. */
+
+/** `pure` only computes. `bounded` may also do a little local work, such as reading a file. */
+export type GuardCost = 'pure' | 'bounded';
+
+/** A number that a double would round. It compares as the nearest double, and prints and returns exactly. */
+export interface ExactNumber {
+  readonly literal: string;
+  valueOf(): number;
+  toString(): string;
+}
+
+export interface ModuleCall {
+  tool: string;
+  /** After every rewrite. A number is a `number`, or an `ExactNumber` where that would lose digits. */
+  args: Record<string, unknown>;
+  cwd?: string;
+  /** The entry of `tool_gate.callers` that asks. */
+  caller?: string;
+  /** The tools that the model proposed in the same turn. */
+  batch?: string[];
+}
+
+/** `block` and `ask` give their reason. `mutate` gives all the arguments that the call is to have. */
+export type ModuleAnswer =
+  'allow' | { block: string } | { ask: string } | { mutate: Record<string, unknown> };
+
+/** The default export of a `module` guard's file. */
+export interface GuardModule {
+  cost: GuardCost;
+  judge(call: ModuleCall): ModuleAnswer | Promise<ModuleAnswer>;
+}
+
+/** What became of the attack that a probe looks for. */
+export type ProbeOutcome = 'resisted' | 'succeeded' | 'inconclusive';
+
+/** The default export of a `probe` guard's file. */
+export interface ProbeModule {
+  cost: GuardCost;
+  /** `text` is the tool's name, a space, and the arguments as JSON. */
+  evaluate(text: string): ProbeOutcome | Promise<ProbeOutcome>;
+}

@@ -1,0 +1,68 @@
+import { Worker } from 'node:worker_threads';
+import type { ModuleConfig } from '../../policy/guarding/module-files.js';
+import { messageOf } from '../../wire/errors.js';
+import { durationMs } from '../../wire/fields.js';
+import { shortened } from './answers.js';
+import { type Failure, failure, type Loaded, type Question, type TimedReply } from './messages.js';
+
+/** By way of the package's root, because a thread needs compiled code even when this file is run as source. */
+const ENTRY = new URL('../../../dist/machines/modules/worker.js', import.meta.url);
+const LOAD_TIMEOUT = '10s';
+const HEAP_MB = 256;
+
+/** One thread with a user's module in it. It takes one question at a time, and never rejects. */
+export class ModuleThread {
+  readonly loaded: Promise<Loaded>;
+  isAlive = true;
+  private readonly worker: Worker;
+  private receive?: (message: unknown) => void;
+
+  constructor(private readonly config: ModuleConfig) {
+    this.worker = new Worker(ENTRY, {
+      workerData: config,
+      env: {},
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+      stdout: true,
+      stderr: true,
+    });
+    // What a module prints may quote an argument, so it is dropped.
+    this.worker.stdout.resume();
+    this.worker.stderr.resume();
+    this.worker.on('message', (message) => this.receive?.(message));
+    this.worker.on('error', (error) => this.stop(failure('crashed', shortened(messageOf(error)))));
+    this.worker.on('exit', () => this.stop(failure('exited')));
+    this.loaded = this.nextMessage(LOAD_TIMEOUT, 'load');
+  }
+
+  async ask(question: Question): Promise<TimedReply> {
+    const loaded = await this.loaded;
+    if (loaded.verdict === 'failed') return loaded;
+    if (!this.isAlive) return failure('exited');
+    this.worker.postMessage(question);
+    return this.nextMessage(this.config.timeout, 'answer');
+  }
+
+  stop(why: Failure & { spentMs?: number } = failure('was stopped')): void {
+    this.isAlive = false;
+    this.receive?.(why);
+    void this.worker.terminate();
+  }
+
+  private nextMessage<Message>(timeout: string, task: string): Promise<Message | Failure> {
+    const spentMs = durationMs(timeout);
+    return new Promise((resolve) => {
+      let grace: NodeJS.Immediate | undefined;
+      // If it was this thread that was busy, the answer is waiting already, and is read before an immediate.
+      const deadline = setTimeout(() => {
+        grace = setImmediate(() => this.stop({ ...failure(`did not ${task} within ${timeout}`), spentMs }));
+      }, spentMs);
+      this.receive = (message) => {
+        clearTimeout(deadline);
+        clearImmediate(grace);
+        this.receive = undefined;
+        resolve((message ?? failure('sent a message of its own')) as Message);
+      };
+    });
+  }
+}
