@@ -1,14 +1,13 @@
 /** What a call guard is. Each has two phases: reading happens before the transaction, and only look-ups inside it. */
+
 import type { Static, TObject } from '@sinclair/typebox';
 import type { CapUse } from '../wire/action.js';
 import type { Json, JsonObject } from '../wire/json.js';
+import type { Containable } from '../wire/operating.js';
 
 /** From the weakest to the strongest. */
 export const ENFORCEMENTS = ['warn_only', 'replace_result', 'terminate'] as const;
 export type Enforcement = (typeof ENFORCEMENTS)[number];
-
-export const CONTAINABLES = ['run', 'agent', 'server', 'caller'] as const;
-export type Containable = (typeof CONTAINABLES)[number];
 
 export interface GuardedCall {
   /** Empty in an offline check. */

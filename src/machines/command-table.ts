@@ -4,6 +4,7 @@ import { ask } from './commands/ask.js';
 import { claimMessage, recall, remember } from './commands/channel-memory.js';
 import { complete } from './commands/complete.js';
 import { consume } from './commands/consume.js';
+import { contain, contained, release } from './commands/contain.js';
 import { deny } from './commands/deny.js';
 import { freeze, unfreeze } from './commands/freeze.js';
 import { grant, grants, ungrant } from './commands/grant.js';
@@ -30,6 +31,8 @@ export const COMMANDS = {
   claimMessage,
   complete,
   consume,
+  contain,
+  contained,
   deny,
   endRun,
   freeze,
@@ -42,6 +45,7 @@ export const COMMANDS = {
   probe,
   recall,
   reconcile,
+  release,
   reload,
   remember,
   revoke,

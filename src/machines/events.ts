@@ -1,5 +1,6 @@
 import type { ActionState, Decider, Outcome, Step } from '../wire/action.js';
 import type { ActionContext } from './action-machine.js';
+import type { Containment } from './containment.js';
 
 /** An action's machine took a step, and the step is committed. It holds no argument value. */
 export interface ActionEvent {
@@ -28,6 +29,8 @@ export interface ChangeEvent {
   change: string;
   operator?: string;
   receiptId: string;
+  /** On `contain`, which a guard can order too. */
+  containment?: Containment;
 }
 
 /** Something that no answer explains went wrong, such as a sweep or a user's module. */

@@ -30,7 +30,7 @@ export function freezeOf(view: View): Freeze | undefined {
   return { by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
 }
 
-function isSound(freeze: Partial<Freeze> | null): boolean {
+export function isSound(freeze: Partial<Freeze> | null): boolean {
   return (
     typeof freeze?.by === 'string' &&
     typeof (freeze.reason ?? '') === 'string' &&

@@ -2,6 +2,7 @@ import type { ActionState, Ruling } from '../wire/action.js';
 import type { ReceiptFacts } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
 import type { ActionContext, ActionRequest } from './action-machine.js';
+import type { ChangeEvent } from './events.js';
 import type { Turn } from './turn.js';
 
 const DECISIONS: Record<ActionRequest['type'], string> = {
@@ -59,7 +60,11 @@ function groundsOf(event: ActionRequest['type'], { ruling, outcome, result }: Ac
 }
 
 /** Gives an operator's change to the gate as a whole its receipt and its event. */
-export function recordChange({ transaction, events }: Turn, facts: ReceiptFacts): void {
+export function recordChange(
+  { transaction, events }: Turn,
+  facts: ReceiptFacts,
+  details?: Pick<ChangeEvent, 'containment'>,
+): void {
   const receiptId = transaction.appendReceipt(facts);
-  events.push({ type: 'change', change: facts.decision, operator: facts.operator, receiptId });
+  events.push({ type: 'change', change: facts.decision, operator: facts.operator, receiptId, ...details });
 }

@@ -1,6 +1,7 @@
-import type { Containable, GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
+import type { GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
 import type { CapUse, Charge, Check, Decider } from '../wire/action.js';
 import type { Finding } from '../wire/finding.js';
+import type { Containable } from '../wire/operating.js';
 
 /** A proposed tool call, as far as policy cares. */
 export interface Call extends GuardedCall {

@@ -1,6 +1,7 @@
 import type { Route } from './route.js';
 import { pending, showAction } from './routes/approvals.js';
 import { ask } from './routes/ask.js';
+import { contain, listContained, release } from './routes/containment.js';
 import { approve, deny } from './routes/decisions.js';
 import { freeze, unfreeze } from './routes/freeze.js';
 import { endGrant, issueGrant, listGrants } from './routes/grants.js';
@@ -36,6 +37,9 @@ export const ROUTES: Route[] = [
   guardTimings,
   freeze,
   unfreeze,
+  listContained,
+  contain,
+  release,
   listGrants,
   issueGrant,
   endGrant,

@@ -37,6 +37,8 @@ export interface View {
   get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
   /** The first `limit` records whose keys start with `prefix`, in the order of their keys. */
   list<Value>(shelf: Shelf<Value>, prefix?: string, limit?: number): [key: string, value: Value][];
+  /** The keys that `list` would give. It reads no value, so a damaged record is among them. */
+  keys(shelf: Shelf<unknown>, prefix?: string, limit?: number): string[];
 }
 
 /** A view that can be changed, and that sees its own changes. */

@@ -26,6 +26,9 @@ export const LIMITS = {
   /** The distinct tools that one tree of runs can be known to have proposed. */
   runTools: 256,
   awaitedResults: 64,
+  containments: 5000,
+  /** With this many in force, only an operator can add more. */
+  guardContainments: 4000,
   grantUses: 1000,
   shortestGrantMs: 60_000,
   longestGrantMs: 24 * 60 * 60_000,

@@ -9,6 +9,21 @@ export const FreezeStateSchema = Type.Object({
 });
 export type FreezeState = Static<typeof FreezeStateSchema>;
 
+export const CONTAINABLES = ['run', 'agent', 'server', 'caller'] as const;
+export type Containable = (typeof CONTAINABLES)[number];
+
+export const ContainmentStateSchema = Type.Object({
+  kind: Type.Unsafe<Containable>({ type: 'string', enum: CONTAINABLES }),
+  id: Type.String(),
+  caller: Type.Optional(
+    Type.String({ description: 'The only caller that it holds for. Empty for the shared token.' }),
+  ),
+  by: Type.String({ description: "`cli`, `telegram:<id>`, an operator's name or `guard.<name>`." }),
+  reason: Type.Optional(Type.String()),
+  at: Type.String(),
+});
+export type ContainmentState = Static<typeof ContainmentStateSchema>;
+
 export const StandingGrantSchema = Type.Object({
   id: Type.String(),
   tool: Type.String(),

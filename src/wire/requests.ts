@@ -2,6 +2,7 @@ import { type StringOptions, type TOptional, type TString, type TUnsafe, Type } 
 import { parseDurationMs } from './duration.js';
 import type { Json, JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
+import { CONTAINABLES } from './operating.js';
 import { parseTimeMs } from './time.js';
 
 /** A URL cannot hold `.` or `..` as a segment, so an action with such an id could never be consumed. */
@@ -149,6 +150,19 @@ export const DecisionRequestSchema = Type.Object(
 
 export const FreezeRequestSchema = Type.Object(
   { reason: bounded(LIMITS.noteLength, 'Why. Agents see it in every denial.') },
+  CLOSED,
+);
+
+export const ReleaseRequestSchema = Type.Object(
+  {
+    kind: oneOf([...CONTAINABLES], 'What the id names.'),
+    id: Type.Optional(name('A run id or a name, in its exact letter case.'), false),
+  },
+  CLOSED,
+);
+
+export const ContainRequestSchema = Type.Object(
+  { ...ReleaseRequestSchema.properties, reason: bounded(LIMITS.noteLength, 'Why. Agents never see it.') },
   CLOSED,
 );
 

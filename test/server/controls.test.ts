@@ -16,6 +16,7 @@ test('a freeze stops calls in the name of its operator, and keeps its first reas
   expect((await gate.ask({ tool: 'read' })).decision).toBe('allow');
   expect((await gate.request('/operator/status')).json).toEqual({
     freeze: { frozen: false },
+    contained: 0,
     pending: 0,
     grants: [],
     caps: [{ tool: 'read', rule: 'max_calls_per_day', used: '1', limit: '5' }],

@@ -107,6 +107,7 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   const bodies = { ask, approve: {}, deny: {}, consume: { binding_hash }, revoke: { binding_hash } };
   bodies.complete = { binding_hash, status: 'failed' };
   bodies.issueGrant = { tool: 'send_email', duration: '1h' };
+  for (const name of ['contain', 'release']) bodies[name] = { kind: 'run', id: 'r-1' };
   for (const name of ['freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
   const seen = [];
   for (const [path, operations] of Object.entries(document.paths)) {

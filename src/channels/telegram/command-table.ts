@@ -1,4 +1,5 @@
 import type { ChatCommand, CommandRequest } from './commands/command.js';
+import { contain, contained, release } from './commands/contain.js';
 import { freeze, unfreeze } from './commands/freeze.js';
 import { grant, grants, ungrant } from './commands/grant.js';
 import { pending } from './commands/pending.js';
@@ -22,6 +23,9 @@ const COMMANDS: Map<string, ChatCommand> = new Map(
     ungrant,
     freeze,
     unfreeze,
+    contain,
+    release,
+    contained,
     reload,
     help,
   }),

@@ -57,7 +57,8 @@ function queueDigest(bot: Bot, digestDay: string): void {
 async function digestLines({ engine }: Bot, day: string): Promise<Line[]> {
   const status = await engine.call('status');
   const counts = await engine.call('tally', { sinceMs: status.nowMs - DAY_MS });
-  if (counts.length === 0 && status.pendingCount === 0 && !status.freeze) return [];
+  if (counts.length === 0 && status.pendingCount === 0 && !status.freeze && status.containedCount === 0)
+    return [];
   const byTool = new Map<string, string[]>();
   for (const { tool, state, count } of counts)
     byTool.set(tool, [...(byTool.get(tool) ?? []), `${count} ${state}`]);

@@ -1,16 +1,19 @@
-import type { ActionEvent } from '../../machines/events.js';
+import type { ActionEvent, GateEvent } from '../../machines/events.js';
 import { ALLOWANCE_WINDOW_MS, createAllowance } from './allowance.js';
 import { pause } from './backoff.js';
 import { type Bot, say } from './bot.js';
+import { containmentLine } from './commands/contain.js';
 import { type Line, line } from './text.js';
 
 /** Half of what Telegram lets a bot send to a group, so that notices never use up the room for prompts. */
 const NOTICES_A_MINUTE = 10;
+/** The chat knows of these already, and they deny every call. */
+const HALTS = ['freeze', 'containment'];
 const MOST_HELD = 30;
 const MOST_REMEMBERED = 10_000;
 
-/** Tells the chat of denials that the gate made itself, and of reported outcomes. */
-export function createNotifier(bot: Bot): (event: ActionEvent) => void {
+/** Tells the chat of denials that the gate made itself, of what a guard contains, and of reported outcomes. */
+export function createNotifier(bot: Bot): (event: GateEvent) => void {
   const allowance = createAllowance(bot.clock);
   /** When each denial was last told, oldest first. */
   const toldAtMs = new Map<string, number>();
@@ -48,9 +51,18 @@ export function createNotifier(bot: Bot): (event: ActionEvent) => void {
   }
 
   return (event) => {
+    if (event.type === 'change' && event.containment?.origin) {
+      const { kind, id } = event.containment;
+      notify(
+        line`[tool-gate] CONTAINED ${kind} ${id}`,
+        containmentLine(event.containment),
+        '/release lifts it.',
+      );
+    }
+    if (event.type !== 'action') return;
     const { tool, agent, denial, outcome } = event;
     const { notifyDenials, notifyOutcomes } = bot.settings;
-    if (denial && notifyDenials && denial.cause !== 'freeze' && isNews(event, denial.cause))
+    if (denial && notifyDenials && !HALTS.includes(denial.cause) && isNews(event, denial.cause))
       notify(
         line`[tool-gate] DENIED ${tool} (agent: ${agent})`,
         line`reason: ${denial.reason}`,

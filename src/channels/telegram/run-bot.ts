@@ -40,9 +40,8 @@ export function runBot(
   }
 
   const unsubscribe = engine.subscribe((event) => {
-    if (event.type !== 'action') return;
     // What is asked before then is still pending when the prompts are resumed.
-    if (recalled) followAction(bot, prompts, event);
+    if (recalled && event.type === 'action') followAction(bot, prompts, event);
     notify(event);
   });
 

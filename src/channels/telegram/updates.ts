@@ -63,7 +63,7 @@ export function createUpdateHandler(
     const operator = operatorOf(from.id);
     if (repliedTo && !name) return onReply(repliedTo, text, operator);
     // A stop must get through, however busy the operator has been.
-    if (name !== 'freeze' && !withinRate(from.id))
+    if (name !== 'freeze' && name !== 'contain' && !withinRate(from.id))
       return allowance(`warned ${operator}`, 1) ? [TOO_FAST] : [];
     if (!(await bot.engine.call('claimMessage', { key: `${chat.id}:${message.message_id}:${date}` })))
       return [];

@@ -1,19 +1,9 @@
-import { existsSync } from 'node:fs';
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { freezeStateOf } from '../../machines/freeze.js';
-import { LIMITS } from '../../wire/limits.js';
 import { visible } from '../../wire/visible.js';
-import { configOption, jsonOption } from '../options.js';
 import { print, printJson } from '../print.js';
+import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';
 import { locateStore, withStoreEngine } from '../store-engine.js';
-
-interface Options {
-  config?: string;
-  reason?: string;
-  json?: boolean;
-}
-
-const BY = 'cli';
 
 export function gateFreezeCommand(): Command {
   return storeCommand('freeze', 'stop every tool call at once, through the store')
@@ -26,24 +16,18 @@ export function gateUnfreezeCommand(): Command {
 }
 
 export function gateStatusCommand(): Command {
-  return storeCommand('status', 'say whether the gate is frozen').action(status);
+  return storeCommand('status', 'say whether the gate is frozen, and how much is contained').action(status);
 }
 
-function storeCommand(name: string, description: string): Command {
-  return new Command(name).description(description).addOption(configOption()).addOption(jsonOption());
-}
-
-async function freeze(options: Options): Promise<void> {
-  // Cut, where other input is refused: a wordy reason is no ground to leave the gate open.
-  const reason = [...(options.reason?.trim() ?? '')].slice(0, LIMITS.noteLength).join('') || undefined;
+async function freeze(options: StoreOptions): Promise<void> {
   const { changed, freeze: frozen } = await withStoreEngine(locateStore(options.config), (engine) =>
-    engine.call('freeze', { by: BY, reason }),
+    engine.call('freeze', { by: BY, reason: reasonOf(options) }),
   );
   if (options.json) printJson({ changed, ...freezeStateOf(frozen) });
   else print(changed ? 'tool gate frozen' : 'already frozen');
 }
 
-async function unfreeze(options: Options): Promise<void> {
+async function unfreeze(options: StoreOptions): Promise<void> {
   const { changed } = await withStoreEngine(locateStore(options.config), (engine) =>
     engine.call('unfreeze', { by: BY }),
   );
@@ -51,15 +35,12 @@ async function unfreeze(options: Options): Promise<void> {
   else print(changed ? 'tool gate unfrozen' : 'tool gate was not frozen');
 }
 
-async function status(options: Options): Promise<void> {
-  const loaded = locateStore(options.config);
-  const current = existsSync(loaded.config.state.path)
-    ? await withStoreEngine(loaded, (engine) => engine.call('status'))
-    : undefined;
+async function status(options: StoreOptions): Promise<void> {
+  const current = await readStore(options, (engine) => engine.call('status'));
   const state = freezeStateOf(current?.freeze);
-  if (options.json) return printJson(state);
-  if (!state.frozen) return print('Tool gate: not frozen');
-  print(
-    visible(`Tool gate: FROZEN by ${state.by} since ${state.at}${state.reason ? ` (${state.reason})` : ''}`),
-  );
+  const contained = current?.containedCount ?? 0;
+  if (options.json) return printJson({ ...state, contained });
+  const frozen = `FROZEN by ${state.by} since ${state.at}${state.reason ? ` (${state.reason})` : ''}`;
+  print(visible(`Tool gate: ${state.frozen ? frozen : 'not frozen'}`));
+  if (contained > 0) print(`Contained: ${contained} (sallyport gate contained)`);
 }

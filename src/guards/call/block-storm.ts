@@ -1,5 +1,6 @@
 import { CLEAN, choice, type Field, field, flag, integer, mapping } from '../../wire/fields.js';
-import { CONTAINABLES, type Containable, callGuard } from '../guard.js';
+import { CONTAINABLES, type Containable } from '../../wire/operating.js';
+import { callGuard } from '../guard.js';
 
 const FLAG: Field = flag({});
 const KIND: Field = choice(CONTAINABLES, {});

@@ -80,5 +80,6 @@ function contain(turn: Turn, { binding }: Action, { contains }: Judgement): void
   const targets = targetsOf(turn.transaction, binding);
   // An ask that names no agent, server or caller is at least held by its run.
   const target = targets.find(({ kind }) => kind === contains.kind) ?? targets[0];
-  if (target) putInContainment(turn, { ...target, by: contains.rule, reason: contains.reason });
+  const origin = { caller: binding.caller, runId: binding.runId };
+  if (target) putInContainment(turn, { ...target, by: contains.rule, reason: contains.reason, origin });
 }

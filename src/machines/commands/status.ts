@@ -1,4 +1,5 @@
 import { dayOf } from '../../wire/time.js';
+import { countContainments } from '../containment.js';
 import { type Freeze, freezeOf } from '../freeze.js';
 import { type Grant, liveGrants } from '../grants.js';
 import type { Supervisor } from '../supervisor.js';
@@ -7,6 +8,7 @@ import { totalsOf } from '../totals.js';
 export interface Status {
   nowMs: number;
   freeze?: Freeze;
+  containedCount: number;
   pendingCount: number;
   grants: Grant[];
   /** Every daily cap, with today's total. Amounts are exact, in decimal. */
@@ -17,6 +19,7 @@ export function status({ store, policy }: Supervisor): Promise<Status> {
   return store.read((view) => ({
     nowMs: view.nowMs,
     freeze: freezeOf(view),
+    containedCount: countContainments(view),
     pendingCount: view.pendingActionIds().length,
     grants: liveGrants(view, policy),
     caps: policy.rules.flatMap(({ key, caps }) =>

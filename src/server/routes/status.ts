@@ -17,17 +17,19 @@ export const status = route({
   access: 'operator',
   output: Type.Object({
     freeze: FreezeStateSchema,
+    contained: Type.Integer({ description: 'How many containments are in force.' }),
     pending: Type.Integer({ description: 'How many actions wait for a human.' }),
     grants: Type.Array(StandingGrantSchema),
     caps: Type.Array(CapSchema),
   }),
   statuses: { 200: 'The gate now.' },
   async handle(_, { engine }) {
-    const { freeze, pendingCount, grants, caps } = await engine.call('status');
+    const { freeze, containedCount, pendingCount, grants, caps } = await engine.call('status');
     return {
       status: 200,
       body: {
         freeze: freezeStateOf(freeze),
+        contained: containedCount,
         pending: pendingCount,
         grants: grants.map(standingGrantOf),
         caps,

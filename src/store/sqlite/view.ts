@@ -47,6 +47,8 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
       const json = attempt(() => record.get(shelf.name, key, nowMs));
       return json === undefined ? undefined : recordOf(shelf, json);
     },
+    keys: (shelf, prefix = '', limit = -1) =>
+      attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit)).map(({ key }) => key),
     list(shelf, prefix = '', limit = -1) {
       const rows = attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit));
       return rows.map(({ key, value }) => [key, recordOf(shelf, value)]);

@@ -1,5 +1,6 @@
 import type { Freeze } from '../../../machines/freeze.js';
 import { formatTime } from '../../../wire/time.js';
+import type { Bot } from '../bot.js';
 import { clip, type Line, line } from '../text.js';
 import type { ChatCommand } from './command.js';
 
@@ -9,8 +10,7 @@ export const freeze: ChatCommand = {
   takes: '[reason]',
   summary: 'deny every call until /unfreeze',
   async run({ bot, operator, rest }) {
-    // A reason that is too long is cut, because refusing it would leave the gate running.
-    const reason = clip(bot.settings.mask(rest), REASON_LENGTH) || undefined;
+    const reason = reasonOf(bot, rest);
     const { changed, freeze: frozen } = await bot.engine.call('freeze', { by: operator, reason });
     return [changed ? 'Tool gate frozen. /unfreeze lifts it.' : 'It was already frozen.', freezeLine(frozen)];
   },
@@ -23,6 +23,11 @@ export const unfreeze: ChatCommand = {
     return [changed ? 'Tool gate unfrozen.' : 'The tool gate was not frozen.'];
   },
 };
+
+/** A reason that is too long is cut, because refusing it would leave the calls running. */
+export function reasonOf(bot: Bot, typed: string): string | undefined {
+  return clip(bot.settings.mask(typed), REASON_LENGTH) || undefined;
+}
 
 export function freezeLine({ by, atMs, reason }: Freeze): Line {
   return line`Tool gate: FROZEN by ${by} since ${formatTime(atMs)} (${reason ?? 'no reason given'})`;

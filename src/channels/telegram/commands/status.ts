@@ -8,9 +8,10 @@ export const status: ChatCommand = {
   run: async ({ bot }) => statusLines(await bot.engine.call('status')),
 };
 
-export function statusLines({ freeze, pendingCount, grants, caps }: Status): Line[] {
+export function statusLines({ freeze, containedCount, pendingCount, grants, caps }: Status): Line[] {
   return [
     freeze ? freezeLine(freeze) : 'Tool gate: not frozen',
+    ...(containedCount > 0 ? [`Contained: ${containedCount} (/contained)`] : []),
     `Waiting for a human: ${pendingCount}${pendingCount > 0 ? ' (/pending)' : ''}`,
     `Standing grants: ${grants.length}${grants.length > 0 ? ' (/grants)' : ''}`,
     ...caps.map(({ tool, rule, used, limit }) => line`${tool} today: ${used} of ${limit} (${rule})`),

@@ -1,0 +1,55 @@
+import { Argument, type Command } from 'commander';
+import { containmentStateOf } from '../../machines/containment.js';
+import { CONTAINABLES, type Containable, type ContainmentState } from '../../wire/operating.js';
+import { visible } from '../../wire/visible.js';
+import { print, printJson } from '../print.js';
+import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';
+import { locateStore, withStoreEngine } from '../store-engine.js';
+
+export function gateContainCommand(): Command {
+  return targetCommand('contain', 'stop every call of one run, agent, MCP server or caller')
+    .option('--reason <text>', 'why; agents never see it')
+    .action(contain);
+}
+
+export function gateReleaseCommand(): Command {
+  return targetCommand('release', 'lift a containment').action(release);
+}
+
+export function gateContainedCommand(): Command {
+  return storeCommand('contained', 'list what is contained').action(contained);
+}
+
+function targetCommand(name: string, description: string): Command {
+  return storeCommand(name, description)
+    .addArgument(new Argument('<kind>', 'what the id names').choices(CONTAINABLES))
+    .argument('<id>', 'a run id or a name, in its exact letter case');
+}
+
+async function contain(kind: Containable, id: string, options: StoreOptions): Promise<void> {
+  const { changed, containment } = await withStoreEngine(locateStore(options.config), (engine) =>
+    engine.call('contain', { kind, id, by: BY, reason: reasonOf(options) }),
+  );
+  if (options.json) printJson({ changed, ...containmentStateOf(containment) });
+  else print(visible(`${kind} ${containment.id} ${changed ? 'contained' : 'was already contained'}`));
+}
+
+async function release(kind: Containable, id: string, options: StoreOptions): Promise<void> {
+  const { changed } = await withStoreEngine(locateStore(options.config), (engine) =>
+    engine.call('release', { kind, id, by: BY }),
+  );
+  if (options.json) printJson({ changed });
+  else print(visible(`${kind} ${id} ${changed ? 'released' : 'was not contained'}`));
+}
+
+async function contained(options: StoreOptions): Promise<void> {
+  const all = await readStore(options, (engine) => engine.call('contained'));
+  const states = (all ?? []).map(containmentStateOf);
+  if (options.json) printJson(states);
+  else print(states.map(describe).join('\n') || 'Nothing is contained.');
+}
+
+function describe({ kind, id, caller, by, at, reason }: ContainmentState): string {
+  const whose = caller ? ` of caller ${caller}` : '';
+  return visible(`${kind} ${id}${whose}  by ${by} since ${at}${reason ? ` (${reason})` : ''}`);
+}

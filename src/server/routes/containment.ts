@@ -1,0 +1,47 @@
+import { Type } from '@sinclair/typebox';
+import { containmentStateOf } from '../../machines/containment.js';
+import { ContainmentStateSchema } from '../../wire/operating.js';
+import { ContainRequestSchema, ReleaseRequestSchema } from '../../wire/requests.js';
+import { route } from '../route.js';
+
+export const listContained = route({
+  name: 'listContained',
+  summary: 'List what is contained',
+  method: 'GET',
+  path: '/operator/contained',
+  access: 'operator',
+  output: Type.Object({ contained: Type.Array(ContainmentStateSchema) }),
+  statuses: { 200: 'The newest first.' },
+  async handle(_, { engine }) {
+    return { status: 200, body: { contained: (await engine.call('contained')).map(containmentStateOf) } };
+  },
+});
+
+export const contain = route({
+  name: 'contain',
+  summary: 'Stop every call of a run, an agent, an MCP server or a caller',
+  method: 'POST',
+  path: '/operator/contain',
+  access: 'operator',
+  input: ContainRequestSchema,
+  output: Type.Object({ changed: Type.Boolean(), ...ContainmentStateSchema.properties }),
+  statuses: { 200: 'Contained. What already was keeps its first reason and time.' },
+  async handle({ identity, input: { kind, id, reason } }, { engine }) {
+    const { changed, containment } = await engine.call('contain', { kind, id, reason, by: identity.name });
+    return { status: 200, body: { changed, ...containmentStateOf(containment) } };
+  },
+});
+
+export const release = route({
+  name: 'release',
+  summary: 'Lift a containment',
+  method: 'POST',
+  path: '/operator/release',
+  access: 'operator',
+  input: ReleaseRequestSchema,
+  output: Type.Object({ changed: Type.Boolean() }),
+  statuses: { 200: 'Not contained.' },
+  async handle({ identity, input: { kind, id } }, { engine }) {
+    return { status: 200, body: await engine.call('release', { kind, id, by: identity.name }) };
+  },
+});
