@@ -106,13 +106,15 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   const { binding_hash } = await gate.ask(ask);
   const bodies = { ask, approve: {}, deny: {}, consume: { binding_hash }, revoke: { binding_hash } };
   bodies.complete = { binding_hash, status: 'failed' };
+  bodies.admitResult = { binding_hash, content: 'sent' };
+  bodies.postRunInput = { text: 'send it' };
   bodies.issueGrant = { tool: 'send_email', duration: '1h' };
   for (const name of ['contain', 'release']) bodies[name] = { kind: 'run', id: 'r-1' };
-  for (const name of ['freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
+  for (const name of ['endRun', 'freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
   const seen = [];
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const { operationId, requestBody, responses, security } of Object.values(operations)) {
-      const [url, body] = [path.replace('{id}', 'a-1'), bodies[operationId]];
+      const [url, body] = [path.replace(/{\w+}/, 'a-1'), bodies[operationId]];
       if (requestBody)
         expect([body, { ...body, other: 1 }].map((value) => fits(requestBody.content, value))).toEqual([
           true,
