@@ -25,7 +25,7 @@ const LANES_OF = { urgent: ['prompt', 'reply'], notices: ['notice'] } as const;
 type Sender = keyof typeof LANES_OF;
 
 const MOST_WAITING_NOTICES = 500;
-/** After this many failures in a row, a job lets the others of its lane go first. */
+/** After this many failures in a row, a job lets all the others of its sender go first. */
 const PATIENCE = 5;
 
 export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outbox {
@@ -58,8 +58,9 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
       );
       failures = again ? failures + 1 : 0;
       if (lane.get(key) !== job) continue;
-      if (!again || failures >= PATIENCE) lane.delete(key);
-      if (again) lane.set(key, job);
+      if (again && failures < PATIENCE) continue;
+      lane.delete(key);
+      if (again) lanes[sender === 'urgent' ? 'reply' : 'notice'].set(key, job);
     }
     senders[sender] = undefined;
   }
