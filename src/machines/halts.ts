@@ -23,8 +23,7 @@ function containedRefusal({ transaction }: Turn, binding: Binding): Refusal | un
   );
 }
 
-function terminatedRefusal({ transaction, policy }: Turn, binding: Binding): Refusal | undefined {
-  if (!policy.keepsRuns) return undefined;
+function terminatedRefusal({ transaction }: Turn, binding: Binding): Refusal | undefined {
   const isTerminated = lineageOf(transaction, binding).some(
     (runId) => transaction.get(RUNS, keyOf({ caller: binding.caller, runId }))?.isTerminated,
   );

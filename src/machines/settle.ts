@@ -68,14 +68,14 @@ function escalate(turn: Turn, action: Action, request: Ask, judgement: Judgement
     return wait(turn, twin);
   }
   const denied = rememberedDenial(turn, binding);
-  if (denied) return refuse(turn, action, denied, checks);
+  if (denied) return refuse(turn, action, { ...denied, findings }, checks);
 
   const isRoutine = grounds.every((ground) => ground === 'approval' || ground === 'review');
   const approved = isRoutine && rememberedApproval(turn, binding);
   if (approved) return allow(approved);
 
   const refusal = refusePrompt(turn, request.args) ?? countPrompt(turn, binding);
-  if (refusal) return refuse(turn, action, refusal, checks);
+  if (refusal) return refuse(turn, action, { ...refusal, findings }, checks);
   action.waiters = 1;
   prompt(turn, action, request.args, judgement);
   return accepted(action, { reason: `waiting for a human: ${judgement.liveReason}` });

@@ -28,10 +28,9 @@ export function decide(policy: Policy, call: Call, facts: Facts): Verdict {
 export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict {
   const { guards } = policy;
   const lures = guards.calls.filter((guard) => guard.isConcealed && guard.appliesTo(asked.tool));
-  if (lures.length > 0) return prepareConcealed(lures, asked);
-  if (!policy.mayAsk(asked.caller, asked.tool)) return () => verdictOf([callerStep(asked.tool)]);
-  const rule = policy.ruleFor(asked.tool);
-  if (!rule) return () => verdictOf([unlistedStep(asked.tool)]);
+  const mayAsk = policy.mayAsk(asked.caller, asked.tool);
+  const rule = mayAsk && lures.length === 0 ? policy.ruleFor(asked.tool) : undefined;
+  if (!rule) return prepareUnlisted((mayAsk ? unlistedStep : callerStep)(asked.tool), lures, asked);
 
   const call = applyRewrites(guards, asked);
   const judgeGuards = prepareGuards(guards.calls, call);
@@ -56,12 +55,13 @@ export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict 
   };
 }
 
-/** The answer is that for an unlisted tool. Only the checks and the findings tell the truth. */
-function prepareConcealed(lures: Guard[], call: Call): (facts: Facts) => Verdict {
-  const judgeGuards = prepareGuards(lures, call);
+/** A lure is answered like any tool that this caller lacks. Only the checks and the findings tell the truth. */
+function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Facts) => Verdict {
+  if (lures.length === 0) return () => verdictOf([refusal]);
+  const judgeGuards = prepareGuards(lures, { ...call, mutations: undefined });
   return (facts) => {
     const { steps, ...guarded } = judgeGuards(facts);
-    return { ...verdictOf([unlistedStep(call.tool)]), ...guarded, checks: steps.map(checkOf) };
+    return { ...verdictOf([refusal]), ...guarded, checks: steps.map(checkOf) };
   };
 }
 

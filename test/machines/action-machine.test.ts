@@ -9,10 +9,10 @@ import { BINDING, EVENTS, TABLE } from './transition-table.js';
 type Snapshot = SnapshotFrom<typeof actionMachine>;
 type NamedEvent = (typeof EVENTS)[number];
 
-/** A state, with the part of the context that guards read: the revision or the outcome. */
+/** A state, with the part of the context that guards read: the revision, the outcome and the result. */
 function situationOf({ value, context }: Snapshot): string {
   if (value === 'pending') return `pending ${context.revision}`;
-  return context.outcome ? `${value} ${context.outcome.status}` : value;
+  return [value, context.outcome?.status, context.result && 'admitted'].filter(Boolean).join(' ');
 }
 
 /** One path to every distinct snapshot. Prompts could go on for ever, so the walk ends at the third. */

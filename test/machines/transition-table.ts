@@ -18,6 +18,7 @@ const inTime = { nowMs: BINDING.expiresAtMs - 1, policyHolds: true };
 const ruling = { reason: 'decided' };
 const charges = [{ scope: 'update_record', day: '1970-01-01', counter: 'calls', amount: '1' }];
 const outcome = { status: 'succeeded', completedAtMs: 1 } as const;
+const result = { verdict: 'allow', findings: [] };
 const { bindingHash, precondition } = BINDING;
 
 const PLAIN: Record<string, MachineEvent> = {
@@ -36,6 +37,8 @@ const PLAIN: Record<string, MachineEvent> = {
   'consume another binding': { type: 'consume', bindingHash: 'sha256:other', precondition, ...inTime },
   'consume a changed target': { type: 'consume', bindingHash, precondition: 'etag:8', ...inTime },
   'consume with no precondition': { type: 'consume', bindingHash, ...inTime },
+  admit: { type: 'admit', bindingHash, result, ...inTime },
+  'admit another binding': { type: 'admit', bindingHash: 'sha256:other', result, ...inTime },
   complete: { type: 'complete', bindingHash, outcome, ...inTime },
   'complete another binding': { type: 'complete', bindingHash: 'sha256:other', outcome, ...inTime },
 };
@@ -67,8 +70,10 @@ export const TABLE: Record<string, Record<string, string>> = {
   'pending 2': { ...undecided, prompt: 'pending 3', 'approve revision 2': 'allowed' },
   'pending 3': { ...undecided, prompt: 'pending 4' },
   allowed: { consume: 'consumed', ...always('revoke', 'denied'), ...lapsed('expire', 'expired') },
-  consumed: always('complete', 'consumed succeeded'),
-  'consumed succeeded': {},
+  consumed: { ...always('complete', 'consumed succeeded'), ...always('admit', 'consumed admitted') },
+  'consumed admitted': always('complete', 'consumed succeeded admitted'),
+  'consumed succeeded': always('admit', 'consumed succeeded admitted'),
+  'consumed succeeded admitted': {},
   denied: {},
   expired: {},
 };

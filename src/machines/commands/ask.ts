@@ -12,7 +12,8 @@ import { keepCall } from '../kept-calls.js';
 import type { Refusal } from '../refusals.js';
 import type { Reply } from '../replies.js';
 import { answerRetry } from '../retry.js';
-import { joinParent, Ledger } from '../runs/ledger.js';
+import { Ledger } from '../runs/ledger.js';
+import { placeRun } from '../runs/placement.js';
 import { refuse, settle } from '../settle.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -20,10 +21,6 @@ import type { Turn } from '../turn.js';
 type Judge = ReturnType<typeof prepareJudge>;
 
 const NO_TOOL: Refusal = { rule: 'not listed', reason: 'no tool named' };
-const NOT_OPENED: Refusal = {
-  rule: 'run_token_env',
-  reason: 'this ask is not in a run that the run token opened',
-};
 
 /** Decides a new action, or tells a retry how its action stands. */
 export async function ask(supervisor: Supervisor, asked: Ask): Promise<Reply> {
@@ -56,14 +53,9 @@ function decideNew(turn: Turn, request: Ask, judge: Judge): Reply {
   }
   keepCall(turn, action, { args: request.args, liveReason: '' });
 
-  const misplaced =
-    request.parentRunId === undefined ? undefined : joinParent(turn, request, request.parentRunId);
+  const misplaced = placeRun(turn, request);
   const ledger = Ledger.of(turn, request);
-  const refusal =
-    haltOf(turn, action.binding) ??
-    misplaced ??
-    (turn.policy.hasRunToken && !ledger?.run.isOpened ? NOT_OPENED : undefined) ??
-    (request.tool === '' ? NO_TOOL : undefined);
+  const refusal = haltOf(turn, action.binding) ?? misplaced ?? (request.tool === '' ? NO_TOOL : undefined);
   if (refusal) return refuse(turn, action, refusal);
 
   const judgement = judge(turn, ledger);

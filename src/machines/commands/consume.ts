@@ -16,9 +16,9 @@ export function consume(
     const claim = { bindingHash, precondition, argsHash, halt: haltOf(turn, action.binding) };
     if (!step(turn, action, { type: 'consume', ...claim }))
       return refused(action, explain(turn, action, claim));
-    const { actionId, tool, turn: turnId } = action.binding;
+    const { actionId, tool, runId, turn: turnId } = action.binding;
     const ledger = Ledger.of(turn, action.binding);
-    ledger?.awaitResult({ actionId, tool, turn: turnId });
+    ledger?.awaitResult({ actionId, tool, runId, turn: turnId });
     ledger?.save();
     const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
     return { ...reply, released: { binding: action.binding, consumedAtMs: turn.transaction.nowMs } };

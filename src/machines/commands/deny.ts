@@ -10,7 +10,14 @@ export function deny(supervisor: Supervisor, decision: OperatorDecision): Promis
   return supervisor.runWith({ actionId }, (turn, action) => {
     const refusal = refuseDecision(action, revision ?? action.context.revision);
     if (refusal) return unmoved(action, refusal);
-    const ruling = { decidedBy: 'operator', reason: 'operator did not approve', operator, note } as const;
+    const { findings } = action.context.ruling;
+    const ruling = {
+      decidedBy: 'operator',
+      reason: 'operator did not approve',
+      operator,
+      note,
+      findings,
+    } as const;
     step(turn, action, { type: 'reject', ruling });
     rememberDecision(turn, action);
     return accepted(action);

@@ -1,6 +1,7 @@
 import { SallyportError } from '../../wire/errors.js';
-import { joinParent, Ledger } from '../runs/ledger.js';
+import { Ledger } from '../runs/ledger.js';
 import { prepareNotes } from '../runs/notes.js';
+import { joinParent } from '../runs/placement.js';
 import type { RunAddress } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -25,19 +26,17 @@ export function runInput(supervisor: Supervisor, input: RunInput): Promise<void>
     if (refusal) throw new SallyportError('conflict', refusal.reason);
     const ledger = Ledger.of(turn, input);
     if (!ledger) return;
-    ledger.run.isOpened ||= turn.policy.hasRunToken;
+    // Its place is fixed too, so that the model cannot move it into a tree that trusts other words.
+    if (turn.policy.hasRunToken) Object.assign(ledger.run, { isOpened: true, isRooted: true });
     takeNotes(ledger, { nowMs: turn.transaction.nowMs });
     ledger.save();
   });
 }
 
-/** Ends a run. The end of a root erases what its whole tree remembers; budgets and history stay. */
 export function endRun(supervisor: Supervisor, address: RunAddress): Promise<void> {
   return supervisor.runForGate((turn) => {
     const ledger = Ledger.of(turn, address);
-    if (!ledger) return;
-    ledger.run.isEnded = true;
-    if (ledger.run.lineage.length === 1) ledger.forget();
-    ledger.save();
+    ledger?.end();
+    ledger?.save();
   });
 }

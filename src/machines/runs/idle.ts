@@ -16,10 +16,7 @@ export function forgetIdleRuns({ transaction, policy }: Turn, limit: number): nu
     if (!tree?.memoryBytes) continue;
     const idleAtMs = tree.activeAtMs + policy.runIdleMs;
     if (idleAtMs > transaction.nowMs) checkIdleAt(transaction, treeKey, idleAtMs);
-    else {
-      forget(transaction, treeKey, tree);
-      transaction.put(TREES, treeKey, tree);
-    }
+    else forget(transaction, treeKey, tree);
   }
   return due.length;
 }

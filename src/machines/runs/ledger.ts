@@ -2,8 +2,6 @@ import type { Memory, RunFacts } from '../../guards/guard.js';
 import type { Verdict } from '../../policy/verdict.js';
 import type { StoredAction } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
-import { quoted } from '../../wire/visible.js';
-import type { Refusal } from '../refusals.js';
 import { totalsOf } from '../totals.js';
 import type { Turn } from '../turn.js';
 import { forget, memoryOf } from './memory.js';
@@ -38,7 +36,7 @@ export class Ledger {
     };
     const hasIdledOut = nowMs >= this.tree.activeAtMs + policy.runIdleMs;
     // A guard that was added or changed since the start has missed what the run read.
-    if (hasIdledOut || this.tree.memoryHash !== memoryHash) this.forget();
+    if (hasIdledOut || this.tree.memoryHash !== memoryHash) forget(transaction, this.treeKey, this.tree);
     Object.assign(this.tree, { activeAtMs: nowMs, memoryHash });
   }
 
@@ -54,7 +52,10 @@ export class Ledger {
   /** What a guard may know while it judges a call of the model's turn `turnId`. */
   factsFor(guardId: string, turnId: string | undefined): RunFacts {
     const { proposed, awaited, lost, denials, isForgotten } = this.tree;
-    const earlier = awaited.filter(({ turn }) => turn === undefined || turn !== turnId);
+    // Each run numbers its own turns, so an equal id in another run of the tree is another turn.
+    const earlier = awaited.filter(
+      ({ runId, turn }) => turn === undefined || turn !== turnId || runId !== this.address.runId,
+    );
     return {
       nowMs: this.turn.transaction.nowMs,
       wasProposed: (matches) => proposed?.some((tool) => matches(tool)) ?? true,
@@ -87,7 +88,11 @@ export class Ledger {
     this.tree.awaited = this.tree.awaited.filter((call) => call.actionId !== actionId);
   }
 
-  forget(): void {
+  /** The end of a root erases what its whole tree remembers. Budgets and history stay. */
+  end(): void {
+    this.run.isEnded = true;
+    if (this.run.lineage.length > 1) return;
+    this.tree.isEnded = true;
     forget(this.turn.transaction, this.treeKey, this.tree);
   }
 
@@ -96,29 +101,4 @@ export class Ledger {
     if (JSON.stringify(this.run) !== this.storedRun) transaction.put(RUNS, keyOf(this.address), this.run);
     transaction.put(TREES, this.treeKey, this.tree);
   }
-}
-
-/** Puts a run under its parent, or says why it cannot go there. A run's place is fixed by its first ask. */
-export function joinParent(
-  { transaction }: Turn,
-  address: RunAddress,
-  parentId: string,
-): Refusal | undefined {
-  const refuse = (reason: string): Refusal => ({ rule: 'parent_run_id', reason });
-  if (!address.runId) return refuse('parent_run_id needs a run_id');
-  const run = transaction.get(RUNS, keyOf(address));
-  if (run?.lineage.at(-2) === parentId) return undefined;
-  if (run?.isRooted || parentId === address.runId)
-    return refuse(`run ${quoted(address.runId)} did not begin as a child of ${quoted(parentId)}`);
-
-  const parentKey = keyOf({ caller: address.caller, runId: parentId });
-  const parent = transaction.get(RUNS, parentKey) ?? { lineage: [parentId] };
-  if (parent.lineage.length >= LIMITS.runDepth) return refuse(`runs nest at most ${LIMITS.runDepth} deep`);
-  transaction.put(RUNS, parentKey, { ...parent, isRooted: true });
-  transaction.put(RUNS, keyOf(address), {
-    ...run,
-    lineage: [...parent.lineage, address.runId],
-    isRooted: true,
-  });
-  return undefined;
 }

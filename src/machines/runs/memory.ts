@@ -2,7 +2,7 @@ import type { Memory } from '../../guards/guard.js';
 import type { Shelf, Transaction } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { Turn } from '../turn.js';
-import type { Tree } from './run.js';
+import { TREES, type Tree } from './run.js';
 
 /** Under the key of the tree and a keyed hash. Values are encrypted. */
 const MEMORIES: Shelf<string> = { name: 'run-memories' };
@@ -22,6 +22,7 @@ export function memoryOf(turn: Turn, treeKey: string, tree: Tree, guardId: strin
       return sealed === undefined ? undefined : vault.open(place, sealed);
     },
     set(key, value) {
+      if (tree.isEnded) return;
       const place = placeOf(key);
       const sealed = vault.seal(place, value);
       const growth = sealed.length - (transaction.get(MEMORIES, place)?.length ?? -RECORD_OVERHEAD_BYTES);
@@ -49,4 +50,6 @@ export function forget(transaction: Transaction, treeKey: string, tree: Tree): v
   for (const [place] of transaction.list(MEMORIES, `${treeKey} `)) transaction.delete(MEMORIES, place);
   tree.memoryBytes = 0;
   tree.isForgotten = true;
+  // At once, because the turn may end in a refusal that saves nothing else.
+  transaction.put(TREES, treeKey, tree);
 }

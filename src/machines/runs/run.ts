@@ -9,7 +9,7 @@ export interface RunAddress {
 export interface Run {
   /** Run ids from the root of its tree down to itself. */
   lineage: string[];
-  /** It has asked or has a child, so it can no longer join another tree. */
+  /** It has asked, has a child or was opened by the run token, so it can no longer join another tree. */
   isRooted: boolean;
   /** The run token has posted input to it. */
   isOpened?: boolean;
@@ -23,7 +23,7 @@ export interface Tree {
   /** Distinct tool names. `null` once there were too many: any tool may then have been proposed. */
   proposed: string[] | null;
   /** Consumed calls whose results have yet to arrive. */
-  awaited: { actionId: string; tool: string; turn?: string }[];
+  awaited: { actionId: string; tool: string; runId: string; turn?: string }[];
   /** Tools whose results are no longer waited for. */
   lost: string[];
   denials: number;
@@ -31,6 +31,8 @@ export interface Tree {
   memoryHash: string;
   memoryBytes: number;
   isForgotten?: boolean;
+  /** Its root has ended, so nothing more is remembered. */
+  isEnded?: boolean;
 }
 
 export const RUNS: Shelf<Run> = { name: 'runs' };
