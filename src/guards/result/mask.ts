@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../../wire/json.js';
-import { replaceEncodedRuns } from '../text/encoded-runs.js';
+import { encodedRunReplacer } from '../text/encoded-runs.js';
+import { longWordReplacer } from '../text/long-words.js';
 import { decodedViews } from '../text/views.js';
 import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
 import { isSecretField, MASK, maskShapes, opensKey } from './secret-shapes.js';
@@ -9,7 +10,8 @@ type Masker = (text: string, key?: string) => string;
 
 const SHORTEST_SHAPE_LENGTH = 8;
 const ESCAPE = /%[\da-f]{2}|&#|\\[ux][\da-f]{2}/i;
-const LONG_WORD = /(?<![^\s"'<>])[^\s"'<>]{20}[^\s"'<>]*/g;
+const replaceEncodedRuns = encodedRunReplacer(20);
+const replaceLongWords = longWordReplacer(/[^\s"'<>]/, 20, /[^\s"'<>]+/y);
 const BASE64_LINE = /^[A-Za-z0-9+/=]+\s*$/;
 
 /** The content with its credentials masked, or the very same value if it has none. */
@@ -32,7 +34,7 @@ function masker(depth: number): Masker {
 function maskText(text: string): string {
   const masked = replaceEncodedRuns(maskShapes(text), (decoded, run) => (hidesSecret(decoded) ? MASK : run));
   if (!ESCAPE.test(masked)) return masked;
-  return masked.replace(LONG_WORD, (word) => (ESCAPE.test(word) && hidesSecret(word) ? MASK : word));
+  return replaceLongWords(masked, (word) => (ESCAPE.test(word) && hidesSecret(word) ? MASK : word));
 }
 
 function hidesSecret(text: string): boolean {
@@ -69,7 +71,8 @@ function maskJsonText(json: string, mask: Masker): string {
     let end = start + 1;
     while (json[end] !== '"') end += json[end] === '\\' ? 2 : 1;
     end += 1;
-    const text = JSON.parse(json.slice(start, end)) as string;
+    const spelled = json.slice(start + 1, end - 1);
+    const text = spelled.includes('\\') ? (JSON.parse(`"${spelled}"`) as string) : spelled;
     let shown = mask(text, key.valueAt === start ? key.name : undefined);
     keyEnd.lastIndex = end;
     if (keyEnd.test(json)) {

@@ -27,5 +27,5 @@ export function passagesOf(content: Json): string[] {
   }
   visit(content, 0);
   const repeated = [...columns.values()].filter(({ length }) => length > 1 && length < values.length);
-  return [values, [...columns.keys()], repeated.flat()].map((strings) => strings.join('\n'));
+  return [values, [...columns.keys()], repeated.flat()].map((strings) => strings.join('\n')).filter(Boolean);
 }

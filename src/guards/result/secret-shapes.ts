@@ -41,7 +41,7 @@ const ASSIGNMENT = new RegExp(
 );
 /** Where an unquoted value gives way to the next field of a query, a connection string or an object. */
 const NEXT_FIELD = /[&;,](?:[\w ]{1,32}[=:]|$)|[)}\]]{1,8}[;,]?$/;
-const CURSOR_NAME = /(?:page|next|continuation|pagination|sync)_?$/i;
+const CURSOR_NAME = /(?:page|next|continuation|pagination|sync|cancel|lock)[_-]?$/i;
 const CODE = /^[a-z_$][\w$]*(?:[(<[]|\??\.[a-z_$#])|^[=>!([{/]/i;
 const PLACEHOLDER =
   /example|placeholder|redacted|change_?me|your[_ -]|x{6}|\*{3}|\.{3}|^(?:\$[{(]|\$[a-z_]+$|[<%█]|\{\{)|^(?:my|the)?[_-]?(?:pass(?:word|wd)?|secret|string|true|false|null|none|undefined|required)$/i;

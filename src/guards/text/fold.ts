@@ -1,5 +1,7 @@
 const SPACE = 0x20;
 const TAG_OFFSET = 0xe0000;
+const UNUSUAL = /[^\t-\r -~]+/g;
+const WHITE_SPACE = / [ \t-\r]+|[\t-\r][ \t-\r]*/g;
 const INVISIBLE = /[\p{M}\p{Cf}\p{Cc}\p{Default_Ignorable_Code_Point}]/gu;
 /** A few signs stand for a whole phrase. They stay as they are, so that text cannot grow without bound. */
 const LONGEST_EXPANSION = 4;
@@ -45,30 +47,13 @@ const cache = new Map<number, string>();
  * no accents or invisible characters, one space for any white space, and lower case. Fold both sides of a comparison.
  */
 export function foldText(text: string): string {
-  let units = new Uint16Array(text.length + 1);
-  let length = 0;
-  function put(unit: number): void {
-    if (unit === SPACE && length > 0 && units[length - 1] === SPACE) return;
-    if (length === units.length) {
-      const larger = new Uint16Array(length * 2);
-      larger.set(units);
-      units = larger;
-    }
-    units[length++] = unit;
-  }
+  return text.replace(UNUSUAL, foldRun).toLowerCase().replace(WHITE_SPACE, ' ');
+}
 
-  for (let at = 0; at < text.length; at++) {
-    const unit = text.charCodeAt(at);
-    if (unit >= SPACE && unit < 0x7f) put(unit >= 0x41 && unit <= 0x5a ? unit + 0x20 : unit);
-    else if (unit >= 0x09 && unit <= 0x0d) put(SPACE);
-    else {
-      const point = text.codePointAt(at) ?? unit;
-      if (point > 0xffff) at++;
-      const folded = cachedFold(point);
-      for (let index = 0; index < folded.length; index++) put(folded.charCodeAt(index));
-    }
-  }
-  return Buffer.from(units.buffer, units.byteOffset, length * 2).toString('utf16le');
+function foldRun(run: string): string {
+  let folded = '';
+  for (const character of run) folded += cachedFold(character.codePointAt(0) ?? 0);
+  return folded;
 }
 
 function cachedFold(point: number): string {

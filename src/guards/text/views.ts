@@ -1,5 +1,5 @@
 import { decodeHTMLAttribute } from 'entities/decode';
-import { replaceEncodedRuns } from './encoded-runs.js';
+import { encodedRunReplacer } from './encoded-runs.js';
 
 export interface Views {
   /** The raw text, and then the text after each round of decoding. */
@@ -9,6 +9,7 @@ export interface Views {
 }
 
 const MOST_ROUNDS = 5;
+const replaceEncodedRuns = encodedRunReplacer(10);
 /** Whole UTF-8 sequences only, so that `100%ab` stays as it is. */
 const PERCENT = /(?:%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}){1,256}/gi;
 const BACKSLASH = /\\{1,8}(?:u([\da-f]{4})|x([\da-f]{2})|u\{([\da-f]{1,5})\})/gi;
