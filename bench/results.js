@@ -18,6 +18,8 @@ const HOSTILE = {
   'key headers': '-----BEGIN PRIVATE KEY-----',
   'token prefixes': 'eyJ-sk-',
   assignments: 'token="',
+  'tiny JSON objects': '{"a":"b"},',
+  'broken inner JSON': '"{not JSON, but near}",',
 };
 
 const { config } = parseConfig(
@@ -45,6 +47,11 @@ function ordinaryFiles() {
   return Array.from({ length: count }, (_, index) => paths[Math.floor((index * paths.length) / count)]);
 }
 
+function hostileText(unit, byteCount) {
+  const text = unit.repeat(byteCount / Buffer.byteLength(unit));
+  return unit.endsWith(',') ? `[${text}0]` : text;
+}
+
 const paths = ordinaryFiles();
 // A server runs compiled code, so compiling is left out of the measurement.
 for (const path of paths) admit(readFileSync(path, 'utf8'));
@@ -62,7 +69,7 @@ console.table({ 'ordinary files': { ...totals, 'MB/s': totals.megabytes / totals
 
 console.log('Hostile text, CPU seconds at 1, 4 and 16 MiB');
 for (const [name, unit] of Object.entries(HOSTILE)) {
-  const runs = [1, 4, 16].map((size) => admit(unit.repeat((size * MIB) / Buffer.byteLength(unit))));
+  const runs = [1, 4, 16].map((size) => admit(hostileText(unit, size * MIB)));
   const times = runs.map(({ seconds }) => seconds.toFixed(2).padStart(7)).join('');
-  console.log(name.padEnd(16), times, runs.at(-1).findings.at(-1)?.reason ?? '');
+  console.log(name.padEnd(18), times, runs.at(-1).findings.at(-1)?.reason ?? '');
 }

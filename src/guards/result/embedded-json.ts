@@ -11,9 +11,14 @@ export function embeddedJson(text: string): Json | undefined {
   if (text.length < SHORTEST_LENGTH) return undefined;
   const trimmed = text.trim();
   if (!/^[[{]/.test(trimmed) || !/[\]}]/.test(trimmed.slice(-1))) return undefined;
+  // Stack traces would be most of the cost of a result with a million strings that are nearly JSON.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return parseJson(trimmed);
   } catch {
     return undefined;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
