@@ -79,3 +79,13 @@ test.each([
   expect(stderr).toContain(message);
   expect(code).toBe(2);
 });
+
+test("a step's result meets the result guards", async () => {
+  const cwd = tempFolder({
+    'sallyport.yaml': `${policy('')}  result_guards: [{kind: injection, markers: [open sesame]}]`,
+    'cases.yaml': `cases: [{steps: [{tool: read, result: {page: open sesame}, expect_result: allow}]}]`,
+  });
+  const { code, stdout } = await sallyport(['gate', 'test', 'cases.yaml'], { cwd });
+  expect(stdout).toContain("the result's verdict is block, expected allow");
+  expect(code).toBe(1);
+});

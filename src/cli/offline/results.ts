@@ -43,7 +43,7 @@ function problemAfter({ decision, executed, result }: Played, step: PlayedStep['
   if (isReleased && !executed) return 'the permit could not be consumed';
   if (step.expect_result === undefined || step.expect_result === result?.verdict) return undefined;
   const found = result ? `the result's verdict is ${result.verdict}` : 'the tool did not run';
-  return `${found}, expected the result to ${step.expect_result}`;
+  return `${found}, expected ${step.expect_result}`;
 }
 
 export function printResults(results: Result[]): void {
