@@ -74,7 +74,6 @@ export function mapping<Properties extends TProperties>(
 
 /** A mapping whose other keys depend on the word under `tag`. */
 export function tagged<Value>(tag: string, variants: Record<string, Field>): TUnsafe<Value> {
-  if (Object.keys(variants).length === 0) return Type.Unsafe<Value>({ not: {} });
   return Type.Unsafe<Value>({
     type: 'object',
     required: [tag],
