@@ -54,7 +54,7 @@ test('a prompt shows what a decision needs, with numbers digit for digit', () =>
     'agent: billing',
     '"id": 9007199254740993',
     '"memo": "a_b [x] <y> & *z"',
-    'why: the rule requires approval',
+    'rule: the rule requires approval',
     'today: amount: 1200 allowed today, max_per_day 10000',
     'target: etag:"v7"',
     'action: inv-1',

@@ -28,7 +28,7 @@ export function promptText(approval: PendingApproval<string>, mask: Mask): Promp
     risk: approval.risk === 'normal' ? undefined : approval.risk,
   });
   const below = fieldsOf({
-    why: approval.reason,
+    rule: approval.reason,
     today: approval.totals.join('; '),
     target: approval.precondition,
     folder: approval.cwd,
