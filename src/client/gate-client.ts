@@ -11,7 +11,7 @@ const DEFAULT_RETRY_MS = 3000;
 export interface ClientOptions {
   /** Default: `SALLYPORT_URL`, else `DRAFTCAT_GATE_URL`, else `http://127.0.0.1:8088`. */
   url?: string;
-  /** Default: `SALLYPORT_TOKEN`, else `DRAFTCAT_WEBHOOK_SECRET`. */
+  /** Default: `SALLYPORT_TOKEN`, else `DRAFTCAT_GATE_TOKEN`, else `DRAFTCAT_WEBHOOK_SECRET`. */
   token?: string;
   /** For `input` and `endRun`, at a gate with `tool_gate.run_token_env`. */
   runToken?: string;
@@ -93,7 +93,9 @@ export interface GateClient {
 export function createClient(options: ClientOptions = {}): GateClient {
   const { env } = process;
   const { agent, caller, runId = env.SALLYPORT_RUN_ID || undefined } = options;
-  const token = checkedToken(options.token ?? (env.SALLYPORT_TOKEN || env.DRAFTCAT_WEBHOOK_SECRET));
+  const token = checkedToken(
+    options.token ?? (env.SALLYPORT_TOKEN || env.DRAFTCAT_GATE_TOKEN || env.DRAFTCAT_WEBHOOK_SECRET),
+  );
   const runToken = options.runToken === undefined ? token : checkedToken(options.runToken);
   const connection: Connection = {
     url: checkedUrl(options.url ?? (env.SALLYPORT_URL || env.DRAFTCAT_GATE_URL || DEFAULT_URL)),
