@@ -54,7 +54,7 @@ export function compileRule(config: ToolRule, policyHash: string): Rule {
       key,
       name: `args.${key}`,
       optional: constraint.optional,
-      denies: constraint.path?.deny !== undefined,
+      denies: (constraint.path?.deny ?? constraint.shell?.deny) !== undefined,
       select: compileSelector(key),
       test: compileConstraint(constraint),
       reviewAbove: constraint.review_above === undefined ? undefined : new Big(constraint.review_above),

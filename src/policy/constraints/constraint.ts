@@ -7,12 +7,14 @@ import { equals, oneOf } from './equality.js';
 import { path, pathsOf } from './path.js';
 import { glob, regex } from './patterns.js';
 import { recipients } from './recipients.js';
+import { shell } from './shell.js';
 
 /** Every condition, under its key in the config, in the order of testing. */
 const CONDITIONS = {
   any: condition(flag({ description: 'Any value will do.' }), () => () => undefined),
   path,
   recipients,
+  shell,
   equals,
   one_of: oneOf,
   glob,

@@ -1,0 +1,38 @@
+import type { HereDoc, Word, WordPart } from 'unbash';
+
+/** Stands in a word for text that only the running shell knows. No real argument can hold it. */
+export const UNKNOWN = '\0';
+
+export function isKnown(word: string): boolean {
+  return !word.includes(UNKNOWN);
+}
+
+/** The word as the program would receive it, with quoting undone. */
+export function textOf(word: Word): string {
+  return word.parts ? word.parts.map(textOfPart).join('') : word.value;
+}
+
+export function textOfHereDoc({ body }: HereDoc): string {
+  return body.parts ? body.parts.map(textOfPart).join('') : body.text;
+}
+
+/** The program that a command word names, wherever it lies. Some file systems ignore letter case. */
+export function programOf(word: string): string {
+  return word.slice(word.lastIndexOf('/') + 1).toLowerCase();
+}
+
+function textOfPart(part: WordPart): string {
+  switch (part.type) {
+    case 'Literal':
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+      return part.value;
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return part.parts.map(textOfPart).join('');
+    case 'ProcessSubstitution':
+      return '/dev/fd/63';
+    default:
+      return UNKNOWN;
+  }
+}

@@ -1,0 +1,66 @@
+import { Type } from '@sinclair/typebox';
+import { amountsTo, startsWith, wordsOfEntry } from '../../guards/shell/entries.js';
+import { readCommands } from '../../guards/shell/read-commands.js';
+import { UNKNOWN } from '../../guards/shell/words.js';
+import { checked, formatted, mapping } from '../../wire/fields.js';
+import type { Json } from '../../wire/json.js';
+import { quoted } from '../../wire/visible.js';
+import { condition, gravest, isBlank, type Objection } from './condition.js';
+
+const EntrySchema = formatted({}, (entry) => /\S/.test(entry) && !/[\0*?$`'"\\;&|<>(){},]/.test(entry), {
+  message: 'must be the leading words of one command, such as `git status`',
+  help: 'no quotes, wildcards or operators: whatever follows these words is included',
+});
+
+const ShellSchema = checked(
+  mapping(
+    {
+      allow: Type.Optional(
+        Type.Array(EntrySchema, { minItems: 1, description: 'Every command starts with one of these.' }),
+      ),
+      deny: Type.Optional(
+        Type.Array(EntrySchema, {
+          minItems: 1,
+          description: 'Commands that are refused, whatever `on_mismatch` says.',
+        }),
+      ),
+    },
+    { description: 'The value is a Bash command line, or the words of one command as a list.' },
+  ),
+  function* ({ allow, deny }) {
+    if (!allow && !deny) yield { message: 'needs `allow` or `deny`' };
+  },
+);
+
+export const shell = condition(ShellSchema, ({ allow, deny = [] }, { optional }) => {
+  const allowed = allow?.map(wordsOfEntry);
+  const denied = deny.map(wordsOfEntry);
+
+  const objectionTo = (command: string[]): Objection | undefined => {
+    const matches = denied.map((entry) => amountsTo(command, entry));
+    const hit = deny[matches.indexOf('yes')];
+    const suspect = deny[matches.indexOf('maybe')];
+    const culprit = command.join(' ').replaceAll(UNKNOWN, '…');
+    if (hit) return { problem: `is denied by ${quoted(hit)}`, culprit, refuses: true };
+    if (suspect) return { problem: `could expand to the denied ${quoted(suspect)}`, culprit };
+    if (!allowed || allowed.some((entry) => startsWith(command, entry))) return undefined;
+    return { problem: 'runs a command that is not in shell.allow', culprit };
+  };
+
+  return ({ value }) => {
+    if (isBlank(value)) return optional ? undefined : { problem: 'names no command' };
+    // What is not read at all could be a denied command.
+    if (!isCommand(value))
+      return { problem: 'is not a command or a list of words', refuses: deny.length > 0 };
+    const reading = readCommands(value);
+    if ('flaw' in reading) return { problem: reading.flaw, refuses: true };
+    const objection = gravest(reading.commands, objectionTo);
+    return reading.doubt && !objection?.refuses ? { problem: reading.doubt } : objection;
+  };
+});
+
+function isCommand(value: Json): value is string | string[] {
+  return (
+    typeof value === 'string' || (Array.isArray(value) && value.every((word) => typeof word === 'string'))
+  );
+}
