@@ -1,0 +1,141 @@
+/** `sallyport/ai-sdk`: the Vercel AI SDK behind the gate. */
+import {
+  type JSONValue,
+  jsonSchema,
+  type LanguageModelMiddleware,
+  type StopCondition,
+  stepCountIs,
+  type Tool,
+  type ToolSet,
+  wrapLanguageModel,
+} from 'ai';
+import { noteForModel } from '../../client/permit.js';
+import { type Run, resultOf } from '../../client/run.js';
+import {
+  gateModelCall,
+  lure,
+  NO_PARAMETERS,
+  noteTurn,
+  postUserInput,
+  type Turn,
+  withNote,
+} from './model-call.js';
+
+type Model = Parameters<typeof wrapLanguageModel>[0]['model'];
+type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>;
+type Prompt = Parameters<Model['doGenerate']>[0]['prompt'];
+
+export interface GatedSettings<Tools extends ToolSet> {
+  model: Model;
+  tools: Tools;
+  stopWhen: StopCondition<NoInfer<Tools>> | StopCondition<NoInfer<Tools>>[];
+}
+
+/** Settings to spread into `generateText`, `streamText` or a `ToolLoopAgent`. */
+export function withGate<Tools extends ToolSet>(
+  run: Run,
+  { model, tools, stopWhen = stepCountIs(1) }: GatedSettings<Tools>,
+): GatedSettings<Tools> {
+  const turns = new Map<string, Turn>();
+  const lures = run.canaries.map(({ name, description }): [string, Tool] => [
+    name,
+    { description, inputSchema: jsonSchema(NO_PARAMETERS), execute: lure },
+  ]);
+  const gated = [...lures, ...Object.entries<Tool>(tools)].map(([name, tool]) => [
+    name,
+    gateTool(run, turns, name, tool),
+  ]);
+  return {
+    model: wrapLanguageModel({ model, middleware: watchModel(run, turns) }),
+    tools: Object.fromEntries(gated),
+    stopWhen: [() => run.isTerminated, ...[stopWhen].flat()],
+  };
+}
+
+/** Only the model's own answer shows which calls came together. */
+function watchModel(run: Run, turns: Map<string, Turn>): LanguageModelMiddleware {
+  const note = (parts: { toolCallId: string; toolName: string }[]): void =>
+    noteTurn(
+      turns,
+      parts.map(({ toolCallId, toolName }) => ({ callId: toolCallId, name: toolName })),
+    );
+  return {
+    specificationVersion: 'v3',
+    async transformParams({ params }) {
+      await postUserInput(run, params.prompt, userTextOf, params.abortSignal);
+      return params;
+    },
+    async wrapGenerate({ doGenerate }) {
+      const answer = await doGenerate();
+      note(answer.content.filter((part) => part.type === 'tool-call'));
+      return answer;
+    },
+    async wrapStream({ doStream }) {
+      const answer = await doStream();
+      const calls: Parameters<typeof note>[0] = [];
+      const stream = answer.stream.pipeThrough(
+        new TransformStream({
+          transform(part, controller) {
+            if (part.type === 'tool-call') calls.push(part);
+            // The SDK starts a turn's tools when it reads this part.
+            if (part.type === 'finish') note(calls);
+            controller.enqueue(part);
+          },
+        }),
+      );
+      return { ...answer, stream };
+    },
+  };
+}
+
+function userTextOf(message: Prompt[number]): string | undefined {
+  if (message.role !== 'user') return undefined;
+  return message.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+}
+
+function gateTool(run: Run, turns: Map<string, Turn>, name: string, tool: Tool): Tool {
+  const { execute } = tool;
+  if (!execute) return tool;
+  const notes = new Map<string, string | undefined>();
+  return {
+    ...tool,
+    async execute(input, options) {
+      const { toolCallId: callId, abortSignal: signal } = options;
+      const call = { tool: name, callId, input, ...turns.get(callId) };
+      const outcome = await gateModelCall(
+        run,
+        call,
+        (args) => finalOutput(execute.call(tool, args, options)),
+        { signal },
+      );
+      notes.set(callId, outcome.note);
+      return resultOf(outcome);
+    },
+    async toModelOutput(options) {
+      const output = (await tool.toModelOutput?.(options)) ?? plainOutput(options.output);
+      const note = notes.get(options.toolCallId);
+      return note ? outputWithNote(output, note) : output;
+    },
+  };
+}
+
+/** A tool may stream previews of its output. The gate admits one result, so only the last goes on. */
+async function finalOutput(output: unknown): Promise<unknown> {
+  if (typeof output !== 'object' || output === null || !(Symbol.asyncIterator in output)) return output;
+  let last: unknown;
+  for await (const preview of output as AsyncIterable<unknown>) last = preview;
+  return last;
+}
+
+function plainOutput(output: unknown): ModelOutput {
+  if (typeof output === 'string') return { type: 'text', value: output };
+  return { type: 'json', value: (output ?? null) as JSONValue };
+}
+
+function outputWithNote(output: ModelOutput, note: string): ModelOutput {
+  if (output.type === 'content')
+    return { ...output, value: [...output.value, { type: 'text', text: noteForModel(note) }] };
+  if (output.type === 'text' || output.type === 'json')
+    return { type: 'text', value: withNote(output.value, note) };
+  return output;
+}

@@ -1,0 +1,118 @@
+/** `sallyport/openai-agents`: an agent of the OpenAI Agents SDK behind the gate. */
+import {
+  type Agent,
+  type AgentInputItem,
+  type AgentOutputItem,
+  type AgentOutputType,
+  type Model,
+  type ModelProvider,
+  type ModelRequest,
+  Runner,
+  type Tool,
+  type ToolOptions,
+  tool as ungatedTool,
+} from '@openai/agents';
+import { type Run, resultOf } from '../../client/run.js';
+import { SallyportError } from '../../wire/errors.js';
+import { quoted } from '../../wire/visible.js';
+import {
+  gateModelCall,
+  lure,
+  NO_PARAMETERS,
+  noteTurn,
+  postUserInput,
+  STOPPED_TEXT,
+  type Turn,
+  withNote,
+} from './model-call.js';
+
+/** The options of any tool, typed as one whose input is unknown. */
+type Definition = Extract<ToolOptions<typeof NO_PARAMETERS, unknown>, { strict?: true }>;
+
+/** A finished tool hides its `execute`, the only place at which its parsed input can be seen. */
+const definitions = new WeakMap<object, Definition>();
+
+/** The SDK's `tool`, for tools that run only in an agent from `gateAgent`. */
+export const tool = ((definition: Definition) => {
+  const name = definition.name ?? definition.execute.name;
+  const execute = (): never => {
+    throw new SallyportError('bad_setup', `tool ${quoted(name)} runs only in an agent from gateAgent`);
+  };
+  const made = ungatedTool({ ...definition, name, execute, errorFunction: null });
+  definitions.set(made, { ...definition, name: made.name });
+  return made;
+}) as typeof ungatedTool;
+
+/** A copy of `agent` whose tools are behind the gate. `modelProvider` resolves a model that is given by name. */
+export async function gateAgent<Context, Output extends AgentOutputType>(
+  run: Run,
+  agent: Agent<Context, Output>,
+  { modelProvider }: { modelProvider?: ModelProvider } = {},
+): Promise<Agent<Context, Output>> {
+  const turns = new Map<string, Turn>();
+  const lures = run.canaries.map((canary) => tool({ ...canary, parameters: NO_PARAMETERS, execute: lure }));
+  const tools = [...agent.tools, ...lures].map((each) => gateTool(run, turns, each));
+  const model =
+    typeof agent.model === 'string'
+      ? await (modelProvider ?? new Runner().config.modelProvider).getModel(agent.model || undefined)
+      : agent.model;
+  return agent.clone({ tools, model: watchModel(run, turns, model) });
+}
+
+function gateTool<Context>(run: Run, turns: Map<string, Turn>, given: Tool<Context>): Tool<Context> {
+  if (given.type === 'hosted_tool') return given;
+  const definition = definitions.get(given);
+  if (!definition) {
+    const help = 'make it with `tool` from sallyport/openai-agents';
+    throw new SallyportError('bad_setup', `tool ${quoted(given.name)} would run without a permit: ${help}`);
+  }
+  const execute: Definition['execute'] = async (input, context, details) => {
+    const callId = details?.toolCall?.callId;
+    const call = { tool: given.name, callId, input, ...turns.get(callId ?? '') };
+    const outcome = await gateModelCall(run, call, (args) => definition.execute(args, context, details), {
+      signal: details?.signal,
+    });
+    if (definition.outputSchema) return resultOf(outcome);
+    // Of a thrown error the model would get only "try again".
+    const output = 'message' in outcome ? outcome.message : resultOf(outcome);
+    return outcome.note ? withNote(output, outcome.note) : output;
+  };
+  return ungatedTool({ ...definition, execute });
+}
+
+/** Only the model's own answer shows which calls came together. */
+function watchModel(run: Run, turns: Map<string, Turn>, model: Model): Model {
+  const prepare = async ({ input, signal }: ModelRequest): Promise<void> => {
+    if (run.isTerminated) throw new SallyportError('forbidden', STOPPED_TEXT);
+    const items = typeof input === 'string' ? [{ role: 'user' as const, content: input }] : input;
+    await postUserInput(run, items, userTextOf, signal);
+  };
+  const note = (output: AgentOutputItem[]): void =>
+    noteTurn(
+      turns,
+      output.filter((item) => item.type === 'function_call'),
+    );
+  return {
+    supportsPromptModelSelection: model.supportsPromptModelSelection,
+    getRetryAdvice: model.getRetryAdvice?.bind(model),
+    async getResponse(request) {
+      await prepare(request);
+      const response = await model.getResponse(request);
+      note(response.output);
+      return response;
+    },
+    async *getStreamedResponse(request) {
+      await prepare(request);
+      for await (const event of model.getStreamedResponse(request)) {
+        if (event.type === 'response_done') note(event.response.output);
+        yield event;
+      }
+    },
+  };
+}
+
+function userTextOf(item: AgentInputItem): string | undefined {
+  if (!('role' in item) || item.role !== 'user') return undefined;
+  if (typeof item.content === 'string') return item.content;
+  return item.content.flatMap((part) => (part.type === 'input_text' ? part.text : [])).join('\n');
+}

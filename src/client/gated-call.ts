@@ -1,0 +1,144 @@
+import { SallyportError } from '../wire/errors.js';
+import { hashJson } from '../wire/hash.js';
+import { writeJson } from '../wire/write-json.js';
+import { applyRewrite, argumentsText } from './arguments.js';
+import type { Abortable, Admission, GateClient, ToolCall } from './gate-client.js';
+import { obtainPermit, type PermitOptions, type Permitted } from './permit.js';
+
+export interface ToolContext extends Abortable {
+  actionId: string;
+  /** Signed proof of the permit, at a gate that issues them. */
+  executionGrant?: string;
+}
+
+export type ToolFunction<Args, Result> = (args: Args, context: ToolContext) => Result | PromiseLike<Result>;
+
+export interface CallOptions<Result> extends Omit<PermitOptions, 'waitMs'> {
+  /** The part of a result that the model will see. Default: all of it. */
+  contentOf?: (result: Result) => unknown;
+}
+
+type Admitted<Result> =
+  | { status: 'succeeded'; result: Result }
+  /** The tool ran, and the model may see only `content`. */
+  | { status: 'redacted'; content: unknown }
+  /** The tool threw. `error` is its own if the gate admitted the message unchanged. */
+  | { status: 'failed'; error: unknown };
+
+/** The tool did not run (`refused`), or it ran and its result may not be shown (`withheld`). */
+export interface Stopped {
+  status: 'refused' | 'withheld';
+  /** For the model. */
+  message: string;
+  rule?: string;
+}
+
+/** `note` is the approving operator's, and `terminate` says that the agent's loop must stop. */
+export type Outcome<Result> = (Admitted<Result> | Stopped) & { terminate: boolean; note?: string };
+
+/** Takes one call through ask, wait, consume, run, result admission and complete. An abort is thrown. */
+export async function gatedCall<Args extends object, Result>(
+  client: GateClient,
+  call: ToolCall & { args: Args },
+  tool: ToolFunction<Args, Result>,
+  { contentOf = (result) => result, ...options }: CallOptions<Result>,
+): Promise<Outcome<Result>> {
+  let asked: string;
+  let permit: Permitted;
+  try {
+    asked = argumentsText(call.args);
+    const outcome = await obtainPermit(client, call, options);
+    if (outcome.status === 'pending') return notRun('no human has decided yet');
+    if (outcome.status === 'refused') {
+      const { message, terminate, answer } = outcome;
+      return { status: 'refused', message, terminate, rule: answer.rule };
+    }
+    permit = outcome;
+  } catch (error) {
+    if (error instanceof SallyportError) return notRun(error.message);
+    throw error;
+  }
+
+  if (writeJson(call.args) !== asked) {
+    await report(client, permit, 'failed');
+    return notRun('its arguments were changed after the ask');
+  }
+  const { actionId, executionGrant, rewrittenArgs } = permit;
+  const args = rewrittenArgs ? applyRewrite(call.args, rewrittenArgs) : call.args;
+  let result: Result;
+  try {
+    result = await tool(args, { actionId, executionGrant, signal: options.signal });
+  } catch (error) {
+    return admit(
+      client,
+      permit,
+      'failed',
+      () => errorText(error),
+      ({ verdict, content }) => ({
+        status: 'failed',
+        error: verdict === 'allow' ? error : new Error(textOf(content)),
+      }),
+    );
+  }
+  return admit(
+    client,
+    permit,
+    'succeeded',
+    () => contentOf(result),
+    ({ verdict, content }) =>
+      verdict === 'allow' ? { status: 'succeeded', result } : { status: 'redacted', content },
+  );
+}
+
+/** It takes no abort signal: once a tool has run, the gate must hear of it. */
+async function admit<Result>(
+  client: GateClient,
+  permit: Permitted,
+  status: 'succeeded' | 'failed',
+  content: () => unknown,
+  outcomeOf: (admission: Admission) => Admitted<Result>,
+): Promise<Outcome<Result>> {
+  const { note } = permit;
+  const withheld = (why: string, terminate: boolean): Outcome<Result> => {
+    const message = `The call ran and ${status}, but Sallyport withheld its result: ${why}`;
+    return { status: 'withheld', message, terminate, note };
+  };
+  let admission: Admission;
+  try {
+    admission = await client.result(permit, content(), { isError: status === 'failed' });
+  } catch (error) {
+    await report(client, permit, status);
+    return withheld(error instanceof SallyportError ? error.message : 'it cannot be written as JSON', false);
+  }
+  const { verdict, terminate, exactContent } = admission;
+  await report(client, permit, status, verdict === 'allow' ? hashJson(exactContent) : undefined);
+  if (verdict !== 'allow' && verdict !== 'redact') return withheld(textOf(admission.content), terminate);
+  return { ...outcomeOf(admission), terminate, note };
+}
+
+/** A lost report leaves the action `unreported`. Failing the call for it would invite a second execution. */
+async function report(
+  client: GateClient,
+  permit: Permitted,
+  status: 'succeeded' | 'failed',
+  resultHash?: string,
+): Promise<void> {
+  await client.complete(permit, status, { resultHash }).catch(() => undefined);
+}
+
+function notRun(why: string): Outcome<never> {
+  return {
+    status: 'refused',
+    message: `Sallyport gave no permit, so this call did not run: ${why}`,
+    terminate: false,
+  };
+}
+
+/** Frameworks show the model an error's message, and any other thrown value as JSON. */
+export function errorText(error: unknown): string {
+  return error instanceof Error ? error.message : textOf(error);
+}
+
+export function textOf(content: unknown): string {
+  return typeof content === 'string' ? content : writeJson(content);
+}
