@@ -13,7 +13,10 @@ const ajv = new Ajv({
   verbose: true,
   validateSchema: false,
   meta: false,
+  code: { optimize: false },
 });
+// Only `tagged` uses it. Compiling just the variants that a file has saves every command a quarter second.
+ajv.removeKeyword('allOf').addKeyword('allOf');
 
 const TYPE_WORDS: Record<string, string> = {
   object: 'a mapping of `key: value` pairs',
@@ -40,6 +43,7 @@ export interface Conformed<Value> {
 /** What a walk over a file finds beside its value. */
 interface Notes {
   unknownKeys: { path: Path; known: string[] }[];
+  variants: { path: Path; schema: Field; value: unknown }[];
   checks: { path: Path; run: () => Iterable<Complaint> }[];
 }
 
@@ -50,7 +54,7 @@ export function conform<Schema extends Field>(
   ignorable: (path: Path) => boolean = () => false,
 ): Conformed<Static<Schema>> {
   if (file.problems.length > 0) return { problems: file.problems, ignored: [] };
-  const notes: Notes = { unknownKeys: [], checks: [] };
+  const notes: Notes = { unknownKeys: [], variants: [], checks: [] };
   const value = clean(schema, file.value, [], notes);
   const problems: Problem[] = [];
   const report = (path: Path, message: string, { help, level }: Omit<Complaint, 'message'>): void => {
@@ -71,15 +75,18 @@ export function conform<Schema extends Field>(
 
   /** The places whose checks would meet a value of the wrong shape. */
   const unsound = new Set<string>();
-  const validate = ajv.compile(schema);
-  validate(value);
-  for (const error of validate.errors ?? []) {
-    // It only says that the variant has errors, which are listed too.
-    if (error.keyword === 'if') continue;
-    const path = pathOf(file.value, error.instancePath);
-    complain(path, complaintOf(error));
-    for (let length = 0; length <= path.length; length += 1)
-      unsound.add(JSON.stringify(path.slice(0, length)));
+  for (const part of [{ path: [], schema, value }, ...notes.variants]) {
+    const validate = ajv.compile(part.schema);
+    validate(part.value);
+    for (const error of validate.errors ?? []) {
+      const path = [
+        ...part.path,
+        ...pathOf(part.path.reduce<Json | undefined>(childOf, file.value), error.instancePath),
+      ];
+      complain(path, complaintOf(error));
+      for (let length = 0; length <= path.length; length += 1)
+        unsound.add(JSON.stringify(path.slice(0, length)));
+    }
   }
   for (const { path, run } of notes.checks) {
     if (unsound.has(JSON.stringify(path))) continue;
@@ -105,7 +112,11 @@ function clean(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
 
 function cleanByKind(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
   const variant = schema[VARIANT]?.(typed);
-  if (variant) return clean(variant, typed, path, notes);
+  if (variant) {
+    const value = clean(variant, typed, path, notes);
+    notes.variants.push({ path, schema: variant, value });
+    return value;
+  }
   if (schema[CLEAN]) return schema[CLEAN](typed);
   if (schema.type === 'object' && typed instanceof Map) return cleanMapping(schema, typed, path, notes);
   if (schema.type !== 'array' || !Array.isArray(typed)) return toPlain(typed);
@@ -130,7 +141,7 @@ function cleanMapping(schema: Field, typed: JsonObject, path: Path, notes: Notes
   return Object.fromEntries(entries);
 }
 
-function pathOf(root: Json, pointer: string): Path {
+function pathOf(root: Json | undefined, pointer: string): Path {
   let value: Json | undefined = root;
   return pointer
     .split('/')
