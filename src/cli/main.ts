@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { addCommands, type CommandTable } from './command-table.js';
+import type { Command } from 'commander';
+import type { CommandTable } from './command-table.js';
+
+const require = createRequire(import.meta.url);
 
 const COMMANDS: CommandTable = {
   init: async () => (await import('./commands/init.js')).initCommand(),
@@ -29,7 +31,11 @@ function throwInsteadOfExiting(command: Command): void {
 }
 
 async function run(words: string[]): Promise<void> {
-  const { version } = createRequire(import.meta.url)('../../package.json');
+  const [{ Command }, { addCommands }] = await Promise.all([
+    import('commander'),
+    import('./command-table.js'),
+  ]);
+  const { version } = require('../../package.json');
   const program = new Command('sallyport')
     .description('A gate between AI agents and their tools.')
     .version(version)
@@ -38,13 +44,20 @@ async function run(words: string[]): Promise<void> {
   await program.parseAsync(words, { from: 'user' });
 }
 
+/** A hook runs around every tool call of an agent, so it loads one bundled file and no Commander. */
+function isHook([first, second, ...flags]: string[]): boolean {
+  return first === 'gate' && second === 'hook' && !flags.includes('--help') && !flags.includes('-h');
+}
+
 // A reader that has seen enough, such as `head`, is no failure. Whatever exit code was set still stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
 try {
-  await run(expandShorthand(process.argv.slice(2)));
+  const words = process.argv.slice(2);
+  if (isHook(words)) require('./hook.cjs');
+  else await run(expandShorthand(words));
 } catch (error) {
   process.exitCode = (await import('./report-failure.js')).reportFailure(error);
 }

@@ -1,0 +1,64 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { SallyportError } from '../../wire/errors.js';
+import { canonicalJson } from '../../wire/write-json.js';
+import type { ToolCall } from './host.js';
+
+// A call and its result reach two processes. The host's call id links them. Where there is none,
+// the first leaves an empty file named `<time> <call> <action id>` for the second.
+
+/** A call that the user then refuses in the host has no result, and leaves its note behind. */
+const NOTE_LIFETIME_MS = 24 * 60 * 60_000;
+
+export function newActionId({ session, callId }: ToolCall): string {
+  return `hook-${callId ? digest([session, callId]) : randomUUID()}`;
+}
+
+/** `call` has the arguments that the tool will run with. */
+export function rememberAction(call: ToolCall, actionId: string): void {
+  if (call.callId) return;
+  const folder = notesFolder();
+  for (const note of readdirSync(folder)) {
+    if (Number.parseInt(note, 10) < Date.now() - NOTE_LIFETIME_MS)
+      rmSync(join(folder, note), { force: true });
+  }
+  writeFileSync(join(folder, `${Date.now()} ${keyOf(call)} ${actionId}`), '');
+}
+
+export function recallAction(call: ToolCall): string {
+  if (call.callId) return newActionId(call);
+  const folder = notesFolder();
+  const key = keyOf(call);
+  for (const note of readdirSync(folder).sort().reverse()) {
+    const [, noted, actionId] = note.split(' ');
+    if (noted === key && actionId && claim(join(folder, note))) return actionId;
+  }
+  throw new SallyportError('not_found', 'the gate gave no permit for this call');
+}
+
+/** Of two equal calls that end together, only one can remove a note. */
+function claim(file: string): boolean {
+  try {
+    unlinkSync(file);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return false;
+    throw error;
+  }
+}
+
+function notesFolder(): string {
+  const folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'sallyport/calls');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+function keyOf({ session, tool, args }: ToolCall): string {
+  return digest([session, tool, canonicalJson(args)]);
+}
+
+function digest(parts: string[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+}

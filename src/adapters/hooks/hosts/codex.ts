@@ -1,0 +1,23 @@
+import type { Host } from '../host.js';
+import { readCall, readPrompt } from '../payload.js';
+import { preToolUse, replacementText } from '../replies.js';
+
+/** Codex runs the tool when a reply has a field that it does not support, such as a bare `allow` or `continue`. */
+export const codex: Host = {
+  events: {
+    UserPromptSubmit: readPrompt,
+    PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
+    PostToolUse: (payload) => ({
+      kind: 'result',
+      ...readCall(payload),
+      content: payload.get('tool_response') ?? null,
+      isError: false,
+    }),
+  },
+  proceed: {},
+  refusePrompt: ({ reason }) => ({ decision: 'block', reason }),
+  allowCall: ({ rewritten }) =>
+    rewritten ? preToolUse({ permissionDecision: 'allow', updatedInput: rewritten }) : {},
+  refuseCall: ({ reason }) => preToolUse({ permissionDecision: 'deny', permissionDecisionReason: reason }),
+  replaceResult: (objection) => ({ decision: 'block', reason: replacementText(objection) }),
+};

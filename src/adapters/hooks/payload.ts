@@ -1,0 +1,60 @@
+import { SallyportError } from '../../wire/errors.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { LIMITS } from '../../wire/limits.js';
+import { parseJson } from '../../wire/parse-json.js';
+import { quoted } from '../../wire/visible.js';
+import type { HookEvent, Host, PromptEvent, ToolCall } from './host.js';
+
+/** Above the gate's limit on a result, because only a result that was read can be replaced in its own shape. */
+const MAX_PAYLOAD_BYTES = 2 * LIMITS.resultBytes;
+const MCP_NAME = /^mcp__(.+?)__./;
+
+export async function readEvent(host: Host, input: AsyncIterable<Buffer>): Promise<HookEvent> {
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  for await (const chunk of input) {
+    sizeBytes += chunk.length;
+    if (sizeBytes > MAX_PAYLOAD_BYTES)
+      throw new SallyportError('too_large', `the event is past the limit of ${MAX_PAYLOAD_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+  if (!(payload instanceof Map)) throw new SallyportError('bad_input', 'the event must be a JSON object');
+  const name = text(payload, 'hook_event_name');
+  const read = Object.hasOwn(host.events, name) && host.events[name];
+  if (read) return read(payload);
+  const known = Object.keys(host.events).join(', ');
+  throw new SallyportError('bad_input', `unknown event ${quoted(name)}: this --format has ${known}`);
+}
+
+export function optionalText(value: Json | undefined): string | undefined {
+  return (typeof value === 'string' && value) || undefined;
+}
+
+export function text(payload: JsonObject, key: string): string {
+  const value = payload.get(key);
+  if (typeof value === 'string') return value;
+  throw new SallyportError('bad_input', `the event needs \`${key}\`, as a string`);
+}
+
+export function object(payload: JsonObject, key: string): JsonObject {
+  const value = payload.get(key);
+  if (value instanceof Map) return value;
+  throw new SallyportError('bad_input', `the event needs \`${key}\`, as an object`);
+}
+
+export function readPrompt(payload: JsonObject, sessionKey = 'session_id'): PromptEvent {
+  return { kind: 'prompt', session: text(payload, sessionKey), text: text(payload, 'prompt') };
+}
+
+export function readCall(payload: JsonObject, sessionKey = 'session_id'): ToolCall {
+  const tool = text(payload, 'tool_name');
+  return {
+    session: text(payload, sessionKey),
+    callId: optionalText(payload.get('tool_use_id')),
+    tool,
+    server: MCP_NAME.exec(tool)?.[1],
+    args: object(payload, 'tool_input'),
+    cwd: optionalText(payload.get('cwd')),
+  };
+}

@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
+import { parseArgs } from 'node:util';
+import { createClient } from '../../client/gate-client.js';
+import { formatDuration, parseDurationMs } from '../../wire/duration.js';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import { visible } from '../../wire/visible.js';
+import { writeJson } from '../../wire/write-json.js';
+import { answerEvent, refuseEvent } from './answer-event.js';
+import type { Host } from './host.js';
+import { type Format, HOSTS } from './host-table.js';
+import { readEvent } from './payload.js';
+
+/** Under the shortest default among the hosts, which is Gemini's minute. */
+export const DEFAULT_TIMEOUT = '50s';
+const LONGEST_TIMEOUT_MS = 24 * 60 * 60_000;
+/** For a prompt or a result, which wait for no person. Claude Code gives a prompt's hook 30 s. */
+const UNATTENDED_TIMEOUT_MS = 20_000;
+/** The one exit code that every host takes for a refusal. */
+const BLOCK = 2;
+
+const TEXT = { type: 'string' } as const;
+const OPTIONS = { format: TEXT, url: TEXT, 'token-file': TEXT, timeout: TEXT };
+
+/** Answers the event on standard input, and gives the exit code. `words` follow `sallyport gate hook`. */
+export async function runHook(words: string[]): Promise<number> {
+  try {
+    process.stdout.write(`${writeJson(await reply(words))}\n`);
+    return 0;
+  } catch (error) {
+    process.stderr.write(`Sallyport blocked this, because its hook failed: ${visible(messageOf(error))}\n`);
+    return BLOCK;
+  }
+}
+
+async function reply(words: string[]): Promise<object> {
+  const { values } = parseArgs({ args: words, options: OPTIONS });
+  const host = hostOf(values.format);
+  const timeoutMs = timeoutMsOf(values.timeout);
+
+  const stop = new AbortController();
+  const { signal } = stop;
+  const giveUp = (cause: string): void => stop.abort(new SallyportError('unavailable', cause));
+  const giveUpAfter = (spanMs: number): void =>
+    void setTimeout(giveUp, spanMs, `no answer came within ${formatDuration(spanMs)}`).unref();
+  giveUpAfter(timeoutMs);
+  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP'])
+    process.once(name, () => giveUp('the hook was stopped'));
+
+  const event = await readEvent(host, addAbortSignal(signal, process.stdin)).catch((error) => {
+    throw signal.reason ?? error;
+  });
+  if (event.kind !== 'call') giveUpAfter(UNATTENDED_TIMEOUT_MS);
+  try {
+    const token = values['token-file'] && readFileSync(values['token-file'], 'utf8');
+    return await answerEvent(event, { host, client: createClient({ url: values.url, token }), signal });
+  } catch (error) {
+    // An exit code would not do here: Claude Code shows a result unless a reply replaces it.
+    return refuseEvent(event, host, visible(messageOf(signal.reason ?? error)));
+  }
+}
+
+function hostOf(format = ''): Host {
+  if (Object.hasOwn(HOSTS, format)) return HOSTS[format as Format];
+  throw new SallyportError('bad_input', `--format must be one of ${Object.keys(HOSTS).join(', ')}`);
+}
+
+function timeoutMsOf(timeout = DEFAULT_TIMEOUT): number {
+  const timeoutMs = parseDurationMs(timeout) ?? 0;
+  if (timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS) return timeoutMs;
+  throw new SallyportError('bad_input', '--timeout must be a duration such as 50s, up to 24h');
+}

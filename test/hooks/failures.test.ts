@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { start } from '../harness/cli.js';
+import { AGENT_TOKEN, startGate } from '../harness/gate.js';
+import { installed, shell, tempHome } from './installed.js';
+
+const POLICY = { tools: '- {name: Read}\n- {name: Deploy, risk: high}' };
+
+async function standIn(listener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+test('when nobody answers, the hook denies and leaves nothing to approve', async () => {
+  const gate = await startGate(POLICY);
+  const host = await installed('claude-code', gate.url, { timeout: '3s' });
+  expect(host.refusalIn(await host.call('Deploy'))).toMatch(/no answer came within 3s/);
+  expect(await gate.pending()).toEqual([]);
+  expect(JSON.stringify(await gate.receipts())).toContain('revoked');
+});
+
+test('a hook that the host stops revokes its ask', async () => {
+  const gate = await startGate(POLICY);
+  const hook = start(['gate', 'hook', '--format', 'gemini'], {
+    env: { ...tempHome(), SALLYPORT_URL: gate.url, SALLYPORT_TOKEN: AGENT_TOKEN },
+    input: '{"hook_event_name":"BeforeTool","session_id":"s","tool_name":"Deploy","tool_input":{}}',
+  });
+  const approval = await gate.prompted();
+  expect(JSON.parse((await hook.kill()).stdout)).toMatchObject({ decision: 'deny' });
+  expect(await gate.poll(approval)).toMatchObject({ state: 'denied', rule: 'revoked' });
+});
+
+test.each([
+  ['hangs', () => {}],
+  ['is some other server', (_, response) => response.end('<html>')],
+  ['allows, but gives no permit', (_, response) => response.end('{"decision":"allow","reason":"ok"}')],
+])('a gate that %s blocks the call', async (_, listener) => {
+  const host = await installed('codex', await standIn(listener), { timeout: '1s' });
+  expect(host.refusalIn(await host.call('Read'))).toMatch(/^Sallyport/);
+});
+
+test('an event that cannot be read exits 2 and says why', async () => {
+  const host = await installed('claude-code', (await startGate(POLICY)).url);
+  const inputs = [
+    ['', /JSON/],
+    ['[]', /must be a JSON object/],
+    [Buffer.from([0xff, 0xfe]), /utf-8/],
+    ['{"hook_event_name":"constructor"}', /unknown event/],
+    ['{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"Read"}', /needs `tool_input`/],
+    [Buffer.alloc(33 * 1024 * 1024, ' '), /past the limit/],
+  ] as const;
+  for (const [input, cause] of inputs) {
+    expect(await host.raw(input)).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(cause) });
+  }
+});
+
+test('standard input that never ends blocks', async () => {
+  const host = await installed('cursor', (await startGate(POLICY)).url, { timeout: '200ms' });
+  expect(await host.raw(undefined)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/no answer came/),
+  });
+});
+
+test('a lost token file blocks, and so does a lost installation', async () => {
+  const host = await installed('codex', (await startGate(POLICY)).url);
+  rmSync(host.home.XDG_CONFIG_HOME, { recursive: true });
+  expect(host.refusalIn(await host.call('Read'))).toMatch(/ENOENT.*\.token/);
+  const lost = await shell(host.command.replace('hook.cjs', 'gone.js'), '', host.home);
+  expect(lost).toMatchObject({ code: 2, stderr: expect.stringContaining('gone.js') });
+});
