@@ -40,7 +40,7 @@ function spellingsUnder(root: string, file: string): string[] {
   ];
 }
 
-function behindLinks(path: string): string {
+export function behindLinks(path: string): string {
   const existing = nearestExisting(path);
   return join(realpathSync(existing), path.slice(existing.length));
 }

@@ -5,7 +5,6 @@ import { ConfigSchema } from '../../policy/config-schema.js';
 import { DEFAULT_FILES, readDotEnv } from '../../policy/load-config.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import type { Preset } from './starter.js';
 
 const SCHEMA_FILE = 'sallyport.schema.json';
 const TOKEN_VARIABLES = ['SALLYPORT_TOKEN', 'SALLYPORT_OPERATOR_TOKEN'];
@@ -32,7 +31,7 @@ timeouts:
 `;
 
 /** Adds to `folder` whatever a gate needs and it lacks, and says what became of each file. */
-export function setUp(folder: string, preset: Preset): string[] {
+export function setUp(folder: string, policy: string): string[] {
   try {
     mkdirSync(folder, { recursive: true });
     // The config comes last, so that a folder that has one is complete.
@@ -44,7 +43,7 @@ export function setUp(folder: string, preset: Preset): string[] {
         `${JSON.stringify(ConfigSchema, null, 2)}\n`,
         'completion in editors',
       ),
-      create(join(folder, DEFAULT_FILES[0]), `${SERVICE_SECTIONS}\n${preset.policy}`, 'the policy'),
+      create(join(folder, DEFAULT_FILES[0]), `${SERVICE_SECTIONS}\n${policy}`, 'the policy'),
     ].map(visible);
   } catch (cause) {
     throw new SallyportError('bad_setup', `cannot set up the gate: ${messageOf(cause)}`, { cause });

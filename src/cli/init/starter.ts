@@ -1,11 +1,4 @@
-/** What differs between one kind of starter config and another. */
-export interface Preset {
-  /** The `tool_gate` section, as commented YAML. */
-  policy: string;
-}
-
-export const STARTER: Preset = {
-  policy: `tool_gate:
+export const STARTER = `tool_gate:
   # A tool that is not listed is denied. Replace these examples with your agent's tools.
   # Try a rule without a server:  sallyport gate check refund --args '{"amount": 250}'
   tools:
@@ -31,5 +24,4 @@ export const STARTER: Preset = {
           review_above: 100    # above this, a human decides
           max: 1000            # the most for one call
           max_per_day: 5000    # the most for all calls in a UTC day
-`,
-};
+`;

@@ -1,0 +1,107 @@
+import { RE2JS } from 're2js';
+import { codingGuards } from './coding-guards.js';
+import { literalGlob, type Preset, SECRET_FILES, yamlItems } from './preset.js';
+
+export const CODING: Preset = {
+  connect: (workspace, configWords) => [
+    ...['sallyport', 'gate', 'install', 'claude-code', ...configWords],
+    ...(workspace === process.cwd() ? [] : ['--dir', workspace]),
+  ],
+  policy({ workspace, gate }) {
+    const secrets = `${SECRET_FILES},\n              ${yamlItems(gate.map(literalGlob))}`;
+    return `tool_gate:
+  # For Claude Code, Codex, Gemini CLI and Cursor. A call that fits is allowed, and any other goes to a human.
+  # Try one:  sallyport gate check Bash --config <this file> --args '{"command": "git push"}'
+  tools:
+    - name: Bash
+      args:
+        command: &command
+          shell:
+            allow: [
+              ls, cat, head, tail, wc, nl, grep, rg, find, tree, sed, sort, cut, tr, diff, jq, file, stat, du,
+              pwd, cd, echo, printf, which, command -v, basename, dirname, realpath, test, "[", "true", sleep,
+              mkdir, touch, timeout,
+              git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,
+              git branch, git switch, git checkout -b, git add, git commit, git stash, git fetch, git remote -v,
+              gh pr view, gh pr list, gh pr diff, gh pr checks, gh issue view, gh issue list,
+              npm test, npm run test, npm run build, npm run lint, npm run typecheck, npm ls,
+              pnpm test, pnpm build, pnpm lint, yarn test, yarn build, yarn lint, bun test,
+              npx tsc, npx vitest, npx jest, npx eslint, npx prettier, node --test, node --version,
+              pytest, python -m pytest, python3 -m pytest, uv run pytest, ruff check, ruff format, mypy,
+              go test, go build, go vet, go fmt, cargo test, cargo build, cargo check, cargo clippy, cargo fmt,
+              make test, make build, make lint]
+            deny: [sudo, su, doas, sallyport, npx sallyport]
+    - {name: Shell, args: {command: *command}}
+
+    # Reading: in the workspace, and never a secret.
+    - name: Read
+      args:
+        file_path: &readable
+          optional: true
+          path:
+            under: &workspace [${yamlItems(workspace)}]
+            deny: [${secrets}]
+        path: *readable
+    - {name: run_shell_command, args: {command: *command, dir_path: *readable}}
+    - {name: Grep, args: &search {path: *readable, file_path: *readable, dir_path: *readable}}
+    - {name: Glob, args: *search}
+    - {name: LS, args: *search}
+    - {name: view_image, args: *search}
+    - {name: read_file, args: *search}
+    - {name: list_directory, args: *search}
+    - {name: glob, args: *search}
+    - {name: grep_search, args: *search}
+    - {name: search_file_content, args: *search}
+
+    # Editing: nor the hook settings, nor git's own files.
+    - name: Write
+      args: &edit
+        file_path: &writable
+          path:
+            under: *workspace
+            deny: [.claude, .codex, .gemini, .cursor, .mcp.json, .git,
+              ${secrets}]
+    - {name: Edit, args: *edit}
+    - {name: MultiEdit, args: *edit}
+    - {name: write_file, args: *edit}
+    - {name: replace, args: *edit}
+    - {name: NotebookEdit, args: {notebook_path: *writable}}
+    - {name: Delete, args: *edit, require_approval: true}
+    - name: apply_patch          # every header adds, changes or moves a file in the workspace
+      args:
+        command:
+          regex: ${JSON.stringify(patchWithin(workspace))}
+
+    # Planning and bookkeeping. A subagent's own calls come here too.
+    - name: Task
+    - name: Agent
+    - name: TodoWrite
+    - name: TaskCreate
+    - name: TaskUpdate
+    - name: TaskList
+    - name: TaskGet
+    - name: TaskOutput
+    - name: BashOutput
+    - name: AskUserQuestion
+    - name: EnterPlanMode
+    - name: ExitPlanMode
+    - name: ToolSearch
+    - name: update_plan
+    - name: write_todos
+    - name: ask_user
+
+    # The web, MCP servers and every other tool.
+    - {match: "*", require_approval: true}
+
+${codingGuards(gate)}
+  result_guards:
+    - {kind: secret}
+`;
+  },
+};
+
+function patchWithin(workspace: string[]): string {
+  const roots = workspace.map((folder) => `${RE2JS.quote(folder)}/`).join('|');
+  const header = String.raw`\*\*\* (Begin Patch|End Patch|End of File|(Add File|Update File|Move to): (${roots})?[\w.].*)`;
+  return String.raw`^(([-+ @].*|${header})?(\n|$))*$`;
+}
