@@ -135,6 +135,7 @@ test('a list is the words of one command', () => {
 test.each([
   ['length', 'ls;'.repeat(30_000)],
   ['substitutions', `${'echo $('.repeat(20)}ls${')'.repeat(20)}`],
+  ['heredocs', `cat ${'<<a '.repeat(300)}`],
   ['wrappers', `${'env '.repeat(20)}ls`],
   ['groups', `${'{ '.repeat(200)}ls${'; }'.repeat(200)}`],
 ])('a command past the limit of %s is refused', (_, command) =>

@@ -7,6 +7,9 @@ const MAX_LENGTH = 65_536;
 /** Scripts and wrappers inside each other. Each level reads its text again, so this bounds the time. */
 const MAX_NESTING = 12;
 const MAX_TREE_DEPTH = 256;
+/** The parser looks ahead from each of these for its end, before we can count the nesting. */
+const OPENER = /[$<>]\(|<</g;
+const MAX_OPENERS = 256;
 
 export interface Reading {
   /** Every command that may run, wrappers included, as its words. */
@@ -19,6 +22,8 @@ export interface Reading {
 export function readCommands(source: string | string[]): Reading | { flaw: string } {
   const text = typeof source === 'string' ? source : source.join(' ');
   if (text.length > MAX_LENGTH) return { flaw: `is past the limit for a command: ${MAX_LENGTH} characters` };
+  if ((text.match(OPENER)?.length ?? 0) > MAX_OPENERS)
+    return { flaw: `is past the limit for a command: ${MAX_OPENERS} substitutions and heredocs` };
   if (!isKnown(text)) return { flaw: 'holds a NUL character' };
   const reading: Reading = { commands: [] };
   try {
