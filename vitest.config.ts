@@ -4,6 +4,9 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/harness/build.ts',
+    // Most tests wait on processes and sockets, so every core gets a worker, which loads the modules once.
+    maxWorkers: '100%',
+    isolate: false,
     // Tests wait on conditions and start real processes, so these only have to end a hang on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,
