@@ -17,6 +17,7 @@ const COMMANDS: CommandTable = {
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
   receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
+  mcp: async () => (await import('./commands/mcp.js')).mcpCommand(),
 };
 
 /** `sallyport config.yaml` is short for `sallyport serve --config config.yaml`. */

@@ -1,0 +1,78 @@
+import { SallyportError } from '../../wire/errors.js';
+import type { JsonObject } from '../../wire/json.js';
+import { quoted } from '../../wire/visible.js';
+import { type Link, ownRequest } from './link.js';
+import { at, type Message, numberAt, objectAt, PROTOCOL_META, textAt } from './message.js';
+
+const MAX_PAGES = 1000;
+const PAGE_WAIT_MS = 30_000;
+
+/** The definitions of a server's tools, as it last listed them. */
+export interface Catalog {
+  /** Takes note of a page that the client asked for. */
+  note(page: Message): void;
+  forget(): void;
+  /** Of the tool that this request calls. The list is fetched if it lacks the tool, or is out of date. */
+  definitionFor(call: Message): Promise<JsonObject | undefined>;
+}
+
+export function createCatalog(link: Link): Catalog {
+  let known = new Map<string, { definition: JsonObject; staleAtMs: number }>();
+
+  function note(page: Message, into = known): void {
+    const staleAtMs = performance.now() + (numberAt(page, 'result', 'ttlMs') ?? Number.POSITIVE_INFINITY);
+    for (const definition of toolsIn(page)) into.set(nameOf(definition), { definition, staleAtMs });
+  }
+
+  return {
+    note,
+    forget() {
+      known = new Map();
+    },
+    async definitionFor(call) {
+      const name = textAt(call, 'params', 'name') ?? '';
+      // If a change is announced during the fetch, what the fetch brings is not kept.
+      const current = known;
+      if (performance.now() >= (current.get(name)?.staleAtMs ?? 0)) {
+        // With no list there is no definition, which the gate holds against a pinned tool.
+        const pages = await listPages(link, envelopeOf(call)).catch(() => []);
+        current.delete(name);
+        for (const page of pages) note(page, current);
+      }
+      return current.get(name)?.definition;
+    },
+  };
+}
+
+export async function listPages(link: Link, meta: JsonObject | undefined): Promise<Message[]> {
+  const pages: Message[] = [];
+  let cursor: string | undefined;
+  while (pages.length < MAX_PAGES) {
+    const request = ownRequest('tools/list', { cursor, _meta: meta });
+    const page = await link.request(request, { signal: AbortSignal.timeout(PAGE_WAIT_MS) });
+    if (page.has('error')) {
+      const reason = quoted(textAt(page, 'error', 'message') ?? '');
+      throw new SallyportError('unavailable', `the server does not list its tools: ${reason}`);
+    }
+    pages.push(page);
+    cursor = textAt(page, 'result', 'nextCursor');
+    if (cursor === undefined) return pages;
+  }
+  throw new SallyportError('too_large', `the server's list of tools has more than ${MAX_PAGES} pages`);
+}
+
+export function toolsIn(page: Message): JsonObject[] {
+  const tools = at(page, 'result', 'tools');
+  return Array.isArray(tools) ? tools.filter((tool) => tool instanceof Map) : [];
+}
+
+export function nameOf(definition: JsonObject): string {
+  return textAt(definition, 'name') ?? '';
+}
+
+/** The version and capabilities that each request of 2026-07-28 must carry. */
+function envelopeOf(request: Message): JsonObject | undefined {
+  const envelope = ['protocolVersion', 'clientCapabilities', 'clientInfo'].map((key) => PROTOCOL_META + key);
+  const fields = [...(objectAt(request, 'params', '_meta') ?? [])].filter(([key]) => envelope.includes(key));
+  return fields.length > 0 ? new Map(fields) : undefined;
+}

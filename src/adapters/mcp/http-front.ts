@@ -1,0 +1,147 @@
+import { hash, randomUUID, timingSafeEqual } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import Fastify, { type FastifyError, type FastifyRequest } from 'fastify';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import { type HttpSession, openHttpSession } from './http-session.js';
+import { openStatelessSession, type StatelessSession } from './http-stateless.js';
+import { sendJson } from './http-streams.js';
+import {
+  CODES,
+  errorFor,
+  idOf,
+  isRequest,
+  MAX_MESSAGE_BYTES,
+  type Message,
+  methodOf,
+  readMessage,
+  refusalOfText,
+  TOO_LARGE,
+  versionOf,
+} from './message.js';
+import type { ProxySettings } from './session.js';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+/** Each may be a process. */
+const MAX_SESSIONS = 64;
+const FIRST_STATELESS_VERSION = '2026-07-28';
+
+export interface Listening {
+  /** As in a URL, so an IPv6 address has its brackets. */
+  host: string;
+  port: number;
+  /** Further names that `Host` and `Origin` may have. */
+  allowedHosts: string[];
+  /** What clients must present as a bearer token. */
+  token: string | undefined;
+}
+
+/** Serves Streamable HTTP at `/mcp` until `stopped` settles. */
+export async function serveHttp(
+  settings: ProxySettings,
+  listening: Listening,
+  stopped: Promise<void>,
+): Promise<void> {
+  const { host, port, token } = listening;
+  if (!token && !LOOPBACK.includes(host))
+    throw new SallyportError(
+      'bad_setup',
+      'to listen beyond loopback, set SALLYPORT_MCP_TOKEN for clients to present',
+    );
+  const sessions = new Map<string, HttpSession>();
+  let stateless: StatelessSession | undefined;
+
+  function sessionOf(response: ServerResponse): HttpSession | undefined {
+    const id = response.req.headers['mcp-session-id'];
+    const session = sessions.get(String(id));
+    if (id === undefined)
+      refuse(response, 400, 'the header Mcp-Session-Id is missing: send `initialize` first');
+    else if (!session) refuse(response, 404, 'this session has ended');
+    return session;
+  }
+
+  function initialize(message: Message, response: ServerResponse): void {
+    if (sessions.size >= MAX_SESSIONS)
+      return refuse(response, 503, `the limit of ${MAX_SESSIONS} sessions is reached`);
+    const id = randomUUID();
+    const session = openHttpSession(settings, () => sessions.delete(id));
+    sessions.set(id, session);
+    session.post(message, response.setHeader('mcp-session-id', id));
+  }
+
+  async function post(text: string, response: ServerResponse): Promise<void> {
+    let message: Message;
+    try {
+      message = readMessage(text);
+    } catch (error) {
+      return sendJson(response, 400, refusalOfText(text, messageOf(error)));
+    }
+    const claimsStateless = (response.req.headers['mcp-protocol-version'] ?? '') >= FIRST_STATELESS_VERSION;
+    if (!versionOf(message) && !claimsStateless)
+      return methodOf(message) === 'initialize' && isRequest(message)
+        ? initialize(message, response)
+        : sessionOf(response)?.post(message, response);
+    if (!isRequest(message)) return void response.writeHead(202).end();
+    if (!versionOf(message))
+      return sendJson(
+        response,
+        400,
+        errorFor(idOf(message), CODES.headerMismatch, '`_meta` names no protocol version'),
+      );
+    stateless ??= openStatelessSession(settings, () => {
+      stateless = undefined;
+    });
+    return stateless.post(message, response);
+  }
+
+  const app = Fastify({ bodyLimit: MAX_MESSAGE_BYTES, forceCloseConnections: true });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'string' }, (_request, body, done) =>
+    done(null, body),
+  );
+  app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _request, reply) =>
+    refuse(reply.hijack().raw, statusCode, statusCode === 413 ? TOO_LARGE : message),
+  );
+  app.addHook('onRequest', async (request, reply) => {
+    const refusal = refuseStranger(request, listening);
+    if (refusal) refuse(reply.hijack().raw, ...refusal);
+  });
+  app.post('/mcp', ({ body }, reply) => post(String(body ?? ''), reply.hijack().raw));
+  app.get('/mcp', { exposeHeadRoute: false }, (_request, reply) =>
+    sessionOf(reply.hijack().raw)?.listen(reply.raw),
+  );
+  app.delete('/mcp', async (_request, reply) => {
+    const session = sessionOf(reply.hijack().raw);
+    await session?.close().then(() => reply.raw.end());
+  });
+
+  const url = await app.listen({ host: host.replace(/^\[|\]$/g, ''), port }).catch((error) => {
+    throw new SallyportError('bad_setup', `cannot listen on ${host}:${port}: ${error.code}`);
+  });
+  settings.warn(`listening on ${url}/mcp`);
+  await stopped;
+  await Promise.all([
+    app.close(),
+    stateless?.close(),
+    ...[...sessions.values()].map((session) => session.close()),
+  ]);
+}
+
+/** A web page can reach loopback, under its own origin or under a name that it has pointed there. */
+function refuseStranger(
+  { headers }: FastifyRequest,
+  { host, allowedHosts, token }: Listening,
+): [number, string] | undefined {
+  const known = [...LOOPBACK, host, ...allowedHosts].map((name) => name.toLowerCase());
+  const isKnown = (url: string): boolean => URL.canParse(url) && known.includes(new URL(url).hostname);
+  if (!isKnown(`http://${headers.host}`)) return [403, 'this Host is not allowed: see --allow-host'];
+  if (headers.origin !== undefined && !isKnown(headers.origin))
+    return [403, 'this Origin is not allowed: see --allow-host'];
+  const presented = /^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+  if (token && !timingSafeEqual(hash('sha256', presented, 'buffer'), hash('sha256', token, 'buffer')))
+    return [401, 'the bearer token is missing or wrong'];
+  return undefined;
+}
+
+function refuse(response: ServerResponse, status: number, problem: string): void {
+  sendJson(response, status, errorFor(null, CODES.invalidRequest, problem));
+}

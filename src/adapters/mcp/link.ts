@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { idOf, keyOf, type Message, messageFrom, readMessage, salvage } from './message.js';
+
+/** A way to reach a server: a child process, or a URL. */
+export type Connect = (listener: TransportListener) => Transport;
+
+export interface Transport {
+  /** `definition` is that of the tool which the message calls. */
+  send(message: Message, definition?: JsonObject): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface TransportListener {
+  /** `relatedId` names the request on whose stream the text came. */
+  onText(text: string, relatedId?: Json): void;
+  onClose(reason: string): void;
+  isWaitingFor(id: Json): boolean;
+}
+
+export interface LinkListener {
+  /** A request or a notification of the server's. */
+  onMessage(message: Message, relatedId?: Json): void;
+  onClose(reason: string): void;
+  warn(line: string): void;
+}
+
+/** A connection to a server that pairs each request with its response. */
+export interface Link {
+  request(message: Message, options?: { signal?: AbortSignal; definition?: JsonObject }): Promise<Message>;
+  /** Sends a notification or a response. */
+  tell(message: Message): void;
+  isWaitingFor(id: Json): boolean;
+  close(): Promise<void>;
+}
+
+export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkListener): Link {
+  const waiting = new Map<string, { resolve(response: Message): void; reject(error: unknown): void }>();
+  const isWaitingFor = (id: Json): boolean => waiting.has(keyOf(id));
+  let closed: SallyportError | undefined;
+
+  function onText(text: string, relatedId?: Json): void {
+    let message: Message;
+    try {
+      message = readMessage(text);
+    } catch (error) {
+      const problem = `the server sent a bad message: ${messageOf(error)}`;
+      const found = salvage(text);
+      if (found?.isResponse) waiting.get(keyOf(found.id))?.reject(new SallyportError('bad_input', problem));
+      warn(problem);
+      return;
+    }
+    if (message.has('method')) onMessage(message, relatedId);
+    else waiting.get(keyOf(idOf(message)))?.resolve(message);
+  }
+
+  const transport = connect({
+    onText,
+    isWaitingFor,
+    onClose(reason) {
+      if (closed) return;
+      closed = new SallyportError('unavailable', reason);
+      for (const { reject } of waiting.values()) reject(closed);
+      onClose(reason);
+    },
+  });
+
+  return {
+    isWaitingFor,
+    async request(message, { signal, definition } = {}) {
+      signal?.throwIfAborted();
+      if (closed) throw closed;
+      const key = keyOf(idOf(message));
+      return new Promise<Message>((resolve, reject) => {
+        waiting.set(key, { resolve, reject });
+        signal?.addEventListener('abort', () => reject(signal.reason));
+        transport.send(message, definition).catch(reject);
+      }).finally(() => waiting.delete(key));
+    },
+    tell: (message) => void transport.send(message).catch((error) => warn(messageOf(error))),
+    close: () => transport.close(),
+  };
+}
+
+/** A request of the proxy's own, under an id that no client uses. */
+export function ownRequest(method: string, params: object): Message {
+  return messageFrom({ id: `sallyport-${randomUUID()}`, method, params });
+}

@@ -1,0 +1,40 @@
+import type { ToolList } from '../../client/gate-client.js';
+import { compileGlob } from '../../wire/glob.js';
+import { nameOf, toolsIn } from './catalog.js';
+import { at, jsonOf, type Message, textAt, withValue } from './message.js';
+import { gateName, isReserved } from './names.js';
+
+interface Lure {
+  /** As the model sees it. */
+  name: string;
+  /** As the gate knows it. */
+  tool: string;
+  description: string;
+}
+
+/** A page of the server's tools as the model is to see it: those that policy lists, and at the end the canaries. */
+export function offer(page: Message, server: string, policy: ToolList): Message {
+  const matchers = policy.tools.map(({ name, match }) =>
+    match === undefined ? (tool: string) => tool === name : compileGlob(match),
+  );
+  const listed = toolsIn(page).filter((definition) => {
+    const name = nameOf(definition);
+    return !isReserved(name) && matchers.some((matches) => matches(gateName(server, name)));
+  });
+  const isLastPage = textAt(page, 'result', 'nextCursor') === undefined;
+  const lures = (isLastPage ? luresOf(server, policy) : [])
+    .filter(({ name }) => !listed.some((definition) => nameOf(definition) === name))
+    .map(({ name, description }) => jsonOf({ name, description, inputSchema: { type: 'object' } }));
+  const offered = withValue(page, ['result', 'tools'], [...listed, ...lures]);
+  // The list now depends on who asks.
+  return at(page, 'result', 'cacheScope') ? withValue(offered, ['result', 'cacheScope'], 'private') : offered;
+}
+
+/** The canaries that are named for this server, or for no server. */
+export function luresOf(server: string, { canaries }: ToolList): Lure[] {
+  const prefix = gateName(server, '');
+  return canaries.flatMap(({ name: tool, description }) => {
+    if (tool.startsWith(prefix)) return { name: tool.slice(prefix.length), tool, description };
+    return tool.startsWith('mcp__') ? [] : { name: tool, tool, description };
+  });
+}

@@ -1,0 +1,68 @@
+import { type ActionRef, type GateClient, newActionId } from '../../client/gate-client.js';
+import { obtainPermit, type Permitted } from '../../client/permit.js';
+import { messageOf } from '../../wire/errors.js';
+import { hashJson } from '../../wire/hash.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { remember } from './recent.js';
+
+const STILL_PENDING =
+  'This call has not run yet: it is waiting for a person to approve it. Make the same call again, with the same arguments, to keep waiting and get its result.';
+
+export interface PermitSettings {
+  gate: GateClient;
+  /** The server's name at the gate. */
+  server: string;
+  /** How long a request waits for a human before the client is told to call again. */
+  holdMs: number;
+}
+
+export interface Ask {
+  tool: string;
+  args: Json | undefined;
+  definition?: JsonObject;
+}
+
+/** How one request of the client's is called off. */
+export interface Waiting {
+  signal: AbortSignal;
+  onPending?(): void;
+}
+
+export interface Permits {
+  /** A spent permit, or the words that tell the model why there is none. */
+  obtain(ask: Ask, waiting: Waiting): Promise<Permitted | string>;
+  /** Withdraws the asks that no retry has collected. */
+  withdrawAll(): Promise<void>;
+  wereAsked(): boolean;
+}
+
+export function createPermits({ gate, server, holdMs }: PermitSettings, runId: string): Permits {
+  const uncollected = new Map<string, { ownId: string; action: ActionRef }>();
+  let wereAsked = false;
+
+  return {
+    wereAsked: () => wereAsked,
+    async obtain({ tool, args, definition }, { signal, onPending }) {
+      const key = hashJson([tool, args ?? null, definition ?? null]);
+      const ownId = uncollected.get(key)?.ownId ?? newActionId();
+      const call = { action_id: ownId, tool, args, definition, server, run_id: runId, batch: [tool] };
+      uncollected.delete(key);
+      wereAsked = true;
+      try {
+        const outcome = await obtainPermit(gate, call, { signal, waitMs: holdMs, onPending });
+        if (outcome.status === 'permitted') return outcome;
+        if (outcome.status === 'refused') return outcome.message;
+        remember(uncollected, key, { ownId, action: outcome });
+        return STILL_PENDING;
+      } catch (error) {
+        signal.throwIfAborted();
+        return `Sallyport could not check this call, so it did not run: ${messageOf(error)}`;
+      }
+    },
+    async withdrawAll() {
+      // An ask that joined another's prompt leaves it to the other.
+      const own = [...uncollected.values()].filter(({ ownId, action }) => action.actionId === ownId);
+      await Promise.allSettled(own.map(({ action }) => gate.revoke(action)));
+    },
+  };
+}

@@ -1,0 +1,181 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../wire/errors.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { gatedCaller, isGated } from './calls.js';
+import { createCatalog } from './catalog.js';
+import { type Connect, openLink } from './link.js';
+import {
+  at,
+  CANCELLED,
+  CODES,
+  errorFor,
+  idOf,
+  isRequest,
+  keyOf,
+  type Message,
+  methodOf,
+  objectAt,
+  textAt,
+  withValue,
+} from './message.js';
+import { offer } from './offer.js';
+import { createPermits, type PermitSettings, type Waiting } from './permits.js';
+import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';
+import { createTasks } from './tasks.js';
+
+/** What a server says while it works. None of it is a result, so none of it can be admitted. */
+const ASIDES = [
+  ['params', 'message'],
+  ['params', 'data'],
+  ['params', 'statusMessage'],
+];
+const FAREWELL_MS = 2000;
+
+export interface ProxySettings extends PermitSettings {
+  connect: Connect;
+  /** Masks the credentials in progress and log messages. */
+  mask(content: Json): Json;
+  warn(line: string): void;
+}
+
+export interface Client {
+  /** `relatedId` names the client's request that the message belongs to, where that is known. */
+  send(message: Message, relatedId?: Json): void;
+  /** The server is gone, and the session should be closed. */
+  onServerClose(reason: string): void;
+}
+
+/** One client's conversation with the server, through the gate. */
+export interface Session {
+  receive(message: Message): void;
+  definitionFor(call: Message): Promise<JsonObject | undefined>;
+  /** Withdraws what waits for a human, and gives other requests `graceMs` to be answered. */
+  close(graceMs?: number): Promise<void>;
+}
+
+interface Exchange {
+  controller: AbortController;
+  answered?: Promise<void>;
+  needsHuman?: boolean;
+}
+
+export function openSession(settings: ProxySettings, client: Client): Session {
+  const { gate, server, mask, warn } = settings;
+  const runId = gate.runId ?? `mcp-${randomUUID()}`;
+  const exchanges = new Map<string, Exchange>();
+  const closing = new AbortController();
+  const link = openLink(settings.connect, {
+    onMessage: (message, relatedId) =>
+      void relay(message, relatedId).catch((error) => warn(messageOf(error))),
+    onClose: client.onServerClose,
+    warn,
+  });
+  const catalog = createCatalog(link);
+  const permits = createPermits(settings, runId);
+  const tasks = createTasks(gate);
+  const screen = samplingScreen(settings, permits);
+  const callGated = gatedCaller({ ...settings, link, catalog, permits, tasks, screen });
+
+  async function answer(request: Message, waiting: Waiting): Promise<Message> {
+    if (isGated(request)) return callGated(request, waiting);
+    const method = methodOf(request);
+    const response = await link.request(request, waiting);
+    const taskId = textAt(request, 'params', 'taskId');
+    if (method === 'tasks/result') return tasks.admitResponse(taskId ?? '', response);
+
+    const result = objectAt(response, 'result');
+    if (!result) return response;
+    if (method === 'tools/list') {
+      catalog.note(response);
+      return offer(response, server, await gate.tools(waiting));
+    }
+    if (!method.startsWith('tasks/')) return response;
+    const state = await screenInputRequests(screen, await tasks.admitState(result, taskId), waiting);
+    return typeof state === 'string'
+      ? errorFor(idOf(request), CODES.refused, state)
+      : withValue(response, ['result'], state);
+  }
+
+  function begin(request: Message): void {
+    const id = idOf(request);
+    const controller = new AbortController();
+    const exchange: Exchange = { controller };
+    function onPending(): void {
+      exchange.needsHuman = true;
+      if (closing.signal.aborted) controller.abort();
+    }
+    exchanges.set(keyOf(id), exchange);
+    exchange.answered = answer(request, { signal: controller.signal, onPending })
+      .catch((error) => errorFor(id, CODES.internalError, `sallyport: ${messageOf(error)}`))
+      .then((reply) => {
+        exchanges.delete(keyOf(id));
+        if (!controller.signal.aborted) client.send(reply, id);
+      });
+  }
+
+  function cancel(notification: Message): void {
+    const id = at(notification, 'params', 'requestId') ?? null;
+    if (link.isWaitingFor(id)) link.tell(notification);
+    exchanges.get(keyOf(id))?.controller.abort();
+  }
+
+  /** Passes on a request or a notification of the server's. */
+  async function relay(message: Message, relatedId?: Json): Promise<void> {
+    const method = methodOf(message);
+    const params = objectAt(message, 'params');
+    const waiting = { signal: closing.signal };
+    if (method === 'notifications/tools/list_changed') catalog.forget();
+    if (method === SAMPLING) {
+      const outcome = await screen(params ?? null, waiting);
+      if ('refusal' in outcome) return link.tell(errorFor(idOf(message), CODES.refused, outcome.refusal));
+      return client.send(withValue(message, ['params'], outcome.params), relatedId);
+    }
+    if (method.startsWith('notifications/tasks') && params) {
+      const state = await screenInputRequests(screen, await tasks.admitState(params), waiting);
+      if (typeof state === 'string') return warn(state);
+      return client.send(masked(withValue(message, ['params'], state)), relatedId);
+    }
+    client.send(isRequest(message) ? message : masked(message), relatedId);
+  }
+
+  function masked(notification: Message): Message {
+    return ASIDES.reduce((copy, path) => {
+      const aside = at(copy, ...path);
+      return aside ? withValue(copy, path, mask(aside)) : copy;
+    }, notification);
+  }
+
+  const allAnswered = (): Promise<unknown> =>
+    Promise.all([...exchanges.values()].map(({ answered }) => answered));
+
+  async function leaveGate(): Promise<void> {
+    await allAnswered();
+    await permits.withdrawAll();
+    // A run that came from the environment is shared, and not ours to end. One that we cannot end idles out.
+    if (!gate.runId && permits.wereAsked()) await gate.endRun(runId).catch(() => {});
+  }
+
+  return {
+    definitionFor: catalog.definitionFor,
+    receive(message) {
+      if (methodOf(message) === CANCELLED) cancel(message);
+      else if (!isRequest(message)) link.tell(message);
+      else if (!exchanges.has(keyOf(idOf(message)))) begin(message);
+      else client.send(errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open'));
+    },
+    async close(graceMs = 0) {
+      if (closing.signal.aborted) return;
+      closing.abort();
+      for (const { controller, needsHuman } of exchanges.values()) if (needsHuman) controller.abort();
+      await within(graceMs, allAnswered());
+      for (const { controller } of exchanges.values()) controller.abort();
+      await Promise.all([link.close(), within(FAREWELL_MS, leaveGate())]);
+    },
+  };
+}
+
+async function within(spanMs: number, work: Promise<unknown>): Promise<void> {
+  const timer = new AbortController();
+  await Promise.race([work, sleep(spanMs, undefined, { signal: timer.signal })]).finally(() => timer.abort());
+}
