@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { LoadedConfig } from '../policy/load-config.js';
+import { shellWord } from './shell-words.js';
 
 /** A curl command for a first ask. It reads the token where the gate found it, so that none is printed. */
 export function firstCall(url: string, { path, config }: LoadedConfig): string {
@@ -16,8 +17,4 @@ export function firstCall(url: string, { path, config }: LoadedConfig): string {
   const dotEnv = shellWord(join(dirname(path), '.env'));
   const token = process.env[variable] ? `$${variable}` : `$(. ${dotEnv}; echo "$${variable}")`;
   return `curl -s ${shellWord(`${url}/gate/tool-call`)} -H "Authorization: Bearer ${token}" -d ${shellWord(body)}`;
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

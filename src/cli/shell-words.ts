@@ -2,9 +2,9 @@ import { visible } from '../wire/visible.js';
 
 /** A command for the user to paste into a POSIX shell, in which each word stays one word. */
 export function commandLine(words: string[]): string {
-  return visible(words.map(quote).join(' '));
+  return visible(words.map(shellWord).join(' '));
 }
 
-function quote(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
