@@ -52,6 +52,16 @@ test("only the agents' token is copied, to a private file outside the project", 
   expect(statSync(file).mode & 0o777).toBe(0o600);
 });
 
+test('a relative XDG_CONFIG_HOME does not put the token in the project', async () => {
+  const cwd = tempFolder();
+  const access = { SALLYPORT_URL: 'http://127.0.0.1:9123', SALLYPORT_TOKEN: 'agent-secret' };
+  await sallyport(['gate', 'install', 'codex'], {
+    cwd,
+    env: { ...tempHome(), ...access, XDG_CONFIG_HOME: 'x' },
+  });
+  expect(readdirSync(cwd)).toEqual(['.codex']);
+});
+
 test("an operator's token is never handed to a hook", async () => {
   const { install, cwd } = project(
     {},

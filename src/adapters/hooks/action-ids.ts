@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { SallyportError } from '../../wire/errors.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import type { ToolCall } from './host.js';
@@ -50,7 +50,8 @@ function claim(file: string): boolean {
 }
 
 function notesFolder(): string {
-  const folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'sallyport/calls');
+  const base = process.env.XDG_STATE_HOME ?? '';
+  const folder = join(isAbsolute(base) ? base : join(homedir(), '.local/state'), 'sallyport/calls');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { DEFAULT_FILES, loadConfig } from '../../policy/load-config.js';
 import { SallyportError } from '../../wire/errors.js';
+import { userConfigFolder } from '../init/places.js';
 import { gateUrlOf } from '../operator-access.js';
 
 export interface Connection {
@@ -16,7 +16,7 @@ export interface Connection {
 
 /** How a hook will reach the gate: from a config, or with none, from the environment. */
 export function findConnection(configPath?: string): Connection {
-  const folder = resolve(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'sallyport');
+  const folder = userConfigFolder();
   const file =
     configPath ?? [...DEFAULT_FILES, join(folder, DEFAULT_FILES[0])].find((path) => existsSync(path));
   const access = file === undefined ? fromEnvironment(folder) : fromConfig(file);
