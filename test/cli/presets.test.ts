@@ -30,6 +30,22 @@ test.each([
   ['allow', `git commit -m "$(cat <<'EOF'\nFix the parser\nEOF\n)"`],
   ['allow', "sed -n '1,40p' .env.example"],
   ['allow', 'npm test 2>&1 | tail -5'],
+  ...['sed -n 1,9p a && grep -i x b', 'sort f | uniq -c | sort -rn', 'git commit -m "Explain --force"']
+    .concat(
+      'cat src/cache.key.ts',
+      'make test -j4 2>&1 | tail',
+      'git remote -v',
+      'git ls-files | xargs wc -l',
+    )
+    .map((command) => ['allow', command]),
+  ...["sed 's|a|b|' -i.bak f", "sed 's|a|b|w out' f", "sort -t '|' -o f g", 'find . -del""ete', 'uniq a b']
+    .concat(
+      'git commit -m "a; b" --no-verify',
+      'git stash -u',
+      'git remote -v remove origin',
+      'make test deploy',
+    )
+    .map((command) => ['ask', command]),
   ...['git push', 'npm publish', 'rm -rf build', 'find . -delete', 'sed -Ei s/a/b/ f', "sed '1e id' f"]
     .concat('git -c core.pager=x log', 'git branch -D x', 'git stash drop', 'cat .e*', 'grep -r TOKEN ~')
     .map((command) => ['ask', command]),
@@ -51,6 +67,10 @@ test.each([
   ['ask', 'apply_patch', patch('*** Update File: ../a.ts')],
   ['ask', 'apply_patch', patch('*** Delete File: a.ts')],
   ['ask', 'Write', { file_path: '/etc/hosts' }],
+  ['allow', 'Edit', { file_path: '.claude/worktrees/fix/a.ts' }],
+  ['ask', 'Write', { file_path: '/home/me/.claude/plans/a.md' }],
+  ['deny', 'Edit', { file_path: '.claude/worktrees/fix/.claude/Settings.local.json' }],
+  ['deny', 'Write', { file_path: '/home/me/.claude/plugins/a/hooks.json' }],
   ['ask', 'WebFetch', { url: 'https://example.com' }],
   ['deny', 'apply_patch', patch('*** Update File: .codex/hooks.json')],
   ['deny', 'read_file', { file_path: '.env.local' }],

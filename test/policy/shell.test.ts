@@ -126,6 +126,14 @@ test('an entry is whole leading words, and short flags are denied in any order',
   expect(judge('rm -f x', '{deny: [rm -rf]}').decision).toBe('allow');
 });
 
+test('an exception asks, however its flag is spelled, and only for its own command', () => {
+  const decide = (command) =>
+    judge(command, '{allow: [sed, grep], except: [sed -i, sed --in-place]}').decision;
+  for (const command of ["sed 's|a|b|' -Ei.bak f", 'sed --in-pl=.bak p f', 'sed "-"i p f'])
+    expect(decide(command)).toBe('ask');
+  for (const command of ['sed p f && grep -i x f', 'sed -n p -- "$f"']) expect(decide(command)).toBe('allow');
+});
+
 test('a list is the words of one command', () => {
   expect(judge(['echo', '$(rm x); rm y']).decision).toBe('allow');
   expect(judge(['bash', '-lc', 'ls && rm x']).decision).toBe('deny');

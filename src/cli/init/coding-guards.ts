@@ -8,7 +8,7 @@ export function codingGuards(gateFolders: string[]): string {
     - kind: argument_pattern
       name: secrets
       tools: &shells [Bash, Shell, run_shell_command]
-      regex: '(?i)(^|[\s/=:<''"])(\.env(rc\b|\.([^e]|e[^x])|$|[^\w.])|\.(ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials)\b|id_(rsa|ed25519)\b)|\w\.(pem|p12)\b|/\S*\.key\b|/proc/\S*environ'
+      regex: '(?i)(^|[\s/=:<''"])(\.env(rc\b|\.([^e]|e[^x])|$|[^\w.])|\.(ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials)\b|id_(rsa|ed25519)\b)|\w\.(pem|p12)\b|/\S*\.key($|[^\w.])|/proc/\S*environ'
     - kind: argument_pattern
       name: gate-files
       tools: *shells
@@ -29,24 +29,19 @@ export function codingGuards(gateFolders: string[]): string {
       on_block: approve
       regex: '(?m)^\*\*\* .*\.\./|^[^!-~\n]+\*\*\* [ADMU]'
     - kind: argument_pattern
-      name: hidden-path          # the home folder, a variable, a glob of dot files, a spliced flag
+      name: hidden-path          # the home folder, a variable, a glob of dot files
       tools: *shells
       on_block: approve
-      regex: '[\s=]~|\$\{?[A-Z]|\.\./\.\.|[\s/]\.\w*[*?\[{]|(^|[\n;&|(])\s*cd\s*($|[\n;&|)])|\s/\s|\s/$|\s-[a-z-]*(\\|''''|"")'
-    - kind: argument_pattern
-      name: dangerous-flag       # makes an allowed program delete, write or run something else
-      tools: *shells
-      on_block: approve
-      regex: '\bfind\b(?s:.*)\s[''"]?-(delete|fprint|fls)|\b(sed|sort|tree)\b[^|\n]*\s[''"]?(-[a-zA-Z]*[io]|--(in|out|comp))|\brg\b.*--(pre|hostname-bin)\b|\s--?(exec=|toolexec|script-shell)|\bgo\b.*\s-exec\b'
+      regex: '[\s=]~(\D|$)|\$\{?[A-Z]|\.\./\.\.|[\s/]\.\w*[*?\[{]|(^|[\n;&|(])\s*cd\s*($|[\n;&|)])|\s/\s|\s/$'
     - kind: argument_pattern
       name: sed-script           # sed's own commands that write a file or run a program
       tools: *shells
       on_block: approve
-      regex: '\bsed\b[^|\n]*(\s-f|[\d$/;{''"]\s*[gp]*[ewW]([\s;''"]|$))'
+      regex: '\bsed\b([^|;&\n''"]|''[^'']*''|"[^"]*")*(''[^'']*|"[^"]*)?([\d$/;{''"]|[''"][^''"]*[|#,:@!])\s*[gpiI]*[ewW]([\s;''"]|$)'
     - kind: argument_pattern
-      name: dangerous-git        # discards work, deletes a branch, skips hooks or runs a program
+      name: further-word         # a second make target, a change to a remote, uniq's output file
       tools: *shells
       on_block: approve
-      regex: '\bgit\b[^|;&\n]*\s[''"]?(--(force|del|discard|output|no-verify|upload-pack|open-files|ext-diff|prune))|\bgit\s+((branch|switch)\b[^|;&\n]*\s-[a-z]*[dDfMC]|checkout\b[^|;&\n]*\s-f|grep\b[^|;&\n]*\s-\w*O|stash\s+(drop|clear))'
+      regex: '(^|[\n|;&(]|\btimeout\b.*)\s*(make\s+\w+|git\s+remote|uniq)([ \t]+(-[^\s|;&]*|2>\S+))*[ \t]+([^-\s|;&<>)2]|2[^>])'
 `;
 }

@@ -20,8 +20,8 @@ export const CODING: Preset = {
             allow: [
               ls, cat, head, tail, wc, nl, grep, rg, find, tree, sed, sort, cut, tr, diff, jq, file, stat, du,
               pwd, cd, echo, printf, which, command -v, basename, dirname, realpath, test, "[", "true", sleep,
-              mkdir, touch, timeout,
-              git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,
+              mkdir, touch, timeout, uniq, xargs grep, xargs wc,
+              git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse, git merge-base,
               git branch, git switch, git checkout -b, git add, git commit, git stash, git fetch, git remote -v,
               gh pr view, gh pr list, gh pr diff, gh pr checks, gh issue view, gh issue list,
               npm test, npm run test, npm run build, npm run lint, npm run typecheck, npm ls,
@@ -30,6 +30,17 @@ export const CODING: Preset = {
               pytest, python -m pytest, python3 -m pytest, uv run pytest, ruff check, ruff format, mypy,
               go test, go build, go vet, go fmt, cargo test, cargo build, cargo check, cargo clippy, cargo fmt,
               make test, make build, make lint]
+            except: [            # these delete, write, discard work, skip checks or run something else
+              find -delete, find -fprint, find -fprint0, find -fprintf, find -fls,
+              sed -i, sed --in-place, sed -f, sed --file, sort -o, sort --output, sort --compress-program,
+              tree -o, rg --pre, rg --hostname-bin, npm --script-shell, pnpm --script-shell,
+              go -exec, go --exec, go -toolexec, go --toolexec,
+              git --force, git --force-create, git --delete, git --discard-changes, git --prune, git --output,
+              git --no-verify, git commit -n, git --upload-pack, git --ext-diff,
+              git grep -O, git --open-files-in-pager, git checkout -f, git switch -f, git switch -C,
+              git branch -d, git branch -D, git branch -f, git branch -M, git branch -C,
+              git stash drop, git stash clear,
+              git stash -u, git stash --include-untracked, git stash -a, git stash --all]  # may take the hook settings
             deny: [sudo, su, doas, sallyport, npx sallyport]
     - {name: Shell, args: {command: *command}}
 
@@ -54,12 +65,13 @@ export const CODING: Preset = {
     - {name: search_file_content, args: *search}
 
     # Editing: nor the hook settings, nor git's own files.
+    # Of .claude, that leaves plans, projects (its memory) and worktrees.
     - name: Write
       args: &edit
         file_path: &writable
           path:
             under: *workspace
-            deny: [.claude, .codex, .gemini, .cursor, .mcp.json, .git,
+            deny: [".claude/[^pw]*", .claude/plugins, .codex, .gemini, .cursor, .mcp.json, .git,
               ${secrets}]
     - {name: Edit, args: *edit}
     - {name: MultiEdit, args: *edit}

@@ -1,4 +1,4 @@
-/** The entries of `allow` and `deny`. Allowing reads a command narrowly, and denying reads it widely. */
+/** The entries of `allow`, `except` and `deny`. Allowing reads a command narrowly, and the others read it widely. */
 import { isKnown, programOf } from './words.js';
 
 export type Match = 'yes' | 'maybe' | 'no';
@@ -44,7 +44,15 @@ function hasSubcommands(args: string[], subcommands: string[]): Match {
 }
 
 function hasFlag(args: string[], flag: string): boolean {
-  if (!SHORT_FLAGS.test(flag)) return args.some((word) => word === flag || word.startsWith(`${flag}=`));
-  const letters = args.filter((word) => /^-\w+$/.test(word)).join('');
+  if (!SHORT_FLAGS.test(flag)) return args.some((word) => spells(word, flag));
+  // A value may follow the letters directly, as in `-i.bak`.
+  const letters = args.map((word) => /^-\w+/.exec(word)?.[0] ?? '').join('');
   return Array.from(flag).every((letter) => letters.includes(letter));
+}
+
+/** Git and GNU programs take the start of a long option for the whole. */
+function spells(word: string, flag: string): boolean {
+  if (word === flag || word.startsWith(`${flag}=`)) return true;
+  const [name] = /^--[^=]+/.exec(word) ?? [];
+  return name !== undefined && !flag.includes('=') && flag.startsWith(name);
 }

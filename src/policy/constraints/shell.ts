@@ -18,6 +18,12 @@ const ShellSchema = checked(
       allow: Type.Optional(
         Type.Array(EntrySchema, { minItems: 1, description: 'Every command starts with one of these.' }),
       ),
+      except: Type.Optional(
+        Type.Array(EntrySchema, {
+          minItems: 1,
+          description: 'Commands that do not fit even so, such as `sed -i`. They match as `deny` entries do.',
+        }),
+      ),
       deny: Type.Optional(
         Type.Array(EntrySchema, {
           minItems: 1,
@@ -32,8 +38,9 @@ const ShellSchema = checked(
   },
 );
 
-export const shell = condition(ShellSchema, ({ allow, deny = [] }, { optional }) => {
+export const shell = condition(ShellSchema, ({ allow, except = [], deny = [] }, { optional }) => {
   const allowed = allow?.map(wordsOfEntry);
+  const excepted = except.map(wordsOfEntry);
   const denied = deny.map(wordsOfEntry);
 
   const objectionTo = (command: string[]): Objection | undefined => {
@@ -43,6 +50,9 @@ export const shell = condition(ShellSchema, ({ allow, deny = [] }, { optional })
     const culprit = command.join(' ').replaceAll(UNKNOWN, '…');
     if (hit) return { problem: `is denied by ${quoted(hit)}`, culprit, refuses: true };
     if (suspect) return { problem: `could expand to the denied ${quoted(suspect)}`, culprit };
+    // A `maybe` does not count here, or every `git commit -m "$(…)"` could be `git commit -n`.
+    const exception = except[excepted.findIndex((entry) => amountsTo(command, entry) === 'yes')];
+    if (exception) return { problem: `matches ${quoted(exception)} in shell.except`, culprit };
     if (!allowed || allowed.some((entry) => startsWith(command, entry))) return undefined;
     return { problem: 'runs a command that is not in shell.allow', culprit };
   };
