@@ -6,7 +6,6 @@ import {
   CODES,
   errorFor,
   idOf,
-  jsonOf,
   type Message,
   messageFrom,
   methodOf,
@@ -14,6 +13,7 @@ import {
   versionOf,
   withValue,
 } from './message.js';
+import { textBlock } from './shape.js';
 
 /** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */
 export function refusal(request: Message, text: string): Message {
@@ -64,11 +64,7 @@ function resultFor(request: Message, result: object, since2026: object = {}): Me
 function withNote(reply: Message, { note }: Permitted): Message {
   const content = at(reply, 'result', 'content');
   if (!note || !Array.isArray(content)) return reply;
-  return withValue(
-    reply,
-    ['result', 'content'],
-    [...content, jsonOf({ type: 'text', text: noteForModel(note) })],
-  );
+  return withValue(reply, ['result', 'content'], [...content, textBlock(noteForModel(note))]);
 }
 
 /** A reply that only says "not yet" passes no result guard, so it may carry nothing that a client would show. */
