@@ -29,12 +29,15 @@ const ASIDES = [
   ['params', 'message'],
   ['params', 'data'],
   ['params', 'statusMessage'],
+  ['result', 'statusMessage'],
+  ['result', 'task', 'statusMessage'],
+  ['result', 'tasks'],
 ];
 const FAREWELL_MS = 2000;
 
 export interface ProxySettings extends PermitSettings {
   connect: Connect;
-  /** Masks the credentials in progress and log messages. */
+  /** Masks the credentials in progress, log and task status messages. */
   mask(content: Json): Json;
   warn(line: string): void;
 }
@@ -110,7 +113,7 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       .catch((error) => errorFor(id, CODES.internalError, `sallyport: ${messageOf(error)}`))
       .then((reply) => {
         exchanges.delete(keyOf(id));
-        if (!controller.signal.aborted) client.send(reply, id);
+        if (!controller.signal.aborted) client.send(masked(reply), id);
       });
   }
 
@@ -139,11 +142,11 @@ export function openSession(settings: ProxySettings, client: Client): Session {
     client.send(isRequest(message) ? message : masked(message), relatedId);
   }
 
-  function masked(notification: Message): Message {
+  function masked(message: Message): Message {
     return ASIDES.reduce((copy, path) => {
       const aside = at(copy, ...path);
       return aside ? withValue(copy, path, mask(aside)) : copy;
-    }, notification);
+    }, message);
   }
 
   const allAnswered = (): Promise<unknown> =>
