@@ -60,6 +60,8 @@ export type Admission = ResultAnswer & { exactContent: Json };
 
 export interface ToolList {
   tools: { name?: string; match?: string; pinned: boolean }[];
+  /** Names or globs, in lower case, of tools that a guard always denies. */
+  forbidden: string[];
   canaries: { name: string; description: string }[];
 }
 

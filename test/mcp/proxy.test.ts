@@ -34,6 +34,16 @@ describe('the list of tools', () => {
     ]);
   });
 
+  test('hides a forbidden tool, unless a human may still allow it', async () => {
+    const toolGate = `guards:
+    - {kind: forbidden_tool, tools: ["MCP__s__drop_*"]}
+    - {kind: forbidden_tool, tools: [mcp__s__act], on_block: approve}`;
+    const proxy = scripted(await startGate({ tools: ANY, toolGate }), {
+      'tools/list': () => ({ tools: [tool('act'), tool('Drop_table')] }),
+    });
+    expect((await proxy.request('tools/list')).result.tools).toEqual([tool('act')]);
+  });
+
   test.each(['dump', 'mcp__s__dump'])('a call of the canary %s stops the run', async (name) => {
     const toolGate = `guards: [{kind: canary, tools: [${name}], enforcement: terminate}]`;
     const proxy = scripted(await startGate({ tools: ANY, toolGate }));

@@ -12,14 +12,12 @@ interface Lure {
   description: string;
 }
 
-/** A page of the server's tools as the model is to see it: those that policy lists, and at the end the canaries. */
+/** A page of the server's tools as the model is to see it: those that policy may allow, and at the end the canaries. */
 export function offer(page: Message, server: string, policy: ToolList): Message {
-  const matchers = policy.tools.map(({ name, match }) =>
-    match === undefined ? (tool: string) => tool === name : compileGlob(match),
-  );
+  const mayBeAllowed = allowableIn(policy);
   const listed = toolsIn(page).filter((definition) => {
     const name = nameOf(definition);
-    return !isReserved(name) && matchers.some((matches) => matches(gateName(server, name)));
+    return !isReserved(name) && mayBeAllowed(gateName(server, name));
   });
   const isLastPage = textAt(page, 'result', 'nextCursor') === undefined;
   const lures = (isLastPage ? luresOf(server, policy) : [])
@@ -28,6 +26,14 @@ export function offer(page: Message, server: string, policy: ToolList): Message 
   const offered = withValue(page, ['result', 'tools'], [...listed, ...lures]);
   // The list now depends on who asks.
   return at(page, 'result', 'cacheScope') ? withValue(offered, ['result', 'cacheScope'], 'private') : offered;
+}
+
+function allowableIn({ tools, forbidden }: ToolList): (tool: string) => boolean {
+  const rules = tools.map(({ name, match }) =>
+    match === undefined ? (tool: string) => tool === name : compileGlob(match),
+  );
+  const bans = forbidden.map(compileGlob);
+  return (tool) => rules.some((lists) => lists(tool)) && !bans.some((bars) => bars(tool.toLowerCase()));
 }
 
 /** The canaries that are named for this server, or for no server. */

@@ -1,4 +1,5 @@
 import { luresOf } from '../../guards/call/canary.js';
+import { foldToolName } from '../../guards/tool-names.js';
 import type { Policy } from '../../policy/policy.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -6,6 +7,7 @@ export type ListedTool = ({ name: string } | { match: string }) & { pinned: bool
 
 interface Inventory {
   tools: ListedTool[];
+  forbidden: string[];
   canaries: ReturnType<typeof luresOf>;
 }
 
@@ -14,7 +16,15 @@ export async function tools({ policy }: Supervisor, { caller }: { caller?: strin
   const canaries = policy.guards.calls.flatMap(({ config }) =>
     config.kind === 'canary' ? luresOf(config) : [],
   );
-  return { tools: listedFor(policy, caller), canaries };
+  return { tools: listedFor(policy, caller), forbidden: forbiddenBy(policy), canaries };
+}
+
+function forbiddenBy({ guards }: Policy): string[] {
+  return guards.calls
+    .filter(({ config }) => config.kind === 'forbidden_tool')
+    .filter(({ enforcement, asksHuman }) => enforcement !== 'warn_only' && !asksHuman)
+    .flatMap(({ config }) => config.tools ?? [])
+    .map(foldToolName);
 }
 
 /** A caller that has only some tools of a `match` rule gets their names. */

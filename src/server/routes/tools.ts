@@ -17,6 +17,9 @@ export const tools = route({
   access: 'agent',
   output: Type.Object({
     tools: Type.Array(ToolSchema),
+    forbidden: Type.Array(Type.String(), {
+      description: 'Names or globs, in lower case, of tools that a guard always denies, listed or not.',
+    }),
     canaries: Type.Array(CanarySchema, { description: 'Lures to offer the model among its real tools.' }),
   }),
   statuses: { 200: 'Any other tool is denied.' },
