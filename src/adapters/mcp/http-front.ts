@@ -24,6 +24,7 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 /** Each may be a process. */
 const MAX_SESSIONS = 64;
 const FIRST_STATELESS_VERSION = '2026-07-28';
+const STOPPING = 'the proxy is stopping';
 
 export interface Listening {
   /** As in a URL, so an IPv6 address has its brackets. */
@@ -49,6 +50,7 @@ export async function serveHttp(
     );
   const sessions = new Map<string, HttpSession>();
   let stateless: StatelessSession | undefined;
+  let isStopping = false;
 
   function sessionOf(response: ServerResponse): HttpSession | undefined {
     const id = response.req.headers['mcp-session-id'];
@@ -60,8 +62,12 @@ export async function serveHttp(
   }
 
   function initialize(message: Message, response: ServerResponse): void {
-    if (sessions.size >= MAX_SESSIONS)
-      return refuse(response, 503, `the limit of ${MAX_SESSIONS} sessions is reached`);
+    // The official clients leave without ending their session.
+    if (sessions.size >= MAX_SESSIONS) void longestIdle(sessions)?.close('this session has ended');
+    if (sessions.size >= MAX_SESSIONS) {
+      refuse(response, 503, `the limit of ${MAX_SESSIONS} sessions is reached`);
+      return;
+    }
     const id = randomUUID();
     const session = openHttpSession(settings, () => sessions.delete(id));
     sessions.set(id, session);
@@ -69,6 +75,7 @@ export async function serveHttp(
   }
 
   async function post(text: string, response: ServerResponse): Promise<void> {
+    if (isStopping) return refuse(response, 503, STOPPING);
     let message: Message;
     try {
       message = readMessage(text);
@@ -111,7 +118,7 @@ export async function serveHttp(
   );
   app.delete('/mcp', async (_request, reply) => {
     const session = sessionOf(reply.hijack().raw);
-    await session?.close().then(() => reply.raw.end());
+    await session?.close('the client ended the session').then(() => reply.raw.end());
   });
 
   const url = await app.listen({ host: host.replace(/^\[|\]$/g, ''), port }).catch((error) => {
@@ -119,11 +126,15 @@ export async function serveHttp(
   });
   settings.warn(`listening on ${url}/mcp`);
   await stopped;
-  await Promise.all([
-    app.close(),
-    stateless?.close(),
-    ...[...sessions.values()].map((session) => session.close()),
-  ]);
+  isStopping = true;
+  await Promise.all([stateless, ...sessions.values()].map((session) => session?.close(STOPPING)));
+  await app.close();
+}
+
+function longestIdle(sessions: Map<string, HttpSession>): HttpSession | undefined {
+  return [...sessions.values()]
+    .filter((session) => session.isIdle())
+    .sort((one, other) => one.lastUsedMs() - other.lastUsedMs())[0];
 }
 
 /** A web page can reach loopback, under its own origin or under a name that it has pointed there. */
@@ -131,9 +142,10 @@ function refuseStranger(
   { headers }: FastifyRequest,
   { host, allowedHosts, token }: Listening,
 ): [number, string] | undefined {
-  const known = [...LOOPBACK, host, ...allowedHosts].map((name) => name.toLowerCase());
-  const isKnown = (url: string): boolean => URL.canParse(url) && known.includes(new URL(url).hostname);
-  if (!isKnown(`http://${headers.host}`)) return [403, 'this Host is not allowed: see --allow-host'];
+  const known = [...LOOPBACK, host, ...allowedHosts].map(hostnameOf);
+  const isKnown = (address = ''): boolean =>
+    hostnameOf(address) !== '' && known.includes(hostnameOf(address));
+  if (!isKnown(headers.host)) return [403, 'this Host is not allowed: see --allow-host'];
   if (headers.origin !== undefined && !isKnown(headers.origin))
     return [403, 'this Origin is not allowed: see --allow-host'];
   const presented = /^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
@@ -142,6 +154,13 @@ function refuseStranger(
   return undefined;
 }
 
+/** Of a URL, or of a name with or without its port. Empty if it is neither. */
+function hostnameOf(address: string): string {
+  const url = address.includes('://') ? address : `http://${address}`;
+  return URL.canParse(url) ? new URL(url).hostname : '';
+}
+
 function refuse(response: ServerResponse, status: number, problem: string): void {
+  if (status === 401) response.setHeader('www-authenticate', 'Bearer');
   sendJson(response, status, errorFor(null, CODES.invalidRequest, problem));
 }

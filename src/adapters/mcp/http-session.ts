@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
-import { openEvents, sendEvent, sendJson } from './http-streams.js';
+import { cutShort, isOpen, keepAlive, openEvents, sendEvent, sendJson } from './http-streams.js';
 import { at, CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
 import { openSession, type ProxySettings } from './session.js';
 
@@ -12,19 +12,27 @@ export interface HttpSession {
   post(message: Message, response: ServerResponse): void;
   /** Opens the stream for messages that belong to no request. */
   listen(response: ServerResponse): void;
-  close(): Promise<void>;
+  /** Whether the client has no stream open. */
+  isIdle(): boolean;
+  lastUsedMs(): number;
+  /** Requests that are still open get `reason` as their error. */
+  close(reason: string): Promise<void>;
 }
 
 export function openHttpSession(settings: ProxySettings, onClose: () => void): HttpSession {
-  const requests = new Map<string, { response: ServerResponse; progressToken: Json | undefined }>();
+  // In these revisions a dropped stream is not a cancel, so its request stays here until it is answered.
+  const requests = new Map<string, { request: Message; response: ServerResponse }>();
   const backlog: Message[] = [];
   let listening: ServerResponse | undefined;
-  const idle = setInterval(() => listening || requests.size > 0 || close(), IDLE_MS).unref();
+  let lastUsedMs = performance.now();
+  const streaming = () => [...requests.values()].filter(({ response }) => isOpen(response));
+  const isIdle = (): boolean => !listening && streaming().length === 0;
+  const idle = setInterval(() => isIdle() && close('this session has ended'), IDLE_MS).unref();
   const session = openSession(settings, {
     send,
     onServerClose(reason) {
       if (!isClosed) settings.warn(reason);
-      void close();
+      void close(reason);
     },
   });
   let isClosed = false;
@@ -32,11 +40,13 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
   /** A server on stdio does not say which request a message belongs to. */
   function streamFor(message: Message, relatedId?: Json): ServerResponse | undefined {
     const related = requests.get(keyOf(relatedId))?.response;
-    if (related || !message.has('method')) return related;
+    if (!message.has('method') || (related && isOpen(related))) return related;
     const token = at(message, 'params', 'progressToken');
-    const open = [...requests.values()];
+    const open = streaming();
     const tracked =
-      token === undefined ? undefined : open.find((each) => keyOf(each.progressToken) === keyOf(token));
+      token === undefined
+        ? undefined
+        : open.find(({ request }) => keyOf(at(request, 'params', '_meta', 'progressToken')) === keyOf(token));
     return tracked?.response ?? open.at(-1)?.response ?? listening;
   }
 
@@ -47,20 +57,38 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
     if (stream) sendEvent(stream, message);
   }
 
-  async function close(): Promise<void> {
+  async function close(reason: string): Promise<void> {
+    if (isClosed) return;
     isClosed = true;
     clearInterval(idle);
     onClose();
     await session.close();
-    for (const { response } of requests.values()) response.end();
+    for (const { request, response } of streaming()) sendEvent(response, cutShort(idOf(request), reason));
     listening?.end();
+  }
+
+  function touch(): void {
+    lastUsedMs = performance.now();
+    idle.refresh();
+  }
+
+  function hold(response: ServerResponse): void {
+    openEvents(response);
+    keepAlive(response.on('close', touch));
+  }
+
+  function forget(id: Json | undefined): void {
+    requests.get(keyOf(id))?.response.end();
+    requests.delete(keyOf(id));
   }
 
   return {
     close,
+    isIdle,
+    lastUsedMs: () => lastUsedMs,
     post(message, response) {
       const key = keyOf(idOf(message));
-      idle.refresh();
+      touch();
       if (!isRequest(message)) response.writeHead(202).end();
       else if (requests.has(key))
         return sendJson(
@@ -69,13 +97,10 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
           errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open'),
         );
       else {
-        requests.set(key, { response, progressToken: at(message, 'params', '_meta', 'progressToken') });
-        // In these revisions a dropped stream is not a cancel.
-        response.on('close', () => requests.get(key)?.response === response && requests.delete(key));
-        openEvents(response);
+        requests.set(key, { request: message, response });
+        hold(response);
       }
-      if (methodOf(message) === CANCELLED)
-        requests.get(keyOf(at(message, 'params', 'requestId')))?.response.end();
+      if (methodOf(message) === CANCELLED) forget(at(message, 'params', 'requestId'));
       session.receive(message);
     },
     listen(response) {
@@ -83,7 +108,7 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
       listening = response.on('close', () => {
         if (listening === response) listening = undefined;
       });
-      openEvents(response);
+      hold(response);
       for (const message of backlog.splice(0)) sendEvent(response, message);
     },
   };

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
-import { sendEvent, sendJson } from './http-streams.js';
+import { cutShort, keepAlive, sendEvent, sendJson } from './http-streams.js';
 import {
   at,
   CANCELLED,
@@ -31,7 +31,8 @@ const STATUSES = new Map<number | undefined, number>([
 
 export interface StatelessSession {
   post(request: Message, response: ServerResponse): Promise<void>;
-  close(): Promise<void>;
+  /** Requests that are still open get `reason` as their error. */
+  close(reason: string): Promise<void>;
 }
 
 /**
@@ -40,12 +41,12 @@ export interface StatelessSession {
  */
 export function openStatelessSession(settings: ProxySettings, onClose: () => void): StatelessSession {
   const open = new Map<Json | undefined, { request: Message; response: ServerResponse }>();
-  let isClosed = false;
+  let closedFor: string | undefined;
   const session = openSession(settings, {
     send,
     onServerClose(reason) {
-      if (!isClosed) settings.warn(reason);
-      void close();
+      if (!closedFor) settings.warn(reason);
+      void close(reason);
     },
   });
 
@@ -66,12 +67,12 @@ export function openStatelessSession(settings: ProxySettings, onClose: () => voi
     else sendJson(response, STATUSES.get(numberAt(message, 'error', 'code')) ?? 200, restored);
   }
 
-  async function close(): Promise<void> {
-    if (isClosed) return;
-    isClosed = true;
+  async function close(reason: string): Promise<void> {
+    if (closedFor) return;
+    closedFor = reason;
     onClose();
     await session.close();
-    for (const { response } of open.values()) response.destroy();
+    for (const alias of open.keys()) send(cutShort(alias ?? null, reason));
   }
 
   return {
@@ -79,6 +80,7 @@ export function openStatelessSession(settings: ProxySettings, onClose: () => voi
     async post(request, response) {
       const definition =
         methodOf(request) === 'tools/call' ? await session.definitionFor(request) : undefined;
+      if (closedFor) return sendJson(response, 200, cutShort(idOf(request), closedFor));
       const header = disagreeingHeader(response.req.headers, request, definition);
       if (header) {
         const problem = `the header ${header} is missing, or disagrees with the body`;
@@ -88,6 +90,7 @@ export function openStatelessSession(settings: ProxySettings, onClose: () => voi
 
       const alias = randomUUID();
       open.set(alias, { request, response });
+      keepAlive(response);
       response.on('close', () => {
         if (open.delete(alias))
           session.receive(messageFrom({ method: CANCELLED, params: { requestId: alias } }));

@@ -13,19 +13,28 @@ import {
   keyOf,
   MAX_MESSAGE_BYTES,
   type Message,
+  messageFrom,
   methodOf,
+  numberAt,
   objectAt,
   readMessage,
   TOO_LARGE,
   textAt,
   versionOf,
-  withValue,
 } from './message.js';
 import { mirroredHeaders } from './mirrored-headers.js';
 
 const RECONNECT_MS = 1000;
+const MIN_RECONNECT_MS = 100;
+const MAX_RECONNECT_MS = 60_000;
 const GOODBYE_MS = 1000;
 const EVENT_STREAM = 'text/event-stream';
+const STATUS_HINTS = new Map([
+  [401, 'pass its credential with --header'],
+  ...[301, 302, 307, 308].map(
+    (status) => [status, 'redirects are not followed, so give --url the final address'] as const,
+  ),
+]);
 
 type Headers = Record<string, string>;
 type Response = Dispatcher.ResponseData;
@@ -42,8 +51,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
     // A tool may be silent for as long as it works.
     const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
     const session: Headers = {};
-    /** The open requests of 2026-07-28, which are cancelled by closing their stream. */
-    const streams = new Map<string, AbortController>();
+    const open = new Map<string, { request: Message; stream: AbortController }>();
     let handshake: Promise<unknown> = Promise.resolve();
 
     function call(method: string, headers: Headers, body?: string, signal?: AbortSignal): Promise<Response> {
@@ -108,16 +116,35 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
       const sessionId = response.headers['mcp-session-id'];
       if (methodOf(message) === 'initialize' && sessionId) session['mcp-session-id'] = String(sessionId);
       if (response.statusCode === 404 && 'mcp-session-id' in headers) onClose('the server ended the session');
-      if (!isRequest(message)) return response.body.dump();
-      await readAnswer(message, response);
-      throw new SallyportError('unavailable', 'the server closed the request without an answer');
+      if (isRequest(message)) {
+        await readAnswer(message, response);
+        throw new SallyportError('unavailable', 'the server closed the request without an answer');
+      }
+      await response.body.dump();
+      if (response.statusCode >= 300) throw statusError(response);
+    }
+
+    async function ask(request: Message, definition?: JsonObject): Promise<void> {
+      const key = keyOf(idOf(request));
+      const stream = new AbortController();
+      open.set(key, { request, stream });
+      await handshake;
+      await post(request, definition, stream.signal).finally(
+        () => open.get(key)?.stream === stream && open.delete(key),
+      );
+    }
+
+    /** From 2026-07-28 on, closing the stream is the cancel. Before, it only frees a connection that no answer will end. */
+    async function cancel(notification: Message): Promise<void> {
+      const exchange = open.get(keyOf(at(notification, 'params', 'requestId')));
+      exchange?.stream.abort();
+      if (exchange && !versionOf(exchange.request)) await post(notification);
     }
 
     return {
       async send(message, definition) {
-        const cancelled =
-          methodOf(message) === CANCELLED && streams.get(keyOf(at(message, 'params', 'requestId')));
-        if (cancelled) return cancelled.abort();
+        if (isRequest(message)) return ask(message, definition);
+        if (methodOf(message) === CANCELLED) return cancel(message);
         if (methodOf(message) === 'notifications/initialized') {
           // Separate connections keep no order, and a server may refuse what overtakes this.
           handshake = post(message).then(
@@ -126,11 +153,8 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
           );
           return;
         }
-        const key = keyOf(idOf(message));
-        const stream = isRequest(message) && versionOf(message) ? new AbortController() : undefined;
-        if (stream) streams.set(key, stream);
         await handshake;
-        await post(message, definition, stream?.signal).finally(() => stream && streams.delete(key));
+        await post(message);
       },
       async close() {
         if (session['mcp-session-id'])
@@ -158,7 +182,7 @@ async function readEvents({ body }: Response, cursor: Cursor, onText: (text: str
       if (event === 'message' && data) onText(data);
     },
     onRetry(retryMs) {
-      cursor.retryMs = retryMs;
+      cursor.retryMs = Math.min(Math.max(retryMs, MIN_RECONNECT_MS), MAX_RECONNECT_MS);
     },
   });
   for await (const chunk of body) {
@@ -180,11 +204,20 @@ async function textOf({ body }: Response): Promise<string> {
 }
 
 /** A server that turns a request down may leave the id out of its error. */
-function answerIn(text: string, { statusCode }: Response, id: Json): string {
-  if (statusCode === 200) return text;
-  const refusal = leniently(text);
-  if (refusal && objectAt(refusal, 'error')) return writeJson(withValue(refusal, ['id'], id));
-  throw new SallyportError('unavailable', `the server answered with HTTP ${statusCode}`);
+function answerIn(text: string, response: Response, id: Json): string {
+  if (response.statusCode === 200) return text;
+  const error = objectAt(leniently(text), 'error');
+  if (!Number.isInteger(numberAt(error, 'code')) || textAt(error, 'message') === undefined)
+    throw statusError(response);
+  return writeJson(messageFrom({ id, error }));
+}
+
+function statusError({ statusCode }: Response): SallyportError {
+  const hint = STATUS_HINTS.get(statusCode);
+  return new SallyportError(
+    'unavailable',
+    `the server answered with HTTP ${statusCode}${hint ? `: ${hint}` : ''}`,
+  );
 }
 
 function leniently(text: string): Message | undefined {
