@@ -1,15 +1,12 @@
+import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js';
 import type { Answer, PendingApproval } from '../wire/answer.js';
-import { messageOf, SallyportError } from '../wire/errors.js';
+import { SallyportError } from '../wire/errors.js';
 import type { GuardTiming } from '../wire/guard-timing.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
-import { LIMITS } from '../wire/limits.js';
 import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
-import { parseJson } from '../wire/parse-json.js';
 import { quoted, visible } from '../wire/visible.js';
 
 const TIMEOUT_MS = 30_000;
-/** The list wraps arguments that may themselves be nested to the limit. */
-const ANSWER_DEPTH = LIMITS.jsonDepth + 3;
 
 export interface OperatorAccess {
   url: string;
@@ -95,7 +92,7 @@ async function request(
   payload?: object,
 ): Promise<{ status: number; body: JsonObject }> {
   const { status, text } = await exchange(access, path, payload);
-  const body = parseObject(text);
+  const body = objectIn(text);
   if (body && (status === 200 || status === 409)) return { status, body };
 
   if (status === 401 || status === 403) {
@@ -110,31 +107,17 @@ async function request(
   throw new SallyportError(status === 404 ? 'not_found' : 'unavailable', visible(reason));
 }
 
-async function exchange(
-  access: OperatorAccess,
-  path: string,
-  payload?: object,
-): Promise<{ status: number; text: string }> {
+async function exchange(access: OperatorAccess, path: string, payload?: object): Promise<Received> {
   const origin = originOf(access);
-  // Left to `fetch`, this failure would quote the token.
   if (!/^[ -~]+$/.test(access.token)) {
     throw new SallyportError('bad_setup', 'the operator token has a character that HTTP cannot carry');
   }
   try {
-    const response = await fetch(new URL(path, access.url.replace(/\/*$/, '/')), {
-      method: payload ? 'POST' : 'GET',
-      headers: {
-        authorization: `Bearer ${access.token}`,
-        ...(payload && { 'content-type': 'application/json' }),
-      },
-      body: payload && JSON.stringify(payload),
-      redirect: 'error',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    return { status: response.status, text: await response.text() };
-  } catch (error) {
-    const cause = (error as Error).cause ?? error;
-    const why = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
+    const url = new URL(path, access.url.replace(/\/*$/, '/'));
+    const body = payload && JSON.stringify(payload);
+    return await requestOnce(url, { token: access.token, body, silenceMs: TIMEOUT_MS });
+  } catch (cause) {
+    const why = causeOf(cause);
     const help = 'start it with `sallyport serve`, or set SALLYPORT_URL to where it runs';
     throw new SallyportError('unavailable', `no answer from the gate at ${origin}: ${why}\n  ${help}`, {
       cause,
@@ -147,15 +130,6 @@ function originOf({ url }: OperatorAccess): string {
   if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password)
     return parsed.origin;
   throw new SallyportError('bad_setup', 'SALLYPORT_URL must look like http://127.0.0.1:8088');
-}
-
-function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value = parseJson(text, { maxDepth: ANSWER_DEPTH });
-    return value instanceof Map ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function notAGate(access: OperatorAccess, detail = ''): SallyportError {

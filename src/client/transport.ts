@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { request as httpRequest } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ErrorCode, messageOf, SallyportError } from '../wire/errors.js';
+import { type ErrorCode, SallyportError } from '../wire/errors.js';
 import type { JsonObject } from '../wire/json.js';
-import { LIMITS } from '../wire/limits.js';
-import { parseJson } from '../wire/parse-json.js';
 import { requestMac, SIGNATURE_HEADER } from '../wire/signature.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
+import { causeOf, objectIn, type Received, requestOnce } from './http.js';
 
 /** How long a gate may be silent, beyond any hold that it was asked for. */
 const SILENCE_MS = 60_000;
@@ -42,11 +40,6 @@ export interface Exchange {
   signal?: AbortSignal;
 }
 
-interface Received {
-  status: number;
-  text: string;
-}
-
 /** Sends a request, and again while the gate is unreachable or says that it may be repeated. */
 export async function send(connection: Connection, exchange: Exchange): Promise<JsonObject> {
   const { signal } = exchange;
@@ -71,32 +64,17 @@ export async function send(connection: Connection, exchange: Exchange): Promise<
   }
 }
 
-async function transmit(
+function transmit(
   { url, sign }: Connection,
   { path, token, holdMs = 0, signal }: Exchange,
   text: string | undefined,
 ): Promise<Received> {
-  const headers: Record<string, string> = { authorization: `Bearer ${token}` };
-  const body = text !== undefined && sign ? text + blankNonce() : text;
-  if (body !== undefined) headers['content-type'] = 'application/json';
-  if (body !== undefined && sign) {
-    const unixSeconds = String(Math.floor(Date.now() / 1000));
-    headers[SIGNATURE_HEADER] = `t=${unixSeconds},v1=${requestMac(token, unixSeconds, body)}`;
-  }
-  const request = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
-  const method = body === undefined ? 'GET' : 'POST';
-  return new Promise((resolve, reject) => {
-    const outgoing = request(new URL(path, url), { method, headers, signal }, (response) => {
-      const chunks: Buffer[] = [];
-      response.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
-      response.on('end', () =>
-        resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
-      );
-    });
-    if (Number.isFinite(holdMs))
-      outgoing.setTimeout(holdMs + SILENCE_MS, () => outgoing.destroy(new Error('it does not answer')));
-    outgoing.on('error', reject).end(body);
-  });
+  const outgoing = { token, body: text, silenceMs: holdMs + SILENCE_MS, signal };
+  if (text === undefined || !sign) return requestOnce(new URL(path, url), outgoing);
+  const body = text + blankNonce();
+  const unixSeconds = String(Math.floor(Date.now() / 1000));
+  const headers = { [SIGNATURE_HEADER]: `t=${unixSeconds},v1=${requestMac(token, unixSeconds, body)}` };
+  return requestOnce(new URL(path, url), { ...outgoing, body, headers });
 }
 
 /**
@@ -113,24 +91,13 @@ function answerIn(received: Received, connection: Connection, exchange: Exchange
   throw failureOf(received, connection, exchange);
 }
 
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    const body = parseJson(text, { maxDepth: LIMITS.jsonDepth + 1 });
-    return body instanceof Map ? body : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function failureOf(received: Received | Error, { url }: Connection, { token }: Exchange): SallyportError {
   const gate = `the gate at ${url.origin}`;
   // Something that is not a gate may echo the request's headers.
   const shown = (text: string): string =>
     visible(text.replaceAll(token, '[token]').trim().slice(0, SHOWN_LENGTH));
-  if (received instanceof Error) {
-    const cause = (received as NodeJS.ErrnoException).code ?? messageOf(received);
-    return new SallyportError('unavailable', `cannot reach ${gate}: ${shown(cause)}`);
-  }
+  if (received instanceof Error)
+    return new SallyportError('unavailable', `cannot reach ${gate}: ${shown(causeOf(received))}`);
   const { status, text } = received;
   if (status < 300) return new SallyportError('bad_setup', `${url.origin} does not answer as a gate does`);
   const reason = objectIn(text)?.get('reason');
