@@ -119,6 +119,14 @@ test.each([
   expect(read(CLAUDE)).toBe(text);
 });
 
+test.each([
+  ['claude-code', '{"disableAllHooks": true}'],
+  ['gemini-cli', '{"hooksConfig": {"enabled": false}}'],
+])('%s with its hooks switched off is not reported as protected', async (name, settings) => {
+  const { install } = project({ [HOSTS[name].file]: settings });
+  expect(await install(name)).toMatchObject({ code: 1, stderr: expect.stringContaining('every hook off') });
+});
+
 test('--dry-run prints the settings and writes nothing', async () => {
   const { install, cwd, env } = project();
   expect(JSON.parse((await install('cursor', '--dry-run')).stdout).hooks.preToolUse).toHaveLength(1);

@@ -8,7 +8,7 @@ import { SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
 import { type Connection, findConnection } from '../install/connection.js';
 import { replaceFile } from '../install/replace-file.js';
-import { checkSettings, withHooks, withoutHooks } from '../install/settings.js';
+import { checkSettings, refuseSwitchedOff, withHooks, withoutHooks } from '../install/settings.js';
 import { HOOK_TIMEOUT_SECONDS, TARGETS, type Target } from '../install/targets.js';
 import { configOption } from '../options.js';
 import { print } from '../print.js';
@@ -44,6 +44,7 @@ function install(target: Target, options: InstallOptions): void {
   const file = resolve(folder, target.file);
   const before = (existsSync(file) && readText(file).replace(/^\s*$/, '')) || '{}\n';
   checkSettings(before, file, target);
+  if (!options.remove) refuseSwitchedOff(before, file, target);
 
   const connection = options.remove ? undefined : findConnection(options.config);
   const after = connection

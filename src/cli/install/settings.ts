@@ -42,6 +42,16 @@ export function checkSettings(text: string, file: string, target: Target): void 
   for (const event of eventsOf(target)) demand(nodeAt(text, ['hooks', event]), 'array', `\`hooks.${event}\``);
 }
 
+/** Hooks that the host skips would leave its user thinking that the gate is on. */
+export function refuseSwitchedOff(text: string, file: string, { offSwitch }: Target): void {
+  if (!offSwitch || nodeAt(text, offSwitch.path)?.value !== offSwitch.value) return;
+  const setting = `\`${offSwitch.path.join('.')}: ${offSwitch.value}\``;
+  throw new SallyportError(
+    'bad_setup',
+    `${file}: ${setting} turns every hook off; remove it, and install again`,
+  );
+}
+
 /** `text` with exactly one hook of ours on each event. */
 export function withHooks(text: string, target: Target, command: string): string {
   const entry = target.entry(command);

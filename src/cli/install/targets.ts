@@ -11,6 +11,8 @@ export interface Target {
   allowsComments?: boolean;
   /** Top-level keys that the file must have. */
   required?: Record<string, unknown>;
+  /** A setting, and the value with which it makes the host skip every hook. */
+  offSwitch?: { path: string[]; value: boolean };
   /** The item in an event's list. With no matcher, it applies to every tool. */
   entry(command: string): object;
   nextStep?: string;
@@ -20,6 +22,7 @@ export const TARGETS = {
   'claude-code': {
     format: 'claude',
     file: '.claude/settings.json',
+    offSwitch: { path: ['disableAllHooks'], value: true },
     entry: (command) => ({
       hooks: [{ type: 'command', command, timeout: HOST_TIMEOUT_SECONDS, onFailure: 'block' }],
     }),
@@ -34,6 +37,7 @@ export const TARGETS = {
     format: 'gemini',
     file: '.gemini/settings.json',
     allowsComments: true,
+    offSwitch: { path: ['hooksConfig', 'enabled'], value: false },
     entry: (command) => ({ hooks: [{ type: 'command', command, timeout: 1000 * HOST_TIMEOUT_SECONDS }] }),
   },
   cursor: {
