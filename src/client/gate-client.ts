@@ -159,7 +159,7 @@ export function createClient(options: ClientOptions = {}): GateClient {
     endRun: (id, { signal } = {}) => tellRun('end', id, {}, signal),
     async tools({ signal } = {}) {
       const list = await send(connection, { path: 'gate/tools', token, isAnswer: has('tools'), signal });
-      return { canaries: [], ...(toPlain(list) as Pick<ToolList, 'tools'>) };
+      return { forbidden: [], canaries: [], ...(toPlain(list) as Pick<ToolList, 'tools'>) };
     },
   };
 }
