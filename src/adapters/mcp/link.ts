@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { idOf, keyOf, type Message, messageFrom, readMessage, salvage } from './message.js';
+import { remember } from './recent.js';
 
 /** A way to reach a server: a child process, or a URL. */
 export type Connect = (listener: TransportListener) => Transport;
@@ -38,6 +39,8 @@ export interface Link {
 export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkListener): Link {
   const waiting = new Map<string, { resolve(response: Message): void; reject(error: unknown): void }>();
   const isWaitingFor = (id: Json): boolean => waiting.has(keyOf(id));
+  /** A cancelled call's late result must not pass, unadmitted, for the answer to a new request with its id. */
+  const abandoned = new Map<string, true>();
   let closed: SallyportError | undefined;
 
   function onText(text: string, relatedId?: Json): void {
@@ -52,7 +55,7 @@ export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkLis
       return;
     }
     if (message.has('method')) onMessage(message, relatedId);
-    else waiting.get(keyOf(idOf(message)))?.resolve(message);
+    else if (!abandoned.delete(keyOf(idOf(message)))) waiting.get(keyOf(idOf(message)))?.resolve(message);
   }
 
   const transport = connect({
@@ -72,9 +75,15 @@ export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkLis
       signal?.throwIfAborted();
       if (closed) throw closed;
       const key = keyOf(idOf(message));
+      if (abandoned.has(key))
+        throw new SallyportError('bad_input', 'this `id` is that of a cancelled request');
       return new Promise<Message>((resolve, reject) => {
-        waiting.set(key, { resolve, reject });
-        signal?.addEventListener('abort', () => reject(signal.reason));
+        const entry = { resolve, reject };
+        waiting.set(key, entry);
+        signal?.addEventListener('abort', () => {
+          if (waiting.get(key) === entry) remember(abandoned, key, true);
+          reject(signal.reason);
+        });
         transport.send(message, definition).catch(reject);
       }).finally(() => waiting.delete(key));
     },

@@ -27,13 +27,22 @@ export const CODES = {
 
 const ENVELOPE_KEYS = ['id', 'method', 'params', 'result', 'error'];
 const PARAM_KEYS = ['name', 'arguments', 'uri', 'taskId', 'requestState'];
+const JUDGED_METHODS = [
+  'tools/call',
+  'tools/list',
+  'prompts/get',
+  'resources/read',
+  'tasks/get',
+  'tasks/result',
+  'sampling/createMessage',
+];
 
 /** Refuses whatever the proxy and its peer could read in different ways. */
 export function readMessage(text: string): Message {
   const message = parseJson(text);
   if (Array.isArray(message)) refuse('JSON-RPC batches are not supported');
   if (!(message instanceof Map)) refuse('a message must be a JSON object');
-  refuseOtherCase(message, ENVELOPE_KEYS);
+  refuseRespelled(message.keys(), ENVELOPE_KEYS);
   const id = message.get('id');
   const roles = ['method', 'result', 'error'].filter((key) => message.has(key));
   if (roles.length !== 1) refuse('a message must have exactly one of `method`, `result` and `error`');
@@ -44,16 +53,17 @@ export function readMessage(text: string): Message {
     refuse('`id` must be a string or a number');
   if (id === undefined && !methodOf(message).startsWith('notifications/'))
     refuse('a request must have an `id`');
-  refuseOtherCase(objectAt(message, 'params'), PARAM_KEYS);
+  refuseRespelled([methodOf(message)], JUDGED_METHODS);
+  refuseRespelled(objectAt(message, 'params')?.keys() ?? [], PARAM_KEYS);
   return message;
 }
 
 /** Go's decoder would take `Arguments` for `arguments`, and so run what the gate never saw. */
-function refuseOtherCase(object: JsonObject | undefined, known: string[]): void {
-  for (const key of object?.keys() ?? []) {
-    const folded = key.toLowerCase().toUpperCase();
-    const meant = known.find((name) => name !== key && name.toUpperCase() === folded);
-    if (meant) refuse(`the key ${quoted(key)} must be spelled \`${meant}\``);
+function refuseRespelled(words: Iterable<string>, known: string[]): void {
+  for (const word of words) {
+    const folded = word.trim().toLowerCase().toUpperCase();
+    const meant = known.find((name) => name !== word && name.toUpperCase() === folded);
+    if (meant) refuse(`${quoted(word)} must be spelled \`${meant}\``);
   }
 }
 
