@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -65,8 +65,18 @@ function allowedCall(url, round) {
   return run;
 }
 
-const median = (runs, key) => Math.round(runs.map((run) => run[key]).sort((a, b) => a - b)[runs.length >> 1]);
-const summary = (runs) => ({ wallMs: median(runs, 'wallMs'), cpuMs: median(runs, 'cpuMs') });
+function quantile(runs, key, share) {
+  const sorted = runs.map((run) => run[key]).sort((a, b) => a - b);
+  return Math.round(sorted[Math.floor(share * runs.length)]);
+}
+
+const summary = (runs) => ({
+  wallMs: quantile(runs, 'wallMs', 0.5),
+  cpuMs: quantile(runs, 'cpuMs', 0.5),
+  fastestMs: quantile(runs, 'wallMs', 0),
+  lowerQuartileMs: quantile(runs, 'wallMs', 0.25),
+  upperQuartileMs: quantile(runs, 'wallMs', 0.75),
+});
 
 const gate = spawn(process.execPath, [MAIN, 'serve'], {
   cwd: folder,
@@ -82,9 +92,10 @@ try {
   })).slice(WARM_UP_ROUNDS);
   const bare = summary(rounds.map((round) => round.bare));
   const hook = summary(rounds.map((round) => round.hook));
-  const added = { wallMs: hook.wallMs - bare.wallMs, cpuMs: hook.cpuMs - bare.cpuMs };
+  const added = Object.fromEntries(Object.keys(hook).map((key) => [key, hook[key] - bare[key]]));
   console.log(`Medians of ${ROUNDS} rounds on Node ${process.version}; the budget is ${BUDGET_MS} ms added.`);
   console.table({ 'bare node': bare, 'allowed call': hook, added });
+  console.log(`Load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores.`);
   process.exitCode = added.wallMs <= BUDGET_MS ? 0 : 1;
 } finally {
   gate.kill();

@@ -1,15 +1,54 @@
+import { writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'vite';
 
-// A hook starts twice for every tool call, and Node loads one CommonJS file much faster than twenty modules.
-await build({
-  configFile: false,
-  logLevel: 'warn',
-  publicDir: false,
-  build: {
-    ssr: 'dist/cli/hook.js',
-    outDir: 'dist/cli',
-    emptyOutDir: false,
-    target: 'node20',
-    rolldownOptions: { output: { format: 'cjs', entryFileNames: 'hook.cjs', codeSplitting: false } },
+// A hook starts twice for every tool call, so `src/cli/hook.cts` runs it from one file, compiled ahead.
+
+const LAZY_CRYPTO = '\0lazy-crypto';
+const CRYPTO_FUNCTIONS = ['createHash', 'createHmac', 'hash', 'randomBytes', 'randomUUID', 'timingSafeEqual'];
+
+/** Loads `node:crypto` on first use, which most calls never reach. Importing an unlisted name fails the build. */
+const lazyCrypto = {
+  name: 'lazy-crypto',
+  enforce: 'pre',
+  resolveId: (id) => (id === 'node:crypto' ? LAZY_CRYPTO : undefined),
+  load(id) {
+    if (id !== LAZY_CRYPTO) return undefined;
+    return CRYPTO_FUNCTIONS.map(
+      (name) => `export const ${name} = (...args) => process.getBuiltinModule('crypto').${name}(...args);`,
+    ).join('\n');
   },
-});
+};
+
+async function bundle() {
+  const { output } = await build({
+    configFile: false,
+    logLevel: 'warn',
+    publicDir: false,
+    plugins: [lazyCrypto],
+    // Without the `node` condition, under which @noble/hashes would load `node:crypto` at once.
+    ssr: { noExternal: true, resolve: { conditions: ['module'] } },
+    build: {
+      ssr: 'dist/cli/hook-main.js',
+      write: false,
+      target: 'node20',
+      // A `vm.Script` has no `import()`.
+      rolldownOptions: { output: { format: 'cjs', codeSplitting: false, dynamicImportInCjs: false } },
+    },
+  });
+  return `(function (require) {'use strict';\n${output[0].code}\n})`;
+}
+
+/** The bytecode of every function, where V8 would compile each at its first call. */
+function compile(source) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  // V8 takes a cache only under the flags that it was saved with.
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
+const source = await bundle();
+writeFileSync('dist/cli/hook.bundle.js', source);
+writeFileSync('dist/cli/hook.bundle.cache', compile(source));

@@ -1,6 +1,9 @@
 /** Controls, format characters (zero-width, bidi, tags), odd spaces and whatever else draws nothing. */
-const HIDDEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const HIDDEN = String.raw`(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
 const QUOTED_LENGTH = 80;
+
+/** Built on first use. As a literal, it would cost every start of a hook a millisecond. */
+let hidden: RegExp | undefined;
 
 /** The JSON escape of one character: two of them for a surrogate pair. */
 export function unicodeEscape(character: string): string {
@@ -9,7 +12,8 @@ export function unicodeEscape(character: string): string {
 
 /** Someone else's text as one line in which every character can be seen and none can move the cursor. */
 export function visible(text: string): string {
-  return text.replace(HIDDEN, (character) => (character === '\n' ? '\\n' : unicodeEscape(character)));
+  hidden ??= new RegExp(HIDDEN, 'gu');
+  return text.replace(hidden, (character) => (character === '\n' ? '\\n' : unicodeEscape(character)));
 }
 
 /** `visible` for text whose line breaks are ours, such as indented JSON, which stays valid and equal. */

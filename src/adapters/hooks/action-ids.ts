@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { sha256 } from '@noble/hashes/sha2';
 import { SallyportError } from '../../wire/errors.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import type { ToolCall } from './host.js';
@@ -60,6 +61,7 @@ function keyOf({ session, tool, args }: ToolCall): string {
   return digest([session, tool, canonicalJson(args)]);
 }
 
+/** In JavaScript, because loading `node:crypto` takes far longer than hashing a few ids. */
 function digest(parts: string[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+  return Buffer.from(sha256(Buffer.from(JSON.stringify(parts)))).toString('hex', 0, 16);
 }

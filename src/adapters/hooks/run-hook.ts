@@ -25,12 +25,22 @@ const OPTIONS = { format: TEXT, url: TEXT, 'token-file': TEXT, timeout: TEXT };
 /** Answers the event on standard input, and gives the exit code. `words` follow `sallyport gate hook`. */
 export async function runHook(words: string[]): Promise<number> {
   try {
-    process.stdout.write(`${writeJson(await reply(words))}\n`);
+    await print(process.stdout, writeJson(await reply(words)));
     return 0;
   } catch (error) {
-    process.stderr.write(`Sallyport blocked this, because its hook failed: ${visible(messageOf(error))}\n`);
+    await print(
+      process.stderr,
+      `Sallyport blocked this, because its hook failed: ${visible(messageOf(error))}`,
+    );
     return BLOCK;
   }
+}
+
+/** Settles once the system has the whole line, so that the process may exit. */
+function print(stream: NodeJS.WriteStream, line: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    stream.on('error', reject).write(`${line}\n`, (error) => (error ? reject(error) : resolve()));
+  });
 }
 
 async function reply(words: string[]): Promise<object> {
