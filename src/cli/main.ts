@@ -17,6 +17,7 @@ const COMMANDS: CommandTable = {
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
   receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
+  replay: async () => (await import('./commands/replay.js')).replayCommand(),
   mcp: async () => (await import('./commands/mcp.js')).mcpCommand(),
 };
 

@@ -56,6 +56,21 @@ export interface ActionCount {
   count: number;
 }
 
+export interface ActionQuery {
+  first: 'oldest' | 'newest';
+  /** The `cursor` of the page before, from a query with the same order. */
+  after?: string;
+  /** At least 1. */
+  limit: number;
+  sinceMs?: number;
+}
+
+export interface ActionPage {
+  actions: StoredAction[];
+  /** Opaque. Absent on the last page. */
+  cursor?: string;
+}
+
 export interface Written<Result> {
   result: Result;
   /** Nobody may learn `result` before this resolves. It rejects when the whole batch is lost. */
@@ -76,6 +91,8 @@ export interface Store {
   prune(limit: number): Promise<number>;
   /** Committed actions asked at `sinceMs` or later, in order of tool and state. Its cost follows the window. */
   countActions(sinceMs: number): Promise<ActionCount[]>;
+  /** A page of committed actions, in the order of their asks. A cursor that is not ours is `bad_input`. */
+  actions(query: ActionQuery): Promise<ActionPage>;
   /** Committed receipts, oldest first unless told otherwise, without holding them all in memory. */
   receipts(first?: ReceiptOrder): AsyncIterable<Receipt>;
   /** The committed receipt at one place of one chain. */

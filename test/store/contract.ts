@@ -48,6 +48,35 @@ export function storeContract(newDatabase: () => Opener) {
     expect(await store.countActions(2 * dayMs)).toEqual([]);
   });
 
+  test('actions are listed in pages from either end, and new ones do not shift a page', async () => {
+    const store = await newDatabase()();
+    const hourMs = 3_600_000;
+    const save = (id, hour, state?) =>
+      commit(store, (transaction) =>
+        transaction.saveAction({ ...action(id, state), askedAtMs: hour * hourMs }),
+      );
+    const idsOf = ({ actions }) => actions.map(({ binding }) => binding.actionId).join('');
+    for (const [hour, id] of [...'edcba'].entries()) await save(id, hour);
+    await save('d', 1, 'denied');
+
+    const oldest = await store.actions({ first: 'oldest', limit: 2 });
+    const newest = await store.actions({ first: 'newest', limit: 2 });
+    expect([idsOf(oldest), idsOf(newest)]).toEqual(['ed', 'ab']);
+    expect(oldest.actions[1]).toEqual({ ...action('d', 'denied'), askedAtMs: hourMs });
+    await save('z', 5);
+    const later = await store.actions({ first: 'oldest', limit: 4, after: oldest.cursor });
+    const earlier = await store.actions({ first: 'newest', limit: 4, after: newest.cursor });
+    expect([idsOf(later), later.cursor, idsOf(earlier), earlier.cursor]).toEqual([
+      'cbaz',
+      undefined,
+      'cde',
+      undefined,
+    ]);
+    expect(idsOf(await store.actions({ first: 'oldest', limit: 9, sinceMs: 3 * hourMs }))).toBe('baz');
+    expect(idsOf(await store.actions({ first: 'newest', limit: 9, sinceMs: 3 * hourMs }))).toBe('zab');
+    await expect(store.actions({ first: 'oldest', limit: 1, after: 'x' })).rejects.toThrow('cursor');
+  });
+
   test('receipts can be read newest first, and one by its place', async () => {
     const store = await newDatabase()();
     await commit(store, (transaction) =>

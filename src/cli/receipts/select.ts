@@ -81,7 +81,7 @@ function unreportedFinder(): (body: ReceiptBody) => boolean {
 }
 
 /** Rounded down to a second, as the time on a receipt is. */
-function parseSinceMs(text: string): number {
+export function parseSinceMs(text: string): number {
   const agoMs = parseDurationMs(text);
   const atMs =
     agoMs === undefined ? (parseTimeMs(text) ?? parseTimeMs(`${text}T00:00:00Z`)) : Date.now() - agoMs;

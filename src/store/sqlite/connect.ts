@@ -60,6 +60,14 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
   }
 }
 
+/** One connection to a database with no name, which SQLite keeps in memory while it is small and never syncs. */
+export function connectToScratch(masterKey: Uint8Array): Connections {
+  const database = new Database('');
+  migrate(database, 'scratch', masterKey);
+  const receiptIdPrefix = admitKey(database, 'scratch', masterKey);
+  return { writer: database, reader: database, receiptIdPrefix, close: () => database.close() };
+}
+
 function requireCurrent(path: string, version: number): void {
   if (version === 0) throw noStoreAt(path);
   if (version === MIGRATIONS.length) return;

@@ -2,9 +2,10 @@ import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
-import { type Connections, connect } from './connect.js';
+import { type Connections, connect, connectToScratch } from './connect.js';
 import { prepareCount } from './count-actions.js';
 import { type Attempt, groupCommit } from './group-commit.js';
+import { prepareListing } from './list-actions.js';
 import { prepareLookup, streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
 import { prepareView } from './view.js';
@@ -23,6 +24,10 @@ export function openSqliteStore(path: string, masterKey: Uint8Array, role: Role,
   }
 }
 
+export function openSqliteScratch(masterKey: Uint8Array, clock: () => number): Store {
+  return storeOver(connectToScratch(masterKey), masterKey, 'server', clock);
+}
+
 export function storeOver(
   { writer, reader, receiptIdPrefix, close }: Connections,
   masterKey: Uint8Array,
@@ -33,6 +38,7 @@ export function storeOver(
   const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
   const viewAt = prepareView(reader);
   const countSince = prepareCount(reader);
+  const listActions = prepareListing(reader, attemptRead);
   const lookUp = prepareLookup(reader);
   const beginRead = reader.prepare('BEGIN');
   const endRead = reader.prepare('ROLLBACK');
@@ -56,6 +62,8 @@ export function storeOver(
       return batches.join((attempt) => work(transactionAt(attempt, clock())));
     },
     async read(work) {
+      // A scratch store has one connection, which would show the open batch.
+      if (reader === writer) batches.flush();
       attemptRead(() => beginRead.run());
       try {
         return work(viewAt(attemptRead, clock()));
@@ -76,6 +84,7 @@ export function storeOver(
       return result.changes;
     },
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
+    actions: async (query) => listActions(query),
     receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
     async close() {

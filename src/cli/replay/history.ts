@@ -1,0 +1,91 @@
+/** Reads the gate's own past out of its store, and writes nothing there. */
+import { keptCall } from '../../machines/kept-calls.js';
+import { lineageOf } from '../../machines/runs/run.js';
+import { createVault, type Vault } from '../../machines/vault.js';
+import type { LoadedConfig } from '../../policy/load-config.js';
+import type { StoredAction, View } from '../../store/store.js';
+import type { Binding, Check, Step } from '../../wire/action.js';
+import { SallyportError } from '../../wire/errors.js';
+import type { JsonObject } from '../../wire/json.js';
+import { parseJson } from '../../wire/parse-json.js';
+import { openCliStore } from '../open-cli-store.js';
+import { type Decision, decisionIn } from './decision.js';
+import { formatCount } from './progress.js';
+
+export interface PastCall {
+  binding: Binding;
+  args: JsonObject | null;
+  parentRunId?: string;
+  /** How the gate answered, and the checks that it did not pass. */
+  recorded: Decision;
+  hindrances: Check[];
+  /** Only when a human was asked. */
+  human?: 'approved' | 'refused' | 'unanswered';
+  /** The first is the ask. */
+  steps: Pick<Step, 'event' | 'atMs' | 'receiptId'>[];
+}
+
+export interface History {
+  /** Oldest first. */
+  calls: PastCall[];
+  /** How many actions are left out because their arguments were never kept, or have been erased. */
+  withoutArguments: number;
+  /** How many are left out because the gate refused them before policy had a say, as in a freeze. */
+  halted: number;
+}
+
+const PAGE = 500;
+/** Policy begins with one of these checks, or with that of a lure. */
+const FIRST_CHECK = /^(?:listed|not listed|caller\.tools|guard\..*)$/s;
+
+export async function readHistory(loaded: LoadedConfig, sinceMs?: number): Promise<History> {
+  const { store, masterKey } = await openCliStore(loaded);
+  const vault = createVault(masterKey);
+  const history: History = { calls: [], withoutArguments: 0, halted: 0 };
+  try {
+    let after: string | undefined;
+    do {
+      const { actions, cursor } = await store.actions({ first: 'oldest', after, limit: PAGE, sinceMs });
+      for (const call of await store.read((view) =>
+        actions.map((action) => pastCallOf(view, vault, action)),
+      )) {
+        if (typeof call === 'string') history[call] += 1;
+        else history.calls.push(call);
+      }
+      after = cursor;
+    } while (after !== undefined);
+  } finally {
+    await store.close();
+  }
+  if (history.calls.length > 0 || history.withoutArguments === 0) return history;
+  throw new SallyportError(
+    'bad_setup',
+    `no arguments are kept for the ${formatCount(history.withoutArguments, 'action')} on record\n` +
+      '  set `state.keep_arguments`, such as to 7d; calls from then on can be replayed for that long',
+  );
+}
+
+function pastCallOf(
+  view: View,
+  vault: Vault,
+  { binding, history }: StoredAction,
+): PastCall | 'withoutArguments' | 'halted' {
+  const kept = keptCall(view, vault, binding.actionId);
+  const [first] = history;
+  if (!kept || !first) return 'withoutArguments';
+  if (!FIRST_CHECK.test(first.checks[0]?.name ?? '')) return 'halted';
+  return {
+    binding,
+    args: parseJson(kept.args) as JsonObject | null,
+    parentRunId: lineageOf(view, binding).at(-2),
+    recorded: decisionIn(first),
+    hindrances: first.checks.filter(({ result }) => result !== 'pass'),
+    human: first.to === 'pending' ? answerIn(history) : undefined,
+    steps: history.map(({ event, atMs, receiptId }) => ({ event, atMs, receiptId })),
+  };
+}
+
+function answerIn(history: Step[]): PastCall['human'] {
+  if (history.some(({ event }) => event === 'approve')) return 'approved';
+  return history.some(({ event }) => event === 'reject') ? 'refused' : 'unanswered';
+}
