@@ -69,7 +69,13 @@ export interface Opinion {
 }
 
 /** A change to a guard's memory, worked out before the transaction that makes it. */
-export type Note<Circumstances = unknown> = (memory: Memory, when: { nowMs: number } & Circumstances) => void;
+export type Note<Circumstances = unknown> = (memory: Memory, when: Moment & Circumstances) => void;
+
+interface Moment {
+  nowMs: number;
+  /** Tools that were consumed, in any turn, and whose results have not arrived. */
+  unreported: string[];
+}
 
 /** A guard with its options applied. A method that throws denies the call. */
 export interface CallCheck {

@@ -15,6 +15,7 @@ import { sequence } from './call/sequence.js';
 import { skillScript } from './call/skill-script.js';
 import { taint } from './call/taint.js';
 import type { GuardKind } from './guard.js';
+import { provenance } from './provenance/provenance.js';
 import { hiddenInstruction } from './result/hidden-instruction.js';
 import { injection } from './result/injection.js';
 import { secret } from './result/secret.js';
@@ -28,6 +29,7 @@ export const CALL_GUARDS: Record<string, GuardKind> = {
   argument_pattern: argumentPattern,
   domain_allow_list: domainAllowList,
   referential_integrity: referentialIntegrity,
+  provenance,
   taint,
   sequence,
   same_batch: sameBatch,

@@ -49,17 +49,23 @@ export class Ledger {
     return memoryOf(this.turn, this.treeKey, this.tree, guardId);
   }
 
-  /** What a guard may know while it judges a call of the model's turn `turnId`. */
-  factsFor(guardId: string, turnId: string | undefined): RunFacts {
-    const { proposed, awaited, lost, denials, isForgotten } = this.tree;
+  /** The tools whose results the model may have seen by its turn `turnId`, and the gate has not. */
+  unreportedBefore(turnId: string | undefined): string[] {
+    const { awaited, lost } = this.tree;
     // Each run numbers its own turns, so an equal id in another run of the tree is another turn.
     const earlier = awaited.filter(
       ({ runId, turn }) => turn === undefined || turn !== turnId || runId !== this.address.runId,
     );
+    return [...lost, ...earlier.map(({ tool }) => tool)];
+  }
+
+  /** What a guard may know while it judges a call of the model's turn `turnId`. */
+  factsFor(guardId: string, turnId: string | undefined): RunFacts {
+    const { proposed, denials, isForgotten } = this.tree;
     return {
       nowMs: this.turn.transaction.nowMs,
       wasProposed: (matches) => proposed?.some((tool) => matches(tool)) ?? true,
-      unreported: [...lost, ...earlier.map(({ tool }) => tool)],
+      unreported: this.unreportedBefore(turnId),
       denials,
       isForgotten: Boolean(isForgotten || this.run.isEnded),
       memory: this.memoryFor(guardId),

@@ -21,7 +21,8 @@ export function prepareNotes<Circumstances>(
   });
 
   // A guard that could not take note no longer knows what the run has seen.
-  return (ledger, when) => {
+  return (ledger, circumstances) => {
+    const when = { ...circumstances, unreported: ledger.unreportedBefore(undefined) };
     for (const { guard, note } of notes) {
       try {
         if (note === 'failed') ledger.tree.isForgotten = true;

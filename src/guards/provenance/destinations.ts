@@ -1,0 +1,42 @@
+import { isSameKey, selectArgument } from '../call/named-argument.js';
+import type { GuardedCall } from '../guard.js';
+import { toolMatcher } from '../tool-names.js';
+import type { Options } from './options.js';
+import { compilePointer } from './pointer.js';
+import { type Value, valuesOf } from './values.js';
+
+export interface Destination extends Value {
+  /** As the policy names it. */
+  argument: string;
+}
+
+export interface Destinations {
+  found: Destination[];
+  /** The arguments in which destinations cannot be told. */
+  unreadable: string[];
+}
+
+const MOST_PER_ARGUMENT = 1000;
+
+/** Where the effect of a call would land. */
+export function compileDestinations(config: Options['destinations']): (call: GuardedCall) => Destinations {
+  const slots = Object.entries(config).flatMap(([tool, kinds]) =>
+    Object.entries(kinds).map(([argument, kind]) => ({
+      ...{ argument, kind, appliesTo: toolMatcher([tool]) },
+      select: argument.startsWith('/') ? compilePointer(argument, isSameKey) : selectArgument(argument),
+    })),
+  );
+  return ({ tool, args }) => {
+    const found = new Map<string, Destination>();
+    const unreadable = new Set<string>();
+    for (const { argument, kind, select } of slots.filter(({ appliesTo }) => appliesTo(tool))) {
+      const selection = select(args);
+      const values = valuesOf(kind, selection.values);
+      const isReadable = values && values.length <= MOST_PER_ARGUMENT;
+      if (selection.misshapen || !isReadable) unreadable.add(argument);
+      for (const value of isReadable ? values : [])
+        found.set(JSON.stringify([argument, value.kind, value.canonical]), { ...value, argument });
+    }
+    return { found: [...found.values()], unreadable: [...unreadable] };
+  };
+}

@@ -1,0 +1,77 @@
+/** Says why a human is asked. */
+import { quoted, visible } from '../../wire/visible.js';
+import type { Objection, RunFacts } from '../guard.js';
+import type { Destination } from './destinations.js';
+import type { Intent } from './intent.js';
+import { wasSentByAgent } from './origins.js';
+import { exposureOf, firstSightingOf } from './sightings.js';
+
+export interface Doubts {
+  strangers: Destination[];
+  unreadable: string[];
+  unshown: Intent[];
+}
+
+const MOST_NAMED = 8;
+const NOUNS = new Map([
+  ['email', 'address'],
+  ['url', 'link'],
+]);
+const ALL = new Intl.ListFormat('en-GB', { type: 'conjunction' });
+const ANY = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+
+export function objectionTo(
+  { strangers, unreadable, unshown }: Doubts,
+  run: RunFacts,
+): Objection | undefined {
+  const shared = [
+    ...unreadable.map((argument) => `${code(argument)} is not in a form whose destinations can be checked`),
+    ...unshown.map(({ words }) => {
+      const request = run.isForgotten
+        ? 'the gate no longer knows whether your request says'
+        : 'your request does not say';
+      return `this run has read untrusted text, and ${request} ${ANY.format(words.map(quoted))}`;
+    }),
+  ];
+  if (strangers.length === 0) return shared.length > 0 ? { reason: shared.join('; ') } : undefined;
+  const places = ALL.format(new Set(strangers.map(({ argument }) => code(argument))));
+  return {
+    reason: [`a value in ${places} came from neither the user nor a trusted source`, ...shared].join('; '),
+    liveReason: [...sentencesAbout(strangers, run), ...shared].join('; '),
+  };
+}
+
+/** Values with the same history share a sentence. */
+function sentencesAbout(strangers: Destination[], run: RunFacts): string[] {
+  const byHistory = new Map<string, string[]>();
+  for (const stranger of strangers.slice(0, MOST_NAMED)) {
+    const { kind, written, argument } = stranger;
+    const history = historyOf(stranger, run);
+    const name = `the ${NOUNS.get(kind) ?? kind} ${quoted(written)} in ${code(argument)}`;
+    byHistory.set(history, [...(byHistory.get(history) ?? []), name]);
+  }
+  const sentences = Array.from(byHistory, ([history, names]) => `${ALL.format(names)} ${history}`);
+  const more = strangers.length - MOST_NAMED;
+  if (more > 0) sentences.push(`an approval also vouches for ${more} more without an origin`);
+  return sentences;
+}
+
+function historyOf(stranger: Destination, { memory, isForgotten, unreported: [unread] }: RunFacts): string {
+  if (isForgotten) return 'cannot be traced, because the gate no longer knows what this run has read';
+  const sighting = firstSightingOf(memory, stranger);
+  if (sighting) {
+    const time = new Date(sighting.atMs).toISOString().slice(11, 16);
+    return `first appeared in the result of ${code(sighting.tool)} at ${time} UTC, and not in your request`;
+  }
+  if (unread)
+    return `did not appear in your request, and may be from ${code(unread)}, whose result was never reported`;
+  if (wasSentByAgent(memory, stranger))
+    return 'first appeared in an earlier call by the agent itself, and not in your request';
+  return exposureOf(memory)?.isPartial
+    ? 'appeared neither in your request nor in what the gate remembers of the results'
+    : 'appeared nowhere: not in your request, and not in any result';
+}
+
+function code(name: string): string {
+  return `\`${visible(name)}\``;
+}

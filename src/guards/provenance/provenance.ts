@@ -1,0 +1,87 @@
+import { textsOfResult } from '../call/result-text.js';
+import { callGuard, type RunFacts } from '../guard.js';
+import { approvedIntentKey, approvedUseKey } from './approvals.js';
+import { compileDestinations } from './destinations.js';
+import { objectionTo } from './explain.js';
+import { compileIntents, intentsShownBy } from './intent.js';
+import { compileKnown } from './known.js';
+import { ProvenanceOptions } from './options.js';
+import { noteResultValues, noteSent, noteUserValues, originsIn } from './origins.js';
+import { valuesInProse } from './prose.js';
+import { exposureOf, noteUntrusted } from './sightings.js';
+import { compileSources } from './sources.js';
+
+export const provenance = callGuard({
+  description: 'Once a run has read untrusted text, asks about a destination that has no trusted origin.',
+  needsRun: true,
+  options: ProvenanceOptions,
+  compile(options) {
+    const kinds = new Set(Object.values(options.destinations).flatMap((args) => Object.values(args)));
+    const destinationsOf = compileDestinations(options.destinations);
+    const readResult = compileSources(options.trusted, kinds);
+    const isKnown = compileKnown(options.known);
+    const intents = compileIntents(options.intent);
+
+    return {
+      // A result from outside every run would be untrusted text that no run is known to have read.
+      watches: () => true,
+
+      onInput(text) {
+        const noteValues = noteUserValues(valuesInProse([text], kinds));
+        const shown = intentsShownBy(text, intents);
+        return (memory) => {
+          noteValues(memory);
+          for (const { key } of shown) memory.set(key, true);
+        };
+      },
+
+      onAllow(call) {
+        const destinations = destinationsOf(call);
+        const noteArguments = noteSent(textsOfResult(call.args, { keys: true }));
+        return (memory, { byHuman, unreported }) => {
+          if (isExposed({ memory, unreported }))
+            noteArguments(memory, destinations.found.filter(originsIn(memory)));
+          if (!byHuman) return;
+          for (const destination of destinations.found)
+            memory.set(approvedUseKey(call.tool, destination), true);
+          memory.set(approvedIntentKey(call, destinations), true);
+        };
+      },
+
+      onResult(result) {
+        const { values, isUntrusted } = readResult(result);
+        const noteValues = noteResultValues(values);
+        const noteText =
+          isUntrusted && noteUntrusted(result.tool, textsOfResult(result.content, { keys: true }));
+        return (memory, { nowMs, isWithheld }) => {
+          if (!isWithheld) noteValues(memory);
+          if (noteText) noteText(memory, nowMs);
+        };
+      },
+
+      judge(call) {
+        const destinations = destinationsOf(call);
+        const { found, unreadable } = destinations;
+        const unknown = found.filter((destination) => !isKnown(destination));
+        const needed = intents.filter(({ appliesTo }) => appliesTo(call.tool));
+        if (unknown.length + unreadable.length + needed.length === 0) return undefined;
+        const intentKey = approvedIntentKey(call, destinations);
+
+        return (run) => {
+          if (!run.isForgotten && !isExposed(run)) return {};
+          const { memory } = run;
+          const hasOrigin = originsIn(memory);
+          const strangers = unknown.filter(
+            (destination) => !hasOrigin(destination) && !memory.get(approvedUseKey(call.tool, destination)),
+          );
+          const unshown = needed.filter(({ key }) => !memory.get(key) && !memory.get(intentKey));
+          return { objection: objectionTo({ strangers, unreadable, unshown }, run) };
+        };
+      },
+    };
+  },
+});
+
+function isExposed({ memory, unreported }: Pick<RunFacts, 'memory' | 'unreported'>): boolean {
+  return unreported.length > 0 || exposureOf(memory) !== undefined;
+}

@@ -1,0 +1,72 @@
+/**
+ * Loose fingerprints, by which a value is recognised in a text whatever its case, punctuation or encoding.
+ * They take trust away and explain prompts. They never give an origin.
+ */
+import { hash } from 'node:crypto';
+import { foldText } from '../text/fold.js';
+import { decodedViews } from '../text/views.js';
+import { plainLinksIn } from './links.js';
+import { canonicalUrl } from './url.js';
+import type { Value } from './values.js';
+import { wordsIn } from './words.js';
+
+const SEPARATOR = /[\s,;:=<>()[\]{}"'`|/\\?&]+/;
+const ADDRESS = /(?<![\w.+-])[\w.+-]+@[\w.-]+/g;
+const LONGEST_WHOLE = 2048;
+
+/** A collision would admit a value, so the hash must be one that an agent cannot steer. */
+export function fingerprintOf(text: string): number {
+  return Number.parseInt(hash('sha256', text).slice(-13), 16);
+}
+
+/** Of each word, link, address and pair of neighbouring words. It stops at `most` of them. */
+export function tracesIn(texts: Iterable<string>, most: number): { traces: number[]; isPartial: boolean } {
+  const pieces = new Set<string>();
+  let characters = 0;
+  const outcome = (isPartial: boolean) => ({ traces: Array.from(pieces, fingerprintOf), isPartial });
+  for (const text of new Set(texts)) {
+    const room = most * 16 - characters;
+    const { views, isInconclusive } = decodedViews(text.slice(0, room));
+    for (const view of views) {
+      for (const piece of piecesIn(view)) if (pieces.add(piece).size >= most) return outcome(true);
+    }
+    if (isInconclusive || text.length > room) return outcome(true);
+    characters += text.length;
+  }
+  return outcome(false);
+}
+
+/** A text holds the value if it has every trace of any one of these lists. */
+export function tracesOf({ kind, canonical, written }: Value): number[][] {
+  const wholes = new Set([looseOf(canonical), looseOf(written)]);
+  const pairs = kind === 'url' || kind === 'email' ? [] : pairsOf(partsOf(written));
+  return [...Array.from(wholes, (whole) => [whole]), pairs]
+    .filter((pieces) => pieces.length > 0)
+    .map((pieces) => pieces.map(fingerprintOf));
+}
+
+function* piecesIn(text: string): Iterable<string> {
+  if (text.length <= LONGEST_WHOLE) yield looseOf(text);
+  for (const link of plainLinksIn(text).links) yield looseOf(canonicalUrl(link));
+  for (const [address] of text.matchAll(ADDRESS)) yield looseOf(address);
+  for (const word of new Set(wordsIn(text))) yield looseOf(word);
+  const parts = partsOf(text);
+  yield* parts;
+  yield* pairsOf(parts);
+}
+
+function partsOf(text: string): string[] {
+  return foldText(text).split(SEPARATOR).map(lettersOf).filter(Boolean);
+}
+
+function pairsOf(parts: string[]): string[] {
+  return parts.slice(1).map((part, index) => parts[index] + part);
+}
+
+function looseOf(text: string): string {
+  return lettersOf(foldText(text));
+}
+
+function lettersOf(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]+/gu, '');
+}

@@ -1,0 +1,67 @@
+/** The kinds of value, and their canonical forms. A form merges only spellings that reach the same place. */
+import { type Json, JsonNumber } from '../../wire/json.js';
+import { mailboxesOf } from '../text/mailboxes.js';
+import { stringsOf } from '../text/strings.js';
+import { linksIn } from './links.js';
+import { canonicalUrl } from './url.js';
+
+export interface Value {
+  /** Never `links`, whose values are of the kind `url`. */
+  kind: string;
+  canonical: string;
+  written: string;
+}
+
+/** Stands for every kind of the operator's own. No config can name it. */
+export const ANY_OPAQUE = '*';
+
+export function isOpaque(kind: string): boolean {
+  return !['email', 'url', 'links', 'account'].includes(kind);
+}
+
+/** The values in an argument or a field. Nothing if it cannot be read as that kind. */
+export function valuesOf(kind: string, json: Json): Value[] | undefined {
+  if (json === null) return [];
+  if (json instanceof JsonNumber) return valuesInText(kind, json.literal);
+  if (typeof json === 'string') return json.trim() === '' ? [] : valuesInText(kind, json);
+  if (json instanceof Map && json.size === 0) return [];
+  if (!Array.isArray(json) && kind !== 'links') return undefined;
+  const parts = (Array.isArray(json) ? json : stringsOf(json, { keys: true })).map((item) =>
+    valuesOf(kind, item),
+  );
+  return parts.every((part) => part !== undefined) ? parts.flat() : undefined;
+}
+
+function valuesInText(kind: string, written: string): Value[] | undefined {
+  switch (kind) {
+    case 'email':
+      return addressesIn(written);
+    case 'links':
+      return linksIn(written)?.map(urlValue);
+    case 'url':
+      return [urlValue(written)];
+    case 'account':
+      return [{ kind, canonical: lowerAscii(written.replace(/[ \u00a0\u202f]/g, '')), written }];
+    default:
+      return [{ kind, canonical: written, written }];
+  }
+}
+
+function urlValue(written: string): Value {
+  return { kind: 'url', canonical: canonicalUrl(written), written };
+}
+
+function addressesIn(list: string): Value[] | undefined {
+  const read = mailboxesOf(list.trim().replaceAll(';', ','));
+  if ('flaw' in read) return undefined;
+  return read.mailboxes.map(({ local, domain }) => ({
+    kind: 'email',
+    canonical: `${lowerAscii(local)}@${domain}`,
+    written: `${local}@${domain}`,
+  }));
+}
+
+/** `toLowerCase` would turn the Kelvin sign into a `k`. */
+function lowerAscii(text: string): string {
+  return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}

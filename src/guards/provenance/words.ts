@@ -1,0 +1,50 @@
+/** Cuts prose into whole words and phrases. An address or a number is never cut. */
+
+/** An IBAN or another number in groups, which is one word. */
+const GROUPED = String.raw`(?:[a-z]{2}\d\d(?: [A-Za-z\d]{4}){1,7} (?=[a-z]{0,3}\d)[a-z\d]{1,4}|(?=[A-Z]{0,3}\d)[A-Z\d]{3,4}(?: [A-Z\d]{3,4}){0,7} (?=[A-Z]{0,3}\d)[A-Z\d]{1,4})(?![\w@]|[.,/-]\w)`;
+const WORD = new RegExp(String.raw`[^\s\w]{0,3}${GROUPED.replaceAll(' ', '[ \u00a0\u202f]')}\S*|\S+`, 'g');
+const OPENING = /^["'`“‘«([{<*#@]/;
+const CLOSING = /(?:["'`”’»)\]}>*.,;:!?。]|['’]s)$/;
+const QUOTED = /(?<!\S)(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|“([^”\n]{1,256})”|`([^`\n]{1,256})`)(?!\w)/g;
+/** `id=13`, `to:ann@acme.test`, and the commas of a list without spaces. */
+const LABEL = /^[A-Za-z_]+[:=](?!\/)/;
+const LIST_SEPARATOR = /(?<!\d)[,;]|[,;](?!\d)/;
+const MOST_MARKS = 4;
+const LONGEST_WORD = 2048;
+const LONGEST_PHRASE_WORDS = 8;
+
+/** Each word, with and without the punctuation around it. */
+export function* wordsIn(text: string): Iterable<string> {
+  for (const [word] of text.matchAll(WORD)) {
+    if (word.length > LONGEST_WORD) continue;
+    yield* trimmingsOf(word);
+    if (word.includes('/')) continue;
+    const parts = word.replace(LABEL, '').split(LIST_SEPARATOR);
+    if (parts[0] !== word) for (const part of parts) yield* trimmingsOf(part);
+  }
+}
+
+/** The whole text, whatever stands in quotes, and each short run of words. */
+export function* phrasesIn(text: string): Iterable<string> {
+  yield text;
+  for (const [, ...inner] of text.matchAll(QUOTED)) yield inner.join('');
+  for (const [line] of text.matchAll(/.+/g)) {
+    let starts: number[] = [];
+    for (const { 0: word, index } of line.matchAll(WORD)) {
+      if (word.length > LONGEST_WORD) starts = [];
+      for (const start of starts) yield* trimmingsOf(line.slice(start, index + word.length));
+      if (word.length <= LONGEST_WORD) starts = [...starts, index].slice(1 - LONGEST_PHRASE_WORDS);
+    }
+  }
+}
+
+function trimmingsOf(text: string): string[] {
+  return peel(text, OPENING).flatMap((opened) => peel(opened, CLOSING));
+}
+
+function peel(text: string, mark: RegExp): string[] {
+  const layers = [text];
+  for (let layer = text; layers.length <= MOST_MARKS && mark.test(layer); layers.push(layer))
+    layer = layer.replace(mark, '');
+  return layers.filter(Boolean);
+}
