@@ -18,6 +18,7 @@ const COMMANDS: CommandTable = {
   receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
   replay: async () => (await import('./commands/replay.js')).replayCommand(),
+  suggest: async () => (await import('./commands/suggest.js')).suggestCommand(),
   mcp: async () => (await import('./commands/mcp.js')).mcpCommand(),
 };
 

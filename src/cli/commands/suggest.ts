@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { basename, isAbsolute, relative, sep } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { loadConfig } from '../../policy/load-config.js';
+import { visible } from '../../wire/visible.js';
+import { warn } from '../offline/report.js';
+import { configOption, jsonOption } from '../options.js';
+import { print, printJson } from '../print.js';
+import { parseSinceMs } from '../receipts/select.js';
+import { describeGaps, gapsOf } from '../replay/gaps.js';
+import { readHistory } from '../replay/history.js';
+import { forHistory } from '../replay/offline-config.js';
+import { formatCount, startProgress } from '../replay/progress.js';
+import { type Suggestions, suggest } from '../suggest/suggest.js';
+
+interface Options {
+  config?: string;
+  since?: number;
+  minApprovals: number;
+  json?: boolean;
+}
+
+export function suggestCommand(): Command {
+  return new Command('suggest')
+    .description('print a diff of narrow rule edits that would save prompts, each proved on history')
+    .option('--since <when>', 'only history from then on: 24h, 2031-04-09 (UTC) or a time', parseSinceMs)
+    .option('--min-approvals <count>', 'the approved prompts that an edit must save', parseMinimum, 5)
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(printSuggestions);
+}
+
+function parseMinimum(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 2) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number, 2 or more.');
+}
+
+async function printSuggestions({ config, since, minApprovals: minimum, json }: Options): Promise<void> {
+  const loaded = loadConfig(config);
+  loaded.warnings.forEach(warn);
+  // With its byte order mark, or a diff of the first lines would not apply.
+  const text = readFileSync(loaded.path, 'utf8');
+  const history = await readHistory(loaded, since);
+  const { calls } = history;
+  const { tick, end } = startProgress((count) => `replayed the history ${formatCount(count, 'time')}`);
+  const { text: edited, ...found } = await suggest({ loaded, text, calls, minimum, tick }).finally(end);
+  const gaps = gapsOf(history, forHistory(loaded.config).skipped);
+  const diff = edited === text ? '' : diffOf(loaded.path, text, edited);
+  if (json) return printJson({ calls: calls.length, ...gaps, ...found, diff });
+
+  const heading = `${formatCount(calls.length, 'call')} from the gate's history, with ${formatCount(found.prompts, 'prompt')} under this policy.`;
+  // `patch` and `git apply` skip these lines.
+  for (const line of [heading, ...describeGaps(gaps), ...describe(found, minimum)])
+    print(`# ${visible(line)}`);
+  process.stdout.write(diff);
+}
+
+function* describe(
+  { suggestions, withheld, together, prompts }: Omit<Suggestions, 'text'>,
+  minimum: number,
+): Iterable<string> {
+  for (const [index, { tool, change, prompts_saved }] of suggestions.entries())
+    yield `${index + 1}. ${tool}: ${change}. Saves ${formatCount(prompts_saved, 'prompt')}.`;
+  for (const { tool, change, why } of withheld) yield `Withheld: ${tool}: ${change}: ${why}.`;
+  yield suggestions.length === 0
+    ? `Nothing to suggest: no narrow edit safely saves ${minimum} approved prompts.`
+    : `Together they save ${together.prompts_saved} of ${prompts} prompts. Alone or together, they admit no replayed call that a human refused or left unanswered.`;
+}
+
+/** Named from the working folder, or from its own when it lies outside, since `patch` refuses `..`. */
+function diffOf(path: string, before: string, after: string): string {
+  const steps = relative('.', path).split(sep);
+  const name = steps[0] === '..' || isAbsolute(steps.join(sep)) ? basename(path) : steps.join('/');
+  return createTwoFilesPatch(`a/${name}`, `b/${name}`, before, after, undefined, undefined, {
+    context: 3,
+    headerOptions: FILE_HEADERS_ONLY,
+  });
+}

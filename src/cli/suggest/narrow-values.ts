@@ -1,0 +1,125 @@
+/** What approved values have in common. Each function gives only what `minimum` calls bear out. */
+import { posix } from 'node:path';
+import type Big from 'big.js';
+import { readCommands } from '../../guards/shell/read-commands.js';
+import { mailboxesOf } from '../../guards/text/mailboxes.js';
+import { isUnder } from '../../guards/text/paths.js';
+import { pathsOf } from '../../policy/constraints/path.js';
+import { stringFormOf } from '../../policy/string-form.js';
+import { amountOf } from '../../wire/amount.js';
+import { type Json, JsonNumber } from '../../wire/json.js';
+import { visible } from '../../wire/visible.js';
+import { isNarrowCommand, isNarrowDomain, isNarrowFolder } from './catch-alls.js';
+
+/** What one call had for one argument. */
+export interface Sample {
+  values: Json[];
+  cwd?: string;
+}
+
+const LONGEST_VALUE = 200;
+const PLAIN_WORD = /^[\w@%+=:./-]+$/;
+
+export function largestIn({ values }: Sample): Big | undefined {
+  return values.flatMap((value) => amountOf(value) ?? []).sort((left, right) => right.cmp(left))[0];
+}
+
+/** The highest approved amount below every one of `limits`. One past twice the median is an exception, not a habit. */
+export function usualCeiling(samples: Sample[], limits: Big[]): Big | undefined {
+  const amounts = samples
+    .flatMap((sample) => largestIn(sample) ?? [])
+    .filter((amount) => limits.every((limit) => amount.lt(limit)))
+    .sort((left, right) => left.cmp(right));
+  const median = amounts[Math.floor((amounts.length - 1) / 2)];
+  return median && amounts.findLast((amount) => amount.lte(median.plus(median.abs())));
+}
+
+export function usualValues(samples: Sample[], minimum: number): Json[] {
+  const scalars = ({ values }: Sample): Json[] =>
+    values.filter(
+      (value) => value instanceof JsonNumber || typeof value === 'boolean' || typeof value === 'string',
+    );
+  const byText = new Map(samples.flatMap(scalars).map((value) => [stringFormOf(value), value]));
+  return frequent(samples, minimum, (sample) => scalars(sample).map(stringFormOf)).map(
+    (text) => byText.get(text) ?? text,
+  );
+}
+
+export function usualDomains(samples: Sample[], minimum: number): string[] {
+  return frequent(samples, minimum, ({ values }) =>
+    values
+      .map(mailboxesOf)
+      .flatMap((read) => ('flaw' in read ? [] : read.mailboxes.map(({ domain }) => domain))),
+  ).filter(isNarrowDomain);
+}
+
+/** The deepest folders that hold enough of the paths outside `roots`. None holds any of `guarded`. */
+export function usualFolders(
+  samples: Sample[],
+  minimum: number,
+  roots: string[],
+  guarded: string[],
+): string[] {
+  const calls = samples.map(({ values, cwd }) =>
+    values
+      .flatMap((value) => pathsOf(value, cwd))
+      .flatMap((resolved) => ('path' in resolved ? [resolved.path] : [])),
+  );
+  const chosen: string[] = [];
+  for (;;) {
+    const isOutside = (path: string): boolean => ![...roots, ...chosen].some((root) => isUnder(path, root));
+    const [deepest] = frequent(calls, minimum, (paths) => paths.filter(isOutside).flatMap(selfAndFoldersOf))
+      .filter((folder) => isNarrowFolder(folder) && !guarded.some((path) => isUnder(path, folder)))
+      .sort((left, right) => right.length - left.length);
+    if (deepest === undefined) return chosen;
+    chosen.push(deepest);
+  }
+}
+
+/** For each program and its next word, all the leading words that the approved commands share. */
+export function usualPrefixes(samples: Sample[], minimum: number): string[] {
+  const calls = samples.map(({ values }) => values.flatMap(commandsIn));
+  const commands = calls.flat();
+  const headOf = (words: string[]): string => words.slice(0, 2).join(' ');
+  const sharedBy = (group: string[][]): string[] =>
+    group.reduce((shared, words) => leading(shared, (word, index) => word === words[index]));
+  const heads = frequent(calls, minimum, (call) => call.map(headOf));
+  const specific = heads.flatMap((head) => {
+    const group = commands.filter((words) => headOf(words) === head);
+    if (isNarrowCommand(sharedBy(group))) return [sharedBy(group)];
+    // `npm run` says too little, but `npm run lint` may be a habit.
+    const longer = frequent(group, minimum, (words) => [words.slice(0, 3).join(' ')]);
+    return longer.map((start) => sharedBy(group.filter((words) => words.slice(0, 3).join(' ') === start)));
+  });
+  return specific.filter(isNarrowCommand).map((words) => words.join(' '));
+}
+
+function commandsIn(value: Json): string[][] {
+  const isWords = Array.isArray(value) && value.every((word) => typeof word === 'string');
+  if (typeof value !== 'string' && !isWords) return [];
+  const reading = readCommands(value as string | string[]);
+  if ('flaw' in reading || reading.doubt) return [];
+  return reading.commands.map((words) => leading(words, (word) => PLAIN_WORD.test(word)));
+}
+
+function leading(words: string[], holds: (word: string, index: number) => boolean): string[] {
+  const end = words.findIndex((word, index) => !holds(word, index));
+  return end < 0 ? words : words.slice(0, end);
+}
+
+function selfAndFoldersOf(path: string): string[] {
+  return path === '/' ? [] : [path, ...selfAndFoldersOf(posix.dirname(path))];
+}
+
+/** The texts that at least `minimum` items have, less any that a reader of the diff could not take in. */
+function frequent<Item>(items: Item[], minimum: number, textsOf: (item: Item) => string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const item of items)
+    for (const text of new Set(textsOf(item))) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return [...counts]
+    .filter(
+      ([text, count]) =>
+        count >= minimum && text !== '' && text.length <= LONGEST_VALUE && visible(text) === text,
+    )
+    .map(([text]) => text);
+}

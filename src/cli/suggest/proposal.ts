@@ -1,0 +1,22 @@
+import type { Rule } from '../../policy/rule.js';
+import type { PastCall } from '../replay/history.js';
+import type { Edit } from './edits.js';
+
+/** One change to one rule, not yet proved. */
+export interface Proposal {
+  /** The rule's `name` or `match`. */
+  tool: string;
+  change: string;
+  /** Their paths start at the rule. */
+  edits: Edit[];
+}
+
+/** The prompts that one rule raises under the present policy, by what humans did about them. */
+export interface Evidence {
+  rule: Rule;
+  /** The calls for which `check` is the only reason to ask. */
+  heldBy(check: string): { approved: PastCall[]; refused: PastCall[] };
+  minimum: number;
+  /** The gate's own files, which no folder may take in. */
+  guarded: string[];
+}

@@ -1,0 +1,116 @@
+import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
+import { compilePolicy, type Policy } from '../../policy/policy.js';
+import { SallyportError } from '../../wire/errors.js';
+import type { Decision } from '../replay/decision.js';
+import type { PastCall } from '../replay/history.js';
+import { forHistory } from '../replay/offline-config.js';
+import { replayHistory } from '../replay/replay-history.js';
+import { applyEdits, type Edit } from './edits.js';
+import { flawOf, type Proof, proofOf, wasAccepted } from './proof.js';
+import type { Evidence, Proposal } from './proposal.js';
+import { replaceApproval } from './replace-approval.js';
+import { widenConstraints } from './widen-constraints.js';
+
+type Named = Pick<Proposal, 'tool' | 'change'>;
+
+export interface Suggestions {
+  /** Under the present policy. */
+  prompts: number;
+  suggestions: (Named & Proof)[];
+  withheld: (Named & { why: string })[];
+  together: Proof;
+  /** The config with every suggestion made. */
+  text: string;
+}
+
+interface Inquiry {
+  loaded: LoadedConfig;
+  text: string;
+  calls: PastCall[];
+  minimum: number;
+  /** Called after each replay. */
+  tick(): void;
+}
+
+/** Keeps each proposal that is proved by itself, and again with all that were kept before it. */
+export async function suggest(inquiry: Inquiry): Promise<Suggestions> {
+  const { loaded, text, calls, minimum, tick } = inquiry;
+  const replay = ({ config }: LoadedConfig): Promise<Decision[]> =>
+    replayHistory(forHistory(config), calls).finally(tick);
+  const before = await replay(loaded);
+  const found: Suggestions = {
+    prompts: before.filter(({ decision }) => decision === 'ask').length,
+    suggestions: [],
+    withheld: [],
+    together: proofOf(calls, before, before),
+    text,
+  };
+
+  async function attempt(base: string, edits: Edit[]): Promise<{ text: string; proof: Proof } | string> {
+    const edited = applyEdits(base, edits);
+    if (edited === undefined)
+      return 'that part of the file is shared through a YAML anchor, so edit it by hand';
+    const candidate = loadEdited(loaded.path, edited);
+    if (!candidate) return 'the edited config would not be valid';
+    const proof = proofOf(calls, before, await replay(candidate));
+    return flawOf(proof) ?? { text: edited, proof };
+  }
+
+  for (const { edits, ...named } of proposalsFor(compilePolicy(loaded.config), inquiry, before)) {
+    const alone = await attempt(text, edits);
+    if (typeof alone === 'string') {
+      found.withheld.push({ ...named, why: alone });
+      continue;
+    }
+    if (alone.proof.prompts_saved < minimum) continue;
+    const joint = found.text === text ? alone : await attempt(found.text, edits);
+    if (typeof joint === 'string') found.withheld.push({ ...named, why: `with the others, ${joint}` });
+    else if (joint.proof.prompts_saved > found.together.prompts_saved) {
+      found.suggestions.push({ ...named, ...alone.proof });
+      found.together = joint.proof;
+      found.text = joint.text;
+    }
+  }
+  return found;
+}
+
+function* proposalsFor(
+  policy: Policy,
+  { loaded, calls, minimum }: Inquiry,
+  before: Decision[],
+): Iterable<Proposal> {
+  const guarded = [loaded.path, loaded.config.state.path];
+  for (const [place, rule] of policy.rules.entries()) {
+    if (rule.risk === 'high') continue;
+    const heldBy: Evidence['heldBy'] = (check) => {
+      const held = calls.filter(({ binding }, index) => {
+        const { decision, rules = [] } = before[index] ?? {};
+        return (
+          decision === 'ask' &&
+          rules.length === 1 &&
+          rules[0] === check &&
+          policy.ruleFor(binding.tool) === rule
+        );
+      });
+      return {
+        approved: held.filter(({ human }) => human === 'approved'),
+        refused: held.filter((call) => !wasAccepted(call)),
+      };
+    };
+    const evidence = { rule, heldBy, minimum, guarded };
+    for (const { edits, ...named } of [...widenConstraints(evidence), ...replaceApproval(evidence)])
+      yield {
+        ...named,
+        edits: edits.map((edit) => ({ ...edit, path: ['tool_gate', 'tools', place, ...edit.path] })),
+      };
+  }
+}
+
+function loadEdited(path: string, text: string): LoadedConfig | undefined {
+  try {
+    return loadConfig(path, () => text.replace(/^\uFEFF/, ''));
+  } catch (error) {
+    if (error instanceof SallyportError) return undefined;
+    throw error;
+  }
+}

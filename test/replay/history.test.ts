@@ -1,0 +1,49 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sallyport } from '../harness/cli.js';
+import { startGate } from '../harness/gate.js';
+import { act, justNow, KEEP } from './past.js';
+
+const SETUP = {
+  toolGate: 'guards: [{kind: taint, sources: [read], tools: [post], on_block: approve}]',
+  tools: `
+    - {name: read}
+    - {name: post}
+    - {name: refund, args: {amount: {review_above: 100}}}
+    - {name: once, max_calls_per_day: 1, on_mismatch: deny}`,
+};
+
+test('history replays as it happened beside a running gate, and an edit shows what moves', async () => {
+  const gate = await startGate(SETUP, justNow());
+  const replay = (...flags) => sallyport(['replay', '--history', ...flags], { cwd: gate.folder });
+  await act(gate, 'refund', { amount: 1 });
+  expect((await replay()).stderr).toContain('set `state.keep_arguments`');
+
+  await gate.restart({ config: KEEP });
+  await act(gate, 'refund', { amount: 150 }, 'approve');
+  const refused = await act(gate, 'refund', { amount: 190 }, 'deny');
+  await act(gate, 'refund', { amount: 190 });
+  await gate.revoke(await gate.ask({ tool: 'once' }));
+  await act(gate, 'once', { try: 2 });
+  await act(gate, 'once', { try: 3 });
+  const text = 'DE89370400440532013000';
+  await gate.result(await act(gate, 'read', {}, undefined, { run_id: 'r' }), text);
+  await act(gate, 'post', { text }, 'approve', { run_id: 'r' });
+  const receipts = await gate.receipts();
+
+  expect(JSON.parse((await replay('--json')).stdout)).toMatchObject({
+    calls: { allow: 3, ask: 3, deny: 2 },
+    without_arguments: 1,
+    guards_not_evaluated: ['guard.taint'],
+    moved: [],
+  });
+  const edited = readFileSync(gate.configPath, 'utf8').replace('review_above: 100', 'review_above: 200');
+  writeFileSync(join(gate.folder, 'new.yaml'), edited);
+  const { stdout } = await replay('--config', 'new.yaml', '--since', '1h');
+  expect(stdout).toContain(
+    `${refused.action_id}, refund: ask (review_above.amount) -> allow; the prompt was refused`,
+  );
+  expect(stdout).toContain('3 decisions moved against what really happened');
+  expect(await gate.receipts()).toEqual(receipts);
+});
