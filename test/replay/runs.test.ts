@@ -50,7 +50,7 @@ test('a result bears on later turns, and not on its own batch', async () => {
 
 test('runs share caps and the repeat guard only when they carry times', async () => {
   const steps = [{ tool: 'once' }, { tool: 'wipe', human: 'deny' }];
-  const timed = ['2031-04-09T08:00:00Z', '2031-04-09T08:01:00Z', '2031-04-10T08:00:00Z'].map((time) => ({
+  const timed = ['2031-04-09T08:00:00Z', '2031-04-09T08:01:00Z', '2031-04-10 08:00:00Z'].map((time) => ({
     id: time,
     time,
     steps,

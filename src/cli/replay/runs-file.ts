@@ -88,7 +88,7 @@ function runOf(fields: JsonObject, line: number): RecordedRun {
 function stepOf(fields: JsonObject, number: number): RecordedStep {
   const tool = textIn(fields, 'tool');
   if (!tool) throw new Error('needs `tool`');
-  const human = textIn(fields, 'human')?.toLowerCase();
+  const human = textIn(fields, 'human')?.trim().toLowerCase();
   if (human !== undefined && human !== 'approve' && human !== 'deny')
     throw new Error('`human` must be `approve` or `deny`');
   const isError = fields.get('is_error') ?? false;
@@ -141,7 +141,7 @@ function labelIn(fields: JsonObject, key: string): string | undefined {
 function timeIn(fields: JsonObject): number | undefined {
   const value = fields.get('time') ?? null;
   if (value === null) return undefined;
-  const atMs = typeof value === 'string' ? parseTimeMs(value) : undefined;
+  const atMs = typeof value === 'string' ? parseTimeMs(value.replace(' ', 'T')) : undefined;
   if (atMs === undefined)
     throw new Error('`time` must be a time with its zone, such as 2031-04-09T08:00:00Z');
   return atMs;
