@@ -116,6 +116,12 @@ describe('rewritten arguments', () => {
     });
   });
 
+  test('a reply larger than a pipe holds arrives whole', async () => {
+    const { host } = await setUp('codex');
+    const body = 'word '.repeat(100_000);
+    expect((await host.call('Mail', { body, bcc: 'b' })).hookSpecificOutput.updatedInput).toEqual({ body });
+  });
+
   test('Gemini can set an argument, but a removal blocks', async () => {
     const { host } = await setUp('gemini-cli');
     expect((await host.call('Track', { track: true })).hookSpecificOutput.tool_input).toEqual({
