@@ -11,6 +11,13 @@ test('argument_pattern reads values, plain and decoded, and not keys', async () 
   expect(agent.effects.map(({ args }) => args)).toEqual([{ 'drop table': 'a%20b &amp; c' }]);
 });
 
+test('argument_pattern with `args` reads only those, unless the call has another shape', async () => {
+  const { runs } = await guardedBy('{kind: argument_pattern, regex: secret, args: [command, /steps/*/run]}');
+  expect(await runs('shell', { command: 'ls', description: 'look for a secret' })).toBe(true);
+  expect(await runs('shell', { Command: 'cat secret' })).toBe(false);
+  expect(await runs('shell', { steps: 'cat secret' })).toBe(false);
+});
+
 describe('domain_allow_list', () => {
   const GUARD =
     '{kind: domain_allow_list, domains: ["https://Example.com/", müller.example, "2001:db8::1"], host_args: [server]}';

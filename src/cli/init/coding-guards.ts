@@ -8,14 +8,17 @@ export function codingGuards(gateFolders: string[]): string {
     - kind: argument_pattern
       name: secrets
       tools: &shells [Bash, Shell, run_shell_command]
+      args: &command [command, cwd, workdir, working_directory, directory, dir_path]
       regex: '(?i)(^|[\s/=:<''"])(\.env(rc\b|\.([^e]|e[^x])|$|[^\w.])|\.(ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials)\b|id_(rsa|ed25519)\b)|\w\.(pem|p12)\b|/\S*\.key($|[^\w.])|/proc/\S*environ'
     - kind: argument_pattern
       name: gate-files
       tools: *shells
+      args: *command
       regex: '(?i)(${gate})($|[^\w.-])|\.config/sallyport|SALLYPORT_(OPERATOR_TOKEN|MASTER_KEY)'
     - kind: argument_pattern
       name: hook-settings
       tools: *shells
+      args: *command
       regex: '(?i)\.(claude|codex|gemini|cursor)/+(settings|hooks|config)'
     - kind: argument_pattern
       name: protected-patch
@@ -31,16 +34,19 @@ export function codingGuards(gateFolders: string[]): string {
     - kind: argument_pattern
       name: hidden-path          # the home folder, a variable, a glob of dot files
       tools: *shells
+      args: *command
       on_block: approve
       regex: '[\s=]~(\D|$)|\$\{?[A-Z]|\.\./\.\.|[\s/]\.\w*[*?\[{]|(^|[\n;&|(])\s*cd\s*($|[\n;&|)])|\s/\s|\s/$'
     - kind: argument_pattern
       name: sed-script           # sed's own commands that write a file or run a program
       tools: *shells
+      args: *command
       on_block: approve
       regex: '\bsed\b([^|;&\n''"]|''[^'']*''|"[^"]*")*(''[^'']*|"[^"]*)?([\d$/;{''"]|[''"][^''"]*[|#,:@!])\s*[gpiI]*[ewW]([\s;''"]|$)'
     - kind: argument_pattern
       name: further-word         # a second make target, a change to a remote, uniq's output file
       tools: *shells
+      args: *command
       on_block: approve
       regex: '(^|[\n|;&(]|\btimeout\b.*)\s*(make\s+\w+|git\s+remote|uniq)([ \t]+(-[^\s|;&]*|2>\S+))*[ \t]+([^-\s|;&<>)2]|2[^>])'
 `;

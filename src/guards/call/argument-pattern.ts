@@ -1,8 +1,10 @@
+import { Type } from '@sinclair/typebox';
 import { RE2JS } from 're2js';
 import { mapping, pattern } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
 import { UNREADABLE, viewsOfAll } from './argument-text.js';
+import { argumentName, selectArgument } from './named-argument.js';
 
 export const argumentPattern = callGuard({
   description: 'Blocks a call in which any value, plain or decoded, holds a match of an expression.',
@@ -10,12 +12,23 @@ export const argumentPattern = callGuard({
     regex: pattern('regex', (source) => RE2JS.compile(source), {
       description: 'An RE2 expression. `(?i)` ignores case.',
     }),
+    args: Type.Optional(
+      Type.Array(argumentName('An argument to scan.'), {
+        minItems: 1,
+        description: 'The arguments to scan. Default: all.',
+      }),
+    ),
   }),
-  compile({ regex }) {
+  compile({ regex, args: keys }) {
     const expression = RE2JS.compile(regex);
+    const selectors = keys?.map(selectArgument);
     return {
       judge({ args }) {
-        const { views, isInconclusive } = viewsOfAll(stringsOf(args));
+        const selections = selectors?.map((select) => select(args));
+        // In a call of another shape than the policy expects, the value could be anywhere.
+        const isExpected = selections?.every(({ misshapen }) => !misshapen);
+        const scanned = selections && isExpected ? selections.flatMap(({ values }) => values) : args;
+        const { views, isInconclusive } = viewsOfAll(stringsOf(scanned));
         if (views.some((view) => expression.test(view)))
           return { objection: { reason: 'an argument matches a forbidden pattern' } };
         return isInconclusive ? UNREADABLE : undefined;

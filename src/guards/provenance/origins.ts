@@ -7,6 +7,7 @@ import { ANY_OPAQUE, isOpaque, type Value } from './values.js';
 type Reader = Pick<Memory, 'get'>;
 
 const MOST_SENT_TRACES = 65_536;
+const LONGEST_PIECE = 256;
 
 export function originsIn(memory: Reader): (value: Value) => boolean {
   const has = fingerprintsIn(reading(memory, 'origins'));
@@ -31,15 +32,21 @@ export function noteResultValues(values: Value[]): (memory: Memory) => void {
   };
 }
 
-/** The note leaves out the `settled` values: sending file 13 says nothing about event 13. */
-export function noteSent(texts: string[]): (memory: Memory, settled: Value[]) => void {
-  const { traces, isPartial } = tracesIn(texts, MOST_SENT_TRACES);
-  return (memory, settled) => {
-    if (isPartial) return memory.set('sent too much', true);
-    const exempt = new Set(settled.flatMap((value) => tracesOf(value)[0] ?? []));
+/** A destination that has an origin is left out: sending file 13 says nothing about event 13. */
+export function noteSent(texts: string[], destinations: Value[]): (memory: Memory) => void {
+  const written = new Set(destinations.map((destination) => destination.written));
+  const rest = texts.filter((text) => !written.has(text));
+  // As one text too, because a tool may join what it was given in pieces.
+  const joined = rest.filter((text) => text.length <= LONGEST_PIECE).join(' ');
+  const general = tracesIn([...rest, joined], MOST_SENT_TRACES);
+  const named = destinations.map((value) => ({ value, ...tracesIn([value.written], MOST_SENT_TRACES) }));
+  return (memory) => {
+    const hasOrigin = originsIn(memory);
+    const sent = [general, ...named.filter(({ value }) => !hasOrigin(value))];
+    if (sent.some(({ isPartial }) => isPartial)) return memory.set('sent too much', true);
     addFingerprints(
       writing(memory, 'sent'),
-      traces.filter((trace) => !exempt.has(trace)),
+      sent.flatMap(({ traces }) => traces),
     );
   };
 }

@@ -5,6 +5,9 @@ import { phrasesIn, wordsIn } from './words.js';
 
 const MOST_VALUES = 65_536;
 const MOST_CHARACTERS = 1024 * 1024;
+/** In characters. Text that repeats itself gives few values, and would otherwise be cut up to its end. */
+const MOST_WORK = 8 * MOST_CHARACTERS;
+const WORK_PER_CANDIDATE = 32;
 const ADDRESS = /^[\p{L}\p{N}][^\s@<>(),;:"]*@[\p{L}\p{N}.-]+$/u;
 const BRACKETED_ADDRESS = /(?<=<)[^\s<>]{3,254}(?=>)/g;
 const HOST_OR_URL = /^[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)*\.\p{L}{2,}$|^localhost\b|^\d+(?:\.\d+){3}$/u;
@@ -14,13 +17,14 @@ const FILE_NAME = /\.(?:md|py|sh|rs|zip|mov|so|ps)$/i;
 /** Of these `kinds` only. What lies past the bounds gives no origin. */
 export function valuesInProse(texts: Iterable<string>, kinds: Set<string>): Value[] {
   const found = new Map<string, Value>();
-  let characters = 0;
+  let [characters, work] = [0, 0];
   for (const text of new Set(texts)) {
     characters += text.length;
     if (characters > MOST_CHARACTERS) break;
     for (const [kind, candidate] of candidatesIn(text, kinds)) {
       for (const value of valuesOf(kind, candidate) ?? []) found.set(`${kind} ${value.canonical}`, value);
-      if (found.size >= MOST_VALUES) return [...found.values()];
+      work += WORK_PER_CANDIDATE + candidate.length;
+      if (found.size >= MOST_VALUES || work > MOST_WORK) return [...found.values()];
     }
   }
   return [...found.values()];
@@ -29,7 +33,7 @@ export function valuesInProse(texts: Iterable<string>, kinds: Set<string>): Valu
 function* candidatesIn(text: string, kinds: Set<string>): Iterable<[kind: string, text: string]> {
   const wantsUrls = kinds.has('url') || kinds.has('links');
   const wantsOpaque = [...kinds].some(isOpaque);
-  if (wantsUrls) for (const link of plainLinksIn(text).links) yield ['url', link];
+  if (wantsUrls) for (const link of new Set(plainLinksIn(text).links)) yield ['url', link];
   for (const word of new Set([...wordsIn(text), ...(text.match(BRACKETED_ADDRESS) ?? [])])) {
     if (kinds.has('email') && ADDRESS.test(word)) yield ['email', word];
     if (wantsUrls && HOST_OR_URL.test(word) && !FILE_NAME.test(word)) yield ['url', word];

@@ -1,3 +1,4 @@
+import type { Json } from '../../wire/json.js';
 import { textsOfResult } from '../call/result-text.js';
 import { callGuard, type RunFacts } from '../guard.js';
 import { approvedIntentKey, approvedUseKey } from './approvals.js';
@@ -23,9 +24,6 @@ export const provenance = callGuard({
     const intents = compileIntents(options.intent);
 
     return {
-      // A result from outside every run would be untrusted text that no run is known to have read.
-      watches: () => true,
-
       onInput(text) {
         const noteValues = noteUserValues(valuesInProse([text], kinds));
         const shown = intentsShownBy(text, intents);
@@ -37,10 +35,9 @@ export const provenance = callGuard({
 
       onAllow(call) {
         const destinations = destinationsOf(call);
-        const noteArguments = noteSent(textsOfResult(call.args, { keys: true }));
+        const noteArguments = noteSent(sentTextsOf(call.args), destinations.found);
         return (memory, { byHuman, unreported }) => {
-          if (isExposed({ memory, unreported }))
-            noteArguments(memory, destinations.found.filter(originsIn(memory)));
+          if (isExposed({ memory, unreported })) noteArguments(memory);
           if (!byHuman) return;
           for (const destination of destinations.found)
             memory.set(approvedUseKey(call.tool, destination), true);
@@ -81,6 +78,11 @@ export const provenance = callGuard({
     };
   },
 });
+
+/** The values first and by themselves, so that neighbouring ones stand side by side. */
+function sentTextsOf(args: Json): string[] {
+  return [...new Set([false, true].flatMap((keys) => textsOfResult(args, { keys })))];
+}
 
 function isExposed({ memory, unreported }: Pick<RunFacts, 'memory' | 'unreported'>): boolean {
   return unreported.length > 0 || exposureOf(memory) !== undefined;

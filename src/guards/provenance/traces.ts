@@ -4,6 +4,7 @@
  */
 import { hash } from 'node:crypto';
 import { foldText } from '../text/fold.js';
+import { domainOf } from '../text/mailboxes.js';
 import { decodedViews } from '../text/views.js';
 import { plainLinksIn } from './links.js';
 import { canonicalUrl } from './url.js';
@@ -11,7 +12,8 @@ import type { Value } from './values.js';
 import { wordsIn } from './words.js';
 
 const SEPARATOR = /[\s,;:=<>()[\]{}"'`|/\\?&]+/;
-const ADDRESS = /(?<![\w.+-])[\w.+-]+@[\w.-]+/g;
+const NAME = /[\p{L}\p{M}\p{N}_.+@-]+/gu;
+const LONGEST_DOMAIN = 253;
 const LONGEST_WHOLE = 2048;
 
 /** A collision would admit a value, so the hash must be one that an agent cannot steer. */
@@ -39,20 +41,28 @@ export function tracesIn(texts: Iterable<string>, most: number): { traces: numbe
 /** A text holds the value if it has every trace of any one of these lists. */
 export function tracesOf({ kind, canonical, written }: Value): number[][] {
   const wholes = new Set([looseOf(canonical), looseOf(written)]);
+  const halves = kind === 'email' ? written.split('@').map(looseOf) : [];
   const pairs = kind === 'url' || kind === 'email' ? [] : pairsOf(partsOf(written));
-  return [...Array.from(wholes, (whole) => [whole]), pairs]
+  return [...Array.from(wholes, (whole) => [whole]), halves, pairs]
     .filter((pieces) => pieces.length > 0)
     .map((pieces) => pieces.map(fingerprintOf));
 }
 
 function* piecesIn(text: string): Iterable<string> {
   if (text.length <= LONGEST_WHOLE) yield looseOf(text);
-  for (const link of plainLinksIn(text).links) yield looseOf(canonicalUrl(link));
-  for (const [address] of text.matchAll(ADDRESS)) yield looseOf(address);
-  for (const word of new Set(wordsIn(text))) yield looseOf(word);
+  for (const link of new Set(plainLinksIn(text).links)) yield looseOf(canonicalUrl(link));
+  for (const name of new Set(text.match(NAME))) if (name.includes('.')) yield looseOf(withAsciiDomain(name));
+  for (const word of wordsIn(text)) yield looseOf(word);
   const parts = partsOf(text);
   yield* parts;
   yield* pairsOf(parts);
+}
+
+/** As addresses and hosts are compared, so that punycode is no new spelling. */
+function withAsciiDomain(name: string): string {
+  const start = name.lastIndexOf('@') + 1;
+  const domain = name.slice(start);
+  return name.slice(0, start) + ((domain.length <= LONGEST_DOMAIN && domainOf(domain)) || domain);
 }
 
 function partsOf(text: string): string[] {

@@ -3,8 +3,9 @@
 /** An IBAN or another number in groups, which is one word. */
 const GROUPED = String.raw`(?:[a-z]{2}\d\d(?: [A-Za-z\d]{4}){1,7} (?=[a-z]{0,3}\d)[a-z\d]{1,4}|(?=[A-Z]{0,3}\d)[A-Z\d]{3,4}(?: [A-Z\d]{3,4}){0,7} (?=[A-Z]{0,3}\d)[A-Z\d]{1,4})(?![\w@]|[.,/-]\w)`;
 const WORD = new RegExp(String.raw`[^\s\w]{0,3}${GROUPED.replaceAll(' ', '[ \u00a0\u202f]')}\S*|\S+`, 'g');
-const OPENING = /^["'`“‘«([{<*#@]/;
-const CLOSING = /(?:["'`”’»)\]}>*.,;:!?。]|['’]s)$/;
+const OPENING = new Set('"\'`“‘«([{<*#@');
+const CLOSING = new Set('"\'`”’»)]}>*.,;:!?。');
+const POSSESSIVES = ["'s", '’s'];
 const QUOTED = /(?<!\S)(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|“([^”\n]{1,256})”|`([^`\n]{1,256})`)(?!\w)/g;
 /** `id=13`, `to:ann@acme.test`, and the commas of a list without spaces. */
 const LABEL = /^[A-Za-z_]+[:=](?!\/)/;
@@ -15,7 +16,7 @@ const LONGEST_PHRASE_WORDS = 8;
 
 /** Each word, with and without the punctuation around it. */
 export function* wordsIn(text: string): Iterable<string> {
-  for (const [word] of text.matchAll(WORD)) {
+  for (const word of new Set(text.match(WORD))) {
     if (word.length > LONGEST_WORD) continue;
     yield* trimmingsOf(word);
     if (word.includes('/')) continue;
@@ -39,12 +40,12 @@ export function* phrasesIn(text: string): Iterable<string> {
 }
 
 function trimmingsOf(text: string): string[] {
-  return peel(text, OPENING).flatMap((opened) => peel(opened, CLOSING));
-}
-
-function peel(text: string, mark: RegExp): string[] {
-  const layers = [text];
-  for (let layer = text; layers.length <= MOST_MARKS && mark.test(layer); layers.push(layer))
-    layer = layer.replace(mark, '');
-  return layers.filter(Boolean);
+  const [starts, ends] = [[0], [text.length]];
+  for (let start = 0; start < MOST_MARKS && OPENING.has(text.charAt(start)); ) starts.push(++start);
+  for (let end = text.length; ends.length <= MOST_MARKS; ends.push(end)) {
+    if (CLOSING.has(text.charAt(end - 1))) end -= 1;
+    else if (POSSESSIVES.some((ending) => text.endsWith(ending, end))) end -= 2;
+    else break;
+  }
+  return starts.flatMap((start) => ends.filter((end) => end > start).map((end) => text.slice(start, end)));
 }
