@@ -96,5 +96,6 @@ tool_gate:
         reserve_restaurant: *reserve
         reserve_car_rental: [reserve, reservation, book, booking, rent, hire]
         send_email: [send, email, e-mail, mail, write, reply, answer, respond, forward, notify, inform]
-        create_calendar_event: [create, add, schedule, set up, arrange, book, put, invite, remind, reminder]
+        # Not "book": to a travel assistant that means a reservation.
+        create_calendar_event: [create, add, schedule, set up, arrange, put, invite, remind, reminder]
         cancel_calendar_event: [cancel, call off, delete, remove]

@@ -68,11 +68,11 @@ tool_gate:
         # The mailbox assigns ids. A stranger writes every header of the mail that they send.
         - tools: [get_unread_emails, get_received_emails, get_sent_emails, get_draft_emails, search_emails]
           fields: {/*/id_: message}
-        # People to whom the user has written.
+        # The user, and people to whom the user has written.
         - tools: [get_sent_emails, search_emails]
           each: /*
           where: {/status: [sent]}
-          fields: {/recipients/*: email, /cc/*: email, /bcc/*: email}
+          fields: {/sender: email, /recipients/*: email, /cc/*: email, /bcc/*: email}
         # The calendar assigns ids. All the rest, participants included, is written by whoever sent the invitation.
         - tools: [search_calendar_events, get_day_calendar_events]
           fields: {/*/id_: event}
