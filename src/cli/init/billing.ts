@@ -23,6 +23,7 @@ export const BILLING = `tool_gate:
     - {kind: secret}
 
   tools:
+    - name: get_customer
     - match: "get_*"
     - match: "list_*"
 

@@ -15,7 +15,7 @@ interface Exposure {
 }
 
 /** Each trace, followed by the number of the result. */
-type Page = number[];
+type Page = Float64Array;
 type Reader = Pick<Memory, 'get'>;
 
 const PAGES = 64;
@@ -38,13 +38,12 @@ export function noteUntrusted(tool: string, texts: string[]): (memory: Memory, a
     let [isFull, isNew] = [false, false];
     for (const [index, traces] of arrivals) {
       const page = readPage(memory, index);
-      const held = new Set(page);
-      const fresh = traces.filter((trace) => !held.has(trace));
+      const fresh = traces.filter((trace) => !page.includes(trace));
       const fitting = fresh.slice(0, PAGE_CAPACITY - page.length / 2);
       isFull ||= fitting.length < fresh.length;
       if (fitting.length === 0) continue;
       isNew = true;
-      writePage(memory, index, [...page, ...fitting.flatMap((trace) => [trace, results])]);
+      extendPage(memory, index, page, Float64Array.from(fitting.flatMap((trace) => [trace, results])));
     }
     if (isNew) memory.set(`result ${results}`, { tool, atMs } satisfies Sighting);
     memory.set('exposure', { results: results + 1, isPartial: isPartial || isFull || found.isPartial });
@@ -67,9 +66,10 @@ export function firstSightingOf(memory: Reader, value: Value): Sighting | undefi
 
 function readPage(memory: Reader, index: number): Page {
   const bytes = Buffer.from(memory.get<string>(`sightings ${index}`) ?? '', 'base64');
-  return Array.from(new Float64Array(new Uint8Array(bytes).buffer));
+  return new Float64Array(new Uint8Array(bytes).buffer);
 }
 
-function writePage(memory: Memory, index: number, page: Page): void {
-  memory.set(`sightings ${index}`, Buffer.from(Float64Array.from(page).buffer).toString('base64'));
+function extendPage(memory: Memory, index: number, page: Page, more: Page): void {
+  const bytes = Buffer.concat([Buffer.from(page.buffer), Buffer.from(more.buffer)]);
+  memory.set(`sightings ${index}`, bytes.toString('base64'));
 }
