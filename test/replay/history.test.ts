@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CONFIG, operatedGate } from '../cli/operated-gate.js';
 import { sallyport } from '../harness/cli.js';
 import { startGate } from '../harness/gate.js';
 import { act, justNow, KEEP } from './past.js';
@@ -46,4 +47,17 @@ test('history replays as it happened beside a running gate, and an edit shows wh
   );
   expect(stdout).toContain('3 decisions moved against what really happened');
   expect(await gate.receipts()).toEqual(receipts);
+});
+
+test('a call under a standing grant stays allowed, and one refused by a freeze is left out', async () => {
+  const gate = await operatedGate(`${CONFIG}  keep_arguments: 1h\n`);
+  await gate.run('gate', 'grant', 'send', '2h', '1');
+  for (const n of [1, 2]) await gate.consume(await gate.ask({ tool: 'send', args: { n }, mode: 'async' }));
+  await gate.run('gate', 'freeze');
+  await gate.ask({ tool: 'read' });
+  expect(JSON.parse((await gate.run('replay', '--history', '--json')).stdout)).toMatchObject({
+    calls: { allow: 1, ask: 1, deny: 0 },
+    halted: 1,
+    moved: [],
+  });
 });

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { isNarrowCommand, isNarrowDomain, isNarrowFolder } from '../../src/cli/suggest/catch-alls.js';
+import { usualPrefixes } from '../../src/cli/suggest/narrow-values.js';
 import { sallyport } from '../harness/cli.js';
 import { startGate } from '../harness/gate.js';
 import { act, justNow, KEEP } from './past.js';
@@ -101,6 +102,8 @@ test('catch-alls are told from narrow entries', () => {
   const wide = [
     'git',
     'git -C',
+    'git push origin',
+    'kubectl delete pod',
     'npm run',
     '/bin/bash -c',
     'python3.12',
@@ -117,4 +120,75 @@ test('catch-alls are told from narrow entries', () => {
   expect(['/', '/srv', '/etc/ssl', '/home/a', '/home/a/.ssh', '/home/a/app'].filter(isNarrowFolder)).toEqual([
     '/home/a/app',
   ]);
+});
+
+test('a shared shell list is edited at its anchor, unless a deny list or a high-risk rule shares it', async () => {
+  const tools = `
+    - {name: Bash, args: {command: &command {shell: {allow: [ls]}}}}
+    - {name: Shell, args: {command: *command}}
+    - {name: dev, args: {command: {shell: {allow: &dev [ls]}}}}
+    - {name: prod, args: {command: {shell: {allow: [pwd], deny: *dev}}}}
+    - {name: stage, args: &stage {command: {shell: {allow: [ls]}}}}
+    - {name: live, risk: high, args: *stage}`;
+  const gate = await startGate({ tools, config: KEEP }, justNow());
+  for (const n of [1, 2, 3])
+    for (const tool of ['Shell', 'dev', 'stage'])
+      await act(gate, tool, { command: `npm test t${n}` }, 'approve');
+  const { stdout } = await suggest(gate);
+  expect(stdout).toContain('Saves 3 prompts. The list is shared with Bash.');
+  expect(stdout).toContain('&command {shell: {allow: [ls, "npm test"]}}');
+  expect(stdout).toMatch(/Withheld: dev: .* also change prod/);
+  expect(stdout).toMatch(/Withheld: stage: .* also change live/);
+});
+
+test('a refusal binds though it is older than --since, or a daily cap held the call too', async () => {
+  const tools = `
+    - {name: old, args: {label: {one_of: [a]}}}
+    - {name: capped, max_calls_per_day: 3, args: {label: {one_of: [a]}}}`;
+  const startAtMs = Date.now();
+  const gate = await startGate({ tools, config: KEEP }, { startAtMs });
+  await act(gate, 'old', { label: 'b' }, 'deny');
+  for (const n of [1, 2, 3])
+    for (const tool of ['old', 'capped']) await act(gate, tool, { label: 'b', n }, 'approve');
+  await act(gate, 'capped', { label: 'b' }, 'deny');
+  const { stdout } = await suggest(gate, '--json', '--since', new Date(startAtMs + 5).toISOString());
+  const why = expect.stringMatching(/^it would admit 1/);
+  expect(JSON.parse(stdout)).toMatchObject({
+    diff: '',
+    withheld: [
+      { tool: 'old', why },
+      { tool: 'capped', why },
+    ],
+  });
+});
+
+test('mail to one address opens that address, and not its domain', async () => {
+  const tools = `
+    - {name: listed, args: {to: {recipients: {domains: [acme.test]}}}}
+    - {name: asked, require_approval: true}`;
+  const gate = await startGate({ tools, config: KEEP }, justNow());
+  for (const n of [1, 2, 3])
+    for (const tool of ['listed', 'asked'])
+      await act(gate, tool, { to: 'desk@books.test', note: `n${n}` }, 'approve');
+  const { suggestions, diff } = JSON.parse((await suggest(gate, '--json')).stdout);
+  expect(suggestions).toMatchObject([{ tool: 'asked' }]);
+  expect(diff).toContain('to: {one_of: ["desk@books.test"]}');
+});
+
+test('approved subcommands do not open their siblings', () => {
+  const lines = [
+    'gh pr create -t a',
+    'gh pr create -t b1',
+    'gh pr create -d',
+    'gh pr edit 1',
+    'aws s3 ls',
+    'aws s3 cp a b',
+    'aws s3 mb c',
+  ];
+  expect(
+    usualPrefixes(
+      lines.map((line) => ({ values: [line] })),
+      3,
+    ),
+  ).toEqual(['gh pr create']);
 });

@@ -24,7 +24,11 @@ interface Options {
 export function suggestCommand(): Command {
   return new Command('suggest')
     .description('print a diff of narrow rule edits that would save prompts, each proved on history')
-    .option('--since <when>', 'only history from then on: 24h, 2031-04-09 (UTC) or a time', parseSinceMs)
+    .option(
+      '--since <when>',
+      'only history from then on, and earlier refusals: 24h, 2031-04-09 (UTC) or a time',
+      parseSinceMs,
+    )
     .option('--min-approvals <count>', 'the approved prompts that an edit must save', parseMinimum, 5)
     .addOption(configOption())
     .addOption(jsonOption())
@@ -41,7 +45,12 @@ async function printSuggestions({ config, since, minApprovals: minimum, json }: 
   loaded.warnings.forEach(warn);
   // With its byte order mark, or a diff of the first lines would not apply.
   const text = readFileSync(loaded.path, 'utf8');
-  const history = await readHistory(loaded, since);
+  // A refusal binds however old it is.
+  const history = await readHistory(
+    loaded,
+    undefined,
+    ({ human, steps }) => human === 'refused' || (steps[0]?.atMs ?? 0) >= (since ?? 0),
+  );
   const { calls } = history;
   const { tick, end } = startProgress((count) => `replayed the history ${formatCount(count, 'time')}`);
   const { text: edited, ...found } = await suggest({ loaded, text, calls, minimum, tick }).finally(end);
@@ -60,8 +69,10 @@ function* describe(
   { suggestions, withheld, together, prompts }: Omit<Suggestions, 'text'>,
   minimum: number,
 ): Iterable<string> {
-  for (const [index, { tool, change, prompts_saved }] of suggestions.entries())
-    yield `${index + 1}. ${tool}: ${change}. Saves ${formatCount(prompts_saved, 'prompt')}.`;
+  for (const [index, { tool, change, prompts_saved, also }] of suggestions.entries()) {
+    const shared = also.length > 0 ? ` The list is shared with ${also.join(', ')}.` : '';
+    yield `${index + 1}. ${tool}: ${change}. Saves ${formatCount(prompts_saved, 'prompt')}.${shared}`;
+  }
   for (const { tool, change, why } of withheld) yield `Withheld: ${tool}: ${change}: ${why}.`;
   yield suggestions.length === 0
     ? `Nothing to suggest: no narrow edit safely saves ${minimum} approved prompts.`

@@ -38,9 +38,15 @@ const PAGE = 500;
 /** Policy begins with one of these checks, or with that of a lure. */
 const FIRST_CHECK = /^(?:listed|not listed|caller\.tools|guard\..*)$/s;
 
-export async function readHistory(loaded: LoadedConfig, sinceMs?: number): Promise<History> {
+/** `keeps` chooses among the calls that can be replayed. */
+export async function readHistory(
+  loaded: LoadedConfig,
+  sinceMs?: number,
+  keeps: (call: PastCall) => boolean = () => true,
+): Promise<History> {
   const { store, masterKey } = await openCliStore(loaded);
   const vault = createVault(masterKey);
+  let replayable = 0;
   const history: History = { calls: [], withoutArguments: 0, halted: 0 };
   try {
     let after: string | undefined;
@@ -49,15 +55,16 @@ export async function readHistory(loaded: LoadedConfig, sinceMs?: number): Promi
       for (const call of await store.read((view) =>
         actions.map((action) => pastCallOf(view, vault, action)),
       )) {
+        if (call !== 'withoutArguments') replayable += 1;
         if (typeof call === 'string') history[call] += 1;
-        else history.calls.push(call);
+        else if (keeps(call)) history.calls.push(call);
       }
       after = cursor;
     } while (after !== undefined);
   } finally {
     await store.close();
   }
-  if (history.calls.length > 0 || history.withoutArguments === 0) return history;
+  if (replayable > 0 || history.withoutArguments === 0) return history;
   throw new SallyportError(
     'bad_setup',
     `no arguments are kept for the ${formatCount(history.withoutArguments, 'action')} on record\n` +

@@ -33,6 +33,8 @@ const INTERPRETER = new RegExp(
 /** Subcommands whose next word says what really happens. */
 const RUNNER =
   /^(?:run|run-script|exec|x|dlx|eval|install|i|add|tool|compose|container|config|api|shell|submodule|bisect)$/;
+/** A prefix admits any further word, which for these is one more thing to overwrite or remove. */
+const DESTRUCTIVE = /^(?:push|publish|delete|destroy|drop|remove|rm|rmi|prune|reset|clean|restore)$/;
 
 export function isNarrowDomain(domain: string): boolean {
   return !PUBLIC_MAIL.test(domain) && !SHARED_SUFFIX.test(domain);
@@ -47,7 +49,7 @@ export function isNarrowFolder(folder: string): boolean {
 export function isNarrowCommand([name = '', ...args]: string[]): boolean {
   const program = programOf(name);
   const isOperand = (word?: string): boolean => word !== undefined && !word.startsWith('-');
-  if (OPEN_ENDED.test(program)) return false;
+  if (OPEN_ENDED.test(program) || args.some((word) => DESTRUCTIVE.test(word))) return false;
   if (INTERPRETER.test(program))
     return args[0] === '-m'
       ? isNarrowTarget(args.slice(1))

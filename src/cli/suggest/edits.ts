@@ -3,7 +3,6 @@ import {
   isAlias,
   isCollection,
   isMap,
-  isNode,
   isScalar,
   isSeq,
   type Node,
@@ -19,15 +18,16 @@ type Path = (string | number)[];
 /** `set` replaces a scalar or adds a key. `append` adds an item to a list. */
 export type Edit = { path: Path; set: Json } | { path: Path; append: Json };
 
-/** Gives nothing when a place is missing, or is shared with other places through an anchor. */
+/** Gives nothing when a place is missing. An edit through an alias lands at its anchor. */
 export function applyEdits(text: string, edits: Edit[]): string | undefined {
   return edits.reduce<string | undefined>((edited, edit) => edited && applyEdit(edited, edit), text);
 }
 
 function applyEdit(text: string, edit: Edit): string | undefined {
-  let node: unknown = parseDocument(text).contents;
+  const document = parseDocument(text);
+  let node: unknown = document.contents;
   for (const [depth, key] of edit.path.entries()) {
-    if (!isCollection(node) || isShared(node)) return undefined;
+    if (!isCollection(node) || (isMap(node) && node.has('<<'))) return undefined;
     if (isMap(node) && 'set' in edit && !node.has(key)) {
       const nested = edit.path
         .slice(depth + 1)
@@ -35,14 +35,10 @@ function applyEdit(text: string, edit: Edit): string | undefined {
       return addEntry(text, node, String(key), nested);
     }
     node = node.get(key, true);
+    if (isAlias(node)) node = node.resolve(document);
   }
-  if (!isNode(node) || isShared(node)) return undefined;
   if ('append' in edit) return isSeq(node) ? addItem(text, node, edit.append) : undefined;
   return isScalar(node) ? splice(text, startOf(node), endOf(node), inline(edit.set)) : undefined;
-}
-
-function isShared(node: Node): boolean {
-  return isAlias(node) || node.anchor !== undefined || (isMap(node) && node.has('<<'));
 }
 
 function addItem(text: string, list: YAMLSeq, item: Json): string {

@@ -18,6 +18,7 @@ export interface Sample {
 }
 
 const LONGEST_VALUE = 200;
+const MAYBE_SUBCOMMAND = /^[a-z][a-z-]*$/;
 const PLAIN_WORD = /^[\w@%+=:./-]+$/;
 
 export function largestIn({ values }: Sample): Big | undefined {
@@ -45,12 +46,17 @@ export function usualValues(samples: Sample[], minimum: number): Json[] {
   );
 }
 
+/** Mail to one person, however often approved, says nothing about the rest of their domain. */
 export function usualDomains(samples: Sample[], minimum: number): string[] {
-  return frequent(samples, minimum, ({ values }) =>
-    values
-      .map(mailboxesOf)
-      .flatMap((read) => ('flaw' in read ? [] : read.mailboxes.map(({ domain }) => domain))),
-  ).filter(isNarrowDomain);
+  const calls = samples.map(({ values }) =>
+    values.map(mailboxesOf).flatMap((read) => ('flaw' in read ? [] : read.mailboxes)),
+  );
+  const mailboxes = calls.flat();
+  const peopleAt = (wanted: string): number =>
+    new Set(mailboxes.filter(({ domain }) => domain === wanted).map(({ local }) => local.toLowerCase())).size;
+  return frequent(calls, minimum, (call) => call.map(({ domain }) => domain)).filter(
+    (domain) => isNarrowDomain(domain) && peopleAt(domain) > 1,
+  );
 }
 
 /** The deepest folders that hold enough of the paths outside `roots`. None holds any of `guarded`. */
@@ -78,20 +84,27 @@ export function usualFolders(
 
 /** For each program and its next word, all the leading words that the approved commands share. */
 export function usualPrefixes(samples: Sample[], minimum: number): string[] {
-  const calls = samples.map(({ values }) => values.flatMap(commandsIn));
-  const commands = calls.flat();
-  const headOf = (words: string[]): string => words.slice(0, 2).join(' ');
-  const sharedBy = (group: string[][]): string[] =>
-    group.reduce((shared, words) => leading(shared, (word, index) => word === words[index]));
-  const heads = frequent(calls, minimum, (call) => call.map(headOf));
-  const specific = heads.flatMap((head) => {
-    const group = commands.filter((words) => headOf(words) === head);
-    if (isNarrowCommand(sharedBy(group))) return [sharedBy(group)];
-    // `npm run` says too little, but `npm run lint` may be a habit.
-    const longer = frequent(group, minimum, (words) => [words.slice(0, 3).join(' ')]);
-    return longer.map((start) => sharedBy(group.filter((words) => words.slice(0, 3).join(' ') === start)));
+  return prefixesOf(
+    samples.flatMap(({ values }) => values.flatMap(commandsIn)),
+    2,
+    minimum,
+  );
+}
+
+/** `npm run` says too little, and so does `gh pr`, but `npm run lint` may be a habit. */
+function prefixesOf(commands: string[][], length: number, minimum: number): string[] {
+  const headOf = (words: string[]): string => words.slice(0, length).join(' ');
+  const longEnough = commands.filter((words) => words.length >= length);
+  return frequent(longEnough, minimum, (words) => [headOf(words)]).flatMap((head) => {
+    const group = longEnough.filter((words) => headOf(words) === head);
+    const shared = group.reduce((common, words) => leading(common, (word, index) => word === words[index]));
+    const isWhole =
+      group.filter((words) => words.length === shared.length).length >= minimum ||
+      !group.some((words) => MAYBE_SUBCOMMAND.test(words[shared.length] ?? ''));
+    return isWhole && isNarrowCommand(shared)
+      ? [shared.join(' ')]
+      : prefixesOf(group, shared.length + 1, minimum);
   });
-  return specific.filter(isNarrowCommand).map((words) => words.join(' '));
 }
 
 function commandsIn(value: Json): string[][] {

@@ -14,7 +14,7 @@ export interface Proposal {
 /** The prompts that one rule raises under the present policy, by what humans did about them. */
 export interface Evidence {
   rule: Rule;
-  /** The calls for which `check` is the only reason to ask. */
+  /** The approved calls that only `check` held, and the refused or unanswered ones that it held at all. */
   heldBy(check: string): { approved: PastCall[]; refused: PastCall[] };
   minimum: number;
   /** The gate's own files, which no folder may take in. */

@@ -8,6 +8,7 @@ import { replayHistory } from '../replay/replay-history.js';
 import { applyEdits, type Edit } from './edits.js';
 import { flawOf, type Proof, proofOf, wasAccepted } from './proof.js';
 import type { Evidence, Proposal } from './proposal.js';
+import { reachOf } from './reach.js';
 import { replaceApproval } from './replace-approval.js';
 import { widenConstraints } from './widen-constraints.js';
 
@@ -16,11 +17,18 @@ type Named = Pick<Proposal, 'tool' | 'change'>;
 export interface Suggestions {
   /** Under the present policy. */
   prompts: number;
-  suggestions: (Named & Proof)[];
+  /** `also` names the rules that share the edited list. */
+  suggestions: (Named & Proof & { also: string[] })[];
   withheld: (Named & { why: string })[];
   together: Proof;
   /** The config with every suggestion made. */
   text: string;
+}
+
+interface Proved {
+  text: string;
+  proof: Proof;
+  also: string[];
 }
 
 interface Inquiry {
@@ -46,14 +54,15 @@ export async function suggest(inquiry: Inquiry): Promise<Suggestions> {
     text,
   };
 
-  async function attempt(base: string, edits: Edit[]): Promise<{ text: string; proof: Proof } | string> {
+  async function attempt(base: string, edits: Edit[]): Promise<Proved | string> {
     const edited = applyEdits(base, edits);
-    if (edited === undefined)
-      return 'that part of the file is shared through a YAML anchor, so edit it by hand';
-    const candidate = loadEdited(loaded.path, edited);
-    if (!candidate) return 'the edited config would not be valid';
+    if (edited === undefined) return 'that part of the file comes from a YAML merge, so edit it by hand';
+    const [present, candidate] = [base, edited].map((source) => loadEdited(loaded.path, source));
+    if (!present || !candidate) return 'the edited config would not be valid';
+    const { also, overreaches } = reachOf(present.config, candidate.config, edits);
+    if (overreaches) return `through a YAML anchor it would also change ${abridged(also)}`;
     const proof = proofOf(calls, before, await replay(candidate));
-    return flawOf(proof) ?? { text: edited, proof };
+    return flawOf(proof) ?? { text: edited, proof, also };
   }
 
   for (const { edits, ...named } of proposalsFor(compilePolicy(loaded.config), inquiry, before)) {
@@ -66,7 +75,7 @@ export async function suggest(inquiry: Inquiry): Promise<Suggestions> {
     const joint = found.text === text ? alone : await attempt(found.text, edits);
     if (typeof joint === 'string') found.withheld.push({ ...named, why: `with the others, ${joint}` });
     else if (joint.proof.prompts_saved > found.together.prompts_saved) {
-      found.suggestions.push({ ...named, ...alone.proof });
+      found.suggestions.push({ ...named, ...alone.proof, also: alone.also });
       found.together = joint.proof;
       found.text = joint.text;
     }
@@ -83,14 +92,11 @@ function* proposalsFor(
   for (const [place, rule] of policy.rules.entries()) {
     if (rule.risk === 'high') continue;
     const heldBy: Evidence['heldBy'] = (check) => {
-      const held = calls.filter(({ binding }, index) => {
+      const held = calls.filter((call, index) => {
         const { decision, rules = [] } = before[index] ?? {};
-        return (
-          decision === 'ask' &&
-          rules.length === 1 &&
-          rules[0] === check &&
-          policy.ruleFor(binding.tool) === rule
-        );
+        // A refusal counts whatever else was asked. An approval counts only if an edit could save it.
+        const isCause = wasAccepted(call) ? rules.length === 1 && rules[0] === check : rules.includes(check);
+        return decision === 'ask' && isCause && policy.ruleFor(call.binding.tool) === rule;
       });
       return {
         approved: held.filter(({ human }) => human === 'approved'),
@@ -104,6 +110,11 @@ function* proposalsFor(
         edits: edits.map((edit) => ({ ...edit, path: ['tool_gate', 'tools', place, ...edit.path] })),
       };
   }
+}
+
+function abridged(names: string[]): string {
+  const shown = names.slice(0, 3).join(', ');
+  return names.length > 3 ? `${shown} and ${names.length - 3} more` : shown;
 }
 
 function loadEdited(path: string, text: string): LoadedConfig | undefined {

@@ -28,7 +28,7 @@ export function* widenConstraints(evidence: Evidence): Iterable<Proposal> {
 }
 
 function* raiseBound(
-  { rule, heldBy }: Evidence,
+  { rule, heldBy, minimum }: Evidence,
   argument: ArgumentRule,
   constraint: Constraint,
   bound: 'max' | 'review_above',
@@ -37,6 +37,7 @@ function* raiseBound(
   const present = constraint[bound];
   if (present === undefined) return;
   const { approved, refused } = heldBy(bound === 'max' ? name : `review_above.${key}`);
+  if (approved.length < minimum) return;
   const above = (calls: PastCall[]): Sample[] =>
     samplesOf(argument, calls).filter((sample) => largestIn(sample)?.gt(present));
   const limits = above(refused).flatMap((sample) => largestIn(sample) ?? []);
