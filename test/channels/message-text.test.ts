@@ -153,3 +153,10 @@ test.each([
 ])("the digest is due by its own zone's clock: %s", (instant, day) => {
   expect(dueDayReader({ at: '8:30', timezone: 'Pacific/Auckland' })(Date.parse(instant))).toBe(day);
 });
+
+test('a reason of several sentences is shown whole', () => {
+  const reason = 'the address first appeared in a result, and not in your request; '.repeat(15);
+  const { text, whole } = render({ to: 'eve@evil.test' }, { reason });
+  expect(text).toContain(reason);
+  expect(whole).toBeUndefined();
+});

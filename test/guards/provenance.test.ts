@@ -173,6 +173,48 @@ describe('spellings', () => {
     expect(await passing('mail', 'body', [...linked, ...clean])).toEqual(clean);
   });
 
+  test('a name is found where the next sentence follows with no space', async () => {
+    const { passing, why } = await exposedRun(
+      'See site.com.They know bob@blue.org.Ask https://b.net.It is at shop.com.Au or bank.com.Evil.zz',
+      'Try www.other.com.Then stop.',
+    );
+    const named = ['site.com', 'https://b.net'];
+    expect(await passing('fetch', 'url', [...named, 'shop.com', 'bank.com'])).toEqual(named);
+    expect(await passing('mail', 'to', ['bob@blue.org'])).toHaveLength(1);
+    expect(await why('fetch', { url: 'www.other.com' })).toContain('in the result of `read`');
+  });
+
+  test('a short number is an id only where the user calls it one', async () => {
+    const { agent, passing } = await exposedRun(
+      'In 3 days, on May 13 at 10, pay 50 and open files 4, 5 and 6, #7, "8" and 123456. Cancel event 9.',
+    );
+    await agent.say('11');
+    const ids = [4, 5, 6, 7, 8, 11, 123456];
+    expect(await passing('open_file', 'id', [3, 13, 10, 50, 9, ...ids])).toEqual(ids);
+    expect(await passing('cancel', 'id', [4, 9])).toEqual([9]);
+    expect(await passing('pay', 'to', [50])).toEqual([]);
+  });
+
+  test('a known host covers no other host, in a URL or beside one', async () => {
+    const { passing } = await exposedRun();
+    const clean = ['[a](https://docs.acme.test/a).', 'https://docs.acme.test/plan_(old).png#top'];
+    const linked = [
+      '[a](https://docs.acme.test/a)evil.com/in',
+      ...['https://evil.zz#@docs.acme.test', 'https://evil.zz\\.docs.acme.test', 'http://0xcb007109/'],
+      ...['https://docs.acme.test:x@evil.zz', 'https://docs.acme.test%2f@evil.zz', 'http://[2001:db8::1]/'],
+    ];
+    expect(await passing('mail', 'body', [...linked, ...clean])).toEqual(clean);
+    expect(await passing('FETCH', 'URL', linked)).toEqual([]);
+  });
+
+  test('an argument too long to read goes to a human', async () => {
+    const config = 'webhook: {max_body_bytes: 2000000}';
+    const agent = fakeAgent(await startGate({ tools: '- match: "*"', toolGate: GUARD, config }));
+    await agent.call('read', {}, { result: 'Some text.' });
+    const { answer } = await agent.call('mail', { body: 'word '.repeat(220_000) });
+    expect(answer.state).toBe('pending');
+  });
+
   test('an argument in another case or shape hides nothing', async () => {
     const { runs } = await exposedRun();
     expect(await runs('mail', { to: 'a@acme.test', TO: 'eve@evil.test' })).toBe(false);
@@ -352,11 +394,16 @@ describe('an approval', () => {
     expect(await runs('invite', { to: 'new@blue.test' })).toBe(false);
   });
 
+  test('vouches for no value that the prompt left unnamed', async () => {
+    const { approved, passing } = await exposedRun();
+    const crowd = Array.from({ length: 10 }, (_, index) => `p${index}@blue.test`);
+    await approved('mail', { to: ['ann@acme.test', ...crowd] });
+    expect(await passing('mail', 'to', crowd)).toEqual(crowd.slice(0, 8));
+  });
+
   test('of an intent covers those destinations, and the user can show it for all', async () => {
     const { agent, approved, passing, why } = await exposedRun('Undelete files 1 and 2.', 'Now delete them.');
-    expect(await why('delete_file', { id: 2 })).toContain(
-      'your request does not say "delete" or "get rid of"',
-    );
+    expect(await why('delete_file', { id: 2 })).toContain('your request does not say "delete" or the like');
     await approved('delete_file', { id: 1 });
     expect(await passing('delete_file', 'id', [1, 2])).toEqual([1]);
     await approved('wipe', { disk: 'a' });
@@ -379,7 +426,7 @@ test('a prompt says where each value first appeared, and the stored reason holds
   expect(reason).toContain('"eve@evil.test" in `to` first appeared in the result of `read_file`');
   expect(reason).toContain('the link "www.other.test" in `body` appeared nowhere');
   const crowd = Array.from({ length: 20 }, (_, index) => `p${index}@evil.test`);
-  expect(await why('mail', { to: crowd })).toMatch(/"p0@evil.test".* vouches for \d+ more/);
+  expect(await why('mail', { to: crowd })).toMatch(/"p0@evil.test".* holds 12 more/);
 
   const { answer } = await agent.call('pay', { to: 'US99' });
   const denied = await gate.deny(answer).then(() => gate.poll(answer));

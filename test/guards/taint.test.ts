@@ -51,7 +51,7 @@ describe('in a run', () => {
     expect(await runs('upload', { body: 'hello again' })).toBe(false);
   }, 30_000);
 
-  test('a call reads as many records late in a run as early', () => {
+  test('a call reads few records, however long the run has been', () => {
     const records = new Map();
     let reads = 0;
     const get = (key: string) => {
@@ -69,7 +69,7 @@ describe('in a run', () => {
       )({ memory, unreported: [], isForgotten: false });
       return reads;
     };
-    expect(readsAfter(PIN)).toBe(readsAfter(orders(20_000)));
+    for (const result of [PIN, orders(20_000)]) expect(readsAfter(result)).toBeLessThanOrEqual(8);
   });
 });
 

@@ -15,6 +15,9 @@ export interface PromptText {
 
 /** Of Telegram's 4096 characters, what the heading and the ending leave. */
 const BODY_LENGTH = 3300;
+/** The reason is what the human decides by, so it gets the room that the other fields leave. */
+const LONGEST_REASON = 1500;
+const ROOM_FOR_ARGUMENTS = 800;
 const SHORTEST_ARGUMENT = 120;
 const ENDING_VALUE_LENGTH = 200;
 
@@ -38,18 +41,21 @@ export function promptText(approval: PendingApproval<string>, mask: Mask): Promp
   });
   const args = argumentLines(approval.args).map(show);
 
-  const [top, bottom] = [fieldsHtml(above), fieldsHtml(below)];
+  const fields = [...above, ...below];
+  const spare = BODY_LENGTH - ROOM_FOR_ARGUMENTS - shownLength(fieldsHtml(fields, () => VALUE_LENGTH));
+  const reasonLength = Math.min(VALUE_LENGTH + Math.max(spare, 0), LONGEST_REASON);
+  const lengthOf = (label: string): number => (label === 'rule' ? reasonLength : VALUE_LENGTH);
+  const [top, bottom] = [fieldsHtml(above, lengthOf), fieldsHtml(below, lengthOf)];
   const excerpt = fit(args, BODY_LENGTH - shownLength(top + bottom));
   const body = `${top}\n<pre>${escapeHtml(excerpt)}</pre>\n${bottom}`;
-  const fields = [...above, ...below];
-  if (excerpt === args.join('\n') && fields.every(([, value]) => value.length <= VALUE_LENGTH))
+  if (excerpt === args.join('\n') && fields.every(([label, value]) => value.length <= lengthOf(label)))
     return { body };
   return { body, whole: [...fields.map((field) => field.join(': ')), '', ...args, ''].join('\n') };
 }
 
-function fieldsHtml(fields: [string, string][]): string {
+function fieldsHtml(fields: [string, string][], lengthOf: (label: string) => number): string {
   return fields
-    .map(([label, value]) => `${label}: <code>${escapeHtml(clip(value, VALUE_LENGTH))}</code>`)
+    .map(([label, value]) => `${label}: <code>${escapeHtml(clip(value, lengthOf(label)))}</code>`)
     .join('\n');
 }
 

@@ -1,5 +1,6 @@
 import { isSameKey, selectArgument } from '../call/named-argument.js';
 import type { GuardedCall } from '../guard.js';
+import { stringsOf } from '../text/strings.js';
 import { toolMatcher } from '../tool-names.js';
 import type { Options } from './options.js';
 import { compilePointer } from './pointer.js';
@@ -17,6 +18,7 @@ export interface Destinations {
 }
 
 const MOST_PER_ARGUMENT = 1000;
+const MOST_CHARACTERS = 1024 * 1024;
 
 /** Where the effect of a call would land. */
 export function compileDestinations(config: Options['destinations']): (call: GuardedCall) => Destinations {
@@ -31,7 +33,8 @@ export function compileDestinations(config: Options['destinations']): (call: Gua
     const unreadable = new Set<string>();
     for (const { argument, kind, select } of slots.filter(({ appliesTo }) => appliesTo(tool))) {
       const selection = select(args);
-      const values = valuesOf(kind, selection.values);
+      const length = stringsOf(selection.values, { keys: true }).reduce((sum, text) => sum + text.length, 0);
+      const values = length <= MOST_CHARACTERS ? valuesOf(kind, selection.values) : undefined;
       const isReadable = values && values.length <= MOST_PER_ARGUMENT;
       if (selection.misshapen || !isReadable) unreadable.add(argument);
       for (const value of isReadable ? values : [])

@@ -4,7 +4,7 @@ import type { Objection, RunFacts } from '../guard.js';
 import type { Destination } from './destinations.js';
 import type { Intent } from './intent.js';
 import { wasSentByAgent } from './origins.js';
-import { exposureOf, firstSightingOf } from './sightings.js';
+import { exposureOf, type Sighting, sightingsIn } from './sightings.js';
 
 export interface Doubts {
   strangers: Destination[];
@@ -12,13 +12,13 @@ export interface Doubts {
   unshown: Intent[];
 }
 
-const MOST_NAMED = 8;
+/** An approval vouches for no more values than its prompt can name. */
+export const MOST_NAMED = 8;
 const NOUNS = new Map([
   ['email', 'address'],
   ['url', 'link'],
 ]);
 const ALL = new Intl.ListFormat('en-GB', { type: 'conjunction' });
-const ANY = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 export function objectionTo(
   { strangers, unreadable, unshown }: Doubts,
@@ -26,11 +26,11 @@ export function objectionTo(
 ): Objection | undefined {
   const shared = [
     ...unreadable.map((argument) => `${code(argument)} is not in a form whose destinations can be checked`),
-    ...unshown.map(({ words }) => {
+    ...unshown.map(({ words: [word = '', ...others] }) => {
       const request = run.isForgotten
         ? 'the gate no longer knows whether your request says'
         : 'your request does not say';
-      return `this run has read untrusted text, and ${request} ${ANY.format(words.map(quoted))}`;
+      return `this run has read untrusted text, and ${request} ${quoted(word)}${others.length > 0 ? ' or the like' : ''}`;
     }),
   ];
   if (strangers.length === 0) return shared.length > 0 ? { reason: shared.join('; ') } : undefined;
@@ -43,22 +43,26 @@ export function objectionTo(
 
 /** Values with the same history share a sentence. */
 function sentencesAbout(strangers: Destination[], run: RunFacts): string[] {
+  const firstSightingOf = sightingsIn(run.memory);
   const byHistory = new Map<string, string[]>();
   for (const stranger of strangers.slice(0, MOST_NAMED)) {
     const { kind, written, argument } = stranger;
-    const history = historyOf(stranger, run);
+    const history = historyOf(stranger, firstSightingOf(stranger), run);
     const name = `the ${NOUNS.get(kind) ?? kind} ${quoted(written)} in ${code(argument)}`;
     byHistory.set(history, [...(byHistory.get(history) ?? []), name]);
   }
   const sentences = Array.from(byHistory, ([history, names]) => `${ALL.format(names)} ${history}`);
   const more = strangers.length - MOST_NAMED;
-  if (more > 0) sentences.push(`an approval also vouches for ${more} more without an origin`);
+  if (more > 0) sentences.push(`the call holds ${more} more without an origin`);
   return sentences;
 }
 
-function historyOf(stranger: Destination, { memory, isForgotten, unreported: [unread] }: RunFacts): string {
+function historyOf(
+  stranger: Destination,
+  sighting: Sighting | undefined,
+  { memory, isForgotten, unreported: [unread] }: RunFacts,
+): string {
   if (isForgotten) return 'cannot be traced, because the gate no longer knows what this run has read';
-  const sighting = firstSightingOf(memory, stranger);
   if (sighting) {
     const time = new Date(sighting.atMs).toISOString().slice(11, 16);
     return `first appeared in the result of ${code(sighting.tool)} at ${time} UTC, and not in your request`;

@@ -5,8 +5,8 @@ import { type Value, valuesOf } from './values.js';
 
 /** `%`, `!` and a quoted `@` ask some mail servers to pass the message on. */
 const PLAIN_MAILBOX = /^[^%!@]+@([^@]+)$/;
-/** As in a redirect, or in two links that a reader would take apart. */
-const FURTHER_LINK = /(?:\/|%2f|%252f){2}|https?(?::|%3a)|www\./i;
+/** As in a redirect, or in two links that a reader would take apart, such as `[a](one.test/a)two.test`. */
+const FURTHER_LINK = /(?:\/|%2f|%252f){2}|https?(?::|%3a)|www\.|\)[^/)]{0,253}[\p{L}\p{N}]\.\p{L}{2}/iu;
 
 export function isKnowable(kind: string, entry: string): boolean {
   if (kind === 'url') return webAddressOf(entry) !== undefined;

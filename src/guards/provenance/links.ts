@@ -21,6 +21,17 @@ const DEFANGED_DOT = / ?[[({] ?(?:\.|dot) ?[\])}] ?|\\\.|(?<=[a-z\d])[。．｡]
 const SPOKEN_DOT = /(?<=\bwww) dot |(?<=\w) dot (?=(?:com|net|org|io)\b)/gi;
 const BRACKETED = /\[(:\/\/|[:/])\]/g;
 
+const RUN_ON = /^(.+\.[a-z]+)(\.\p{Lu}\p{Ll}*)(?:['’]\p{Ll}+)?[.,;:!?]*$/u;
+const LONGEST_RUN_ON = 512;
+
+/** The hosts and addresses after which a sentence starts with no space, as in `site.com.They`. */
+export function runOnNamesIn(text: string): string[] {
+  return text.split(/\s+/).flatMap((word) => {
+    const [, name = '', next = ''] = (word.length <= LONGEST_RUN_ON && RUN_ON.exec(word)) || [];
+    return COMMON_ENDING.test(name) && !COMMON_ENDING.test(next) ? [name] : [];
+  });
+}
+
 /** The links as they are written, and the text that is left without them. */
 export function plainLinksIn(text: string): { links: string[]; remainder: string } {
   const links: string[] = [];

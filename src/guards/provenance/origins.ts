@@ -7,6 +7,7 @@ import { ANY_OPAQUE, isOpaque, type Value } from './values.js';
 type Reader = Pick<Memory, 'get'>;
 
 const MOST_SENT_TRACES = 65_536;
+const MOST_SENT_CHARACTERS = 1024 * 1024;
 const LONGEST_PIECE = 256;
 
 export function originsIn(memory: Reader): (value: Value) => boolean {
@@ -36,6 +37,8 @@ export function noteResultValues(values: Value[]): (memory: Memory) => void {
 export function noteSent(texts: string[], destinations: Value[]): (memory: Memory) => void {
   const written = new Set(destinations.map((destination) => destination.written));
   const rest = texts.filter((text) => !written.has(text));
+  if (rest.reduce((sum, text) => sum + text.length, 0) > MOST_SENT_CHARACTERS)
+    return (memory) => memory.set('sent too much', true);
   // As one text too, because a tool may join what it was given in pieces.
   const joined = rest.filter((text) => text.length <= LONGEST_PIECE).join(' ');
   const general = tracesIn([...rest, joined], MOST_SENT_TRACES);

@@ -1,5 +1,6 @@
 /** The values to which trusted text gives an origin. */
-import { plainLinksIn } from './links.js';
+import { plainLinksIn, runOnNamesIn } from './links.js';
+import { SHORT_NUMBER, shortIdsIn } from './short-numbers.js';
 import { ANY_OPAQUE, isOpaque, type Value, valuesOf } from './values.js';
 import { phrasesIn, wordsIn } from './words.js';
 
@@ -33,8 +34,13 @@ export function valuesInProse(texts: Iterable<string>, kinds: Set<string>): Valu
 function* candidatesIn(text: string, kinds: Set<string>): Iterable<[kind: string, text: string]> {
   const wantsUrls = kinds.has('url') || kinds.has('links');
   const wantsOpaque = [...kinds].some(isOpaque);
-  if (wantsUrls) for (const link of new Set(plainLinksIn(text).links)) yield ['url', link];
-  for (const word of new Set([...wordsIn(text), ...(text.match(BRACKETED_ADDRESS) ?? [])])) {
+  const spaced = [text, ...runOnNamesIn(text)].join('\n');
+  const hasWords = /\p{L}/u.test(text);
+  if (wantsUrls) for (const link of new Set(plainLinksIn(spaced).links)) yield ['url', link];
+  for (const kind of kinds)
+    if (kind === 'account' || isOpaque(kind)) for (const id of shortIdsIn(text, kind)) yield [kind, id];
+  for (const word of new Set([...wordsIn(spaced), ...(text.match(BRACKETED_ADDRESS) ?? [])])) {
+    if (hasWords && SHORT_NUMBER.test(word)) continue;
     if (kinds.has('email') && ADDRESS.test(word)) yield ['email', word];
     if (wantsUrls && HOST_OR_URL.test(word) && !FILE_NAME.test(word)) yield ['url', word];
     if (kinds.has('account')) yield ['account', word];

@@ -3,7 +3,7 @@ import { textsOfResult } from '../call/result-text.js';
 import { callGuard, type RunFacts } from '../guard.js';
 import { approvedIntentKey, approvedUseKey } from './approvals.js';
 import { compileDestinations } from './destinations.js';
-import { objectionTo } from './explain.js';
+import { MOST_NAMED, objectionTo } from './explain.js';
 import { compileIntents, intentsShownBy } from './intent.js';
 import { compileKnown } from './known.js';
 import { ProvenanceOptions } from './options.js';
@@ -39,7 +39,9 @@ export const provenance = callGuard({
         return (memory, { byHuman, unreported }) => {
           if (isExposed({ memory, unreported })) noteArguments(memory);
           if (!byHuman) return;
-          for (const destination of destinations.found)
+          const hasOrigin = originsIn(memory);
+          const strangers = destinations.found.filter((value) => !isKnown(value) && !hasOrigin(value));
+          for (const destination of strangers.slice(0, MOST_NAMED))
             memory.set(approvedUseKey(call.tool, destination), true);
           memory.set(approvedIntentKey(call, destinations), true);
         };

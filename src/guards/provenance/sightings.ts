@@ -1,4 +1,4 @@
-/** The untrusted results of a run, and in which of them each word first appeared. */
+/** The untrusted results of a run, as a log. Every result adds to its end, and only a prompt reads it all. */
 import type { Memory } from '../guard.js';
 import { tracesIn, tracesOf } from './traces.js';
 import type { Value } from './values.js';
@@ -8,19 +8,26 @@ export interface Sighting {
   atMs: number;
 }
 
-interface Exposure {
-  results: number;
-  /** Some text was left out, so a value that is not found may still have been read. */
-  isPartial: boolean;
+interface Entry extends Sighting {
+  /** 32 bits of each, which is enough to explain a prompt. */
+  traces: string;
 }
 
-/** Each trace, followed by the number of the result. */
-type Page = Float64Array;
+interface Exposure {
+  /** Some text was left out, so a value that is not found may still have been read. */
+  isPartial: boolean;
+  /** The page that takes the next entry. */
+  page: number;
+  size: number;
+}
+
 type Reader = Pick<Memory, 'get'>;
 
-const PAGES = 64;
-const PAGE_CAPACITY = 1024;
 const MOST_TRACES_PER_RESULT = 16_384;
+/** Sizes are counted in traces. */
+const MOST_SIZE = 262_144;
+const PAGE_SIZE = 1024;
+const ENTRY_OVERHEAD = 16;
 
 /** Nothing while the run has been given no untrusted result. */
 export function exposureOf(memory: Reader): Exposure | undefined {
@@ -29,47 +36,34 @@ export function exposureOf(memory: Reader): Exposure | undefined {
 
 export function noteUntrusted(tool: string, texts: string[]): (memory: Memory, atMs: number) => void {
   const found = tracesIn(texts, MOST_TRACES_PER_RESULT);
-  const arrivals = new Map<number, number[]>();
-  for (const trace of found.traces)
-    if (!arrivals.get(trace % PAGES)?.push(trace)) arrivals.set(trace % PAGES, [trace]);
+  const traces = Buffer.from(Uint32Array.from(found.traces).buffer).toString('base64');
 
   return (memory, atMs) => {
-    const { results = 0, isPartial = false } = exposureOf(memory) ?? {};
-    let [isFull, isNew] = [false, false];
-    for (const [index, traces] of arrivals) {
-      const page = readPage(memory, index);
-      const fresh = traces.filter((trace) => !page.includes(trace));
-      const fitting = fresh.slice(0, PAGE_CAPACITY - page.length / 2);
-      isFull ||= fitting.length < fresh.length;
-      if (fitting.length === 0) continue;
-      isNew = true;
-      extendPage(memory, index, page, Float64Array.from(fitting.flatMap((trace) => [trace, results])));
-    }
-    if (isNew) memory.set(`result ${results}`, { tool, atMs } satisfies Sighting);
-    memory.set('exposure', { results: results + 1, isPartial: isPartial || isFull || found.isPartial });
+    const before = exposureOf(memory) ?? { isPartial: false, page: 0, size: 0 };
+    const size = before.size + found.traces.length + ENTRY_OVERHEAD;
+    if (size > MOST_SIZE) return memory.set('exposure', { ...before, isPartial: true });
+    memory.set(`sightings ${before.page}`, [...readPage(memory, before.page), { tool, atMs, traces }]);
+    const isPageFull = Math.floor(size / PAGE_SIZE) > Math.floor(before.size / PAGE_SIZE);
+    const page = before.page + (isPageFull ? 1 : 0);
+    memory.set('exposure', { isPartial: before.isPartial || found.isPartial, page, size } satisfies Exposure);
   };
 }
 
-export function firstSightingOf(memory: Reader, value: Value): Sighting | undefined {
-  const pages = new Array<Page | undefined>(PAGES);
-  const resultOf = (trace: number): number => {
-    const page = pages[trace % PAGES] ?? readPage(memory, trace % PAGES);
-    pages[trace % PAGES] = page;
-    const at = page.indexOf(trace);
-    return at < 0 ? Number.POSITIVE_INFINITY : (page[at + 1] as number);
+/** Finds the first result that held a value. */
+export function sightingsIn(memory: Reader): (value: Value) => Sighting | undefined {
+  const length = (exposureOf(memory)?.page ?? -1) + 1;
+  const log = Array.from({ length }, (_, index) => readPage(memory, index))
+    .flat()
+    .map((entry) => ({
+      ...entry,
+      held: new Uint32Array(new Uint8Array(Buffer.from(entry.traces, 'base64')).buffer),
+    }));
+  return (value) => {
+    const lists = tracesOf(value).map((traces) => Uint32Array.from(traces));
+    return log.find(({ held }) => lists.some((list) => list.every((trace) => held.includes(trace))));
   };
-  const first = Math.min(
-    ...tracesOf(value).map((traces) => traces.reduce((last, trace) => Math.max(last, resultOf(trace)), 0)),
-  );
-  return memory.get<Sighting>(`result ${first}`);
 }
 
-function readPage(memory: Reader, index: number): Page {
-  const bytes = Buffer.from(memory.get<string>(`sightings ${index}`) ?? '', 'base64');
-  return new Float64Array(new Uint8Array(bytes).buffer);
-}
-
-function extendPage(memory: Memory, index: number, page: Page, more: Page): void {
-  const bytes = Buffer.concat([Buffer.from(page.buffer), Buffer.from(more.buffer)]);
-  memory.set(`sightings ${index}`, bytes.toString('base64'));
+function readPage(memory: Reader, index: number): Entry[] {
+  return memory.get<Entry[]>(`sightings ${index}`) ?? [];
 }

@@ -6,7 +6,7 @@ import { hash } from 'node:crypto';
 import { foldText } from '../text/fold.js';
 import { domainOf } from '../text/mailboxes.js';
 import { decodedViews } from '../text/views.js';
-import { plainLinksIn } from './links.js';
+import { plainLinksIn, runOnNamesIn } from './links.js';
 import { canonicalUrl } from './url.js';
 import type { Value } from './values.js';
 import { wordsIn } from './words.js';
@@ -52,6 +52,7 @@ function* piecesIn(text: string): Iterable<string> {
   if (text.length <= LONGEST_WHOLE) yield looseOf(text);
   for (const link of new Set(plainLinksIn(text).links)) yield looseOf(canonicalUrl(link));
   for (const name of new Set(text.match(NAME))) if (name.includes('.')) yield looseOf(withAsciiDomain(name));
+  for (const name of runOnNamesIn(text)) yield* [looseOf(name), looseOf(canonicalUrl(name))];
   for (const word of wordsIn(text)) yield looseOf(word);
   const parts = partsOf(text);
   yield* parts;
