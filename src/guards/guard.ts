@@ -75,6 +75,8 @@ interface Moment {
   nowMs: number;
   /** Tools that were consumed, in any turn, and whose results have not arrived. */
   unreported: string[];
+  /** What the memory holds is only the later part of the run. */
+  isForgotten: boolean;
 }
 
 /** A guard with its options applied. A method that throws denies the call. */

@@ -52,8 +52,9 @@ export const provenance = callGuard({
         const noteValues = noteResultValues(values);
         const noteText =
           isUntrusted && noteUntrusted(result.tool, textsOfResult(result.content, { keys: true }));
-        return (memory, { nowMs, isWithheld }) => {
-          if (!isWithheld) noteValues(memory);
+        return (memory, { nowMs, isWithheld, isForgotten }) => {
+          // A forgotten run no longer knows what the agent sent, so any value may be an echo.
+          if (!isWithheld && !isForgotten) noteValues(memory);
           if (noteText) noteText(memory, nowMs);
         };
       },

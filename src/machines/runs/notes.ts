@@ -22,7 +22,11 @@ export function prepareNotes<Circumstances>(
 
   // A guard that could not take note no longer knows what the run has seen.
   return (ledger, circumstances) => {
-    const when = { ...circumstances, unreported: ledger.unreportedBefore(undefined) };
+    const when = {
+      ...circumstances,
+      unreported: ledger.unreportedBefore(undefined),
+      isForgotten: Boolean(ledger.tree.isForgotten),
+    };
     for (const { guard, note } of notes) {
       try {
         if (note === 'failed') ledger.tree.isForgotten = true;
