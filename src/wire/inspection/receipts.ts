@@ -1,0 +1,41 @@
+import { type Static, Type } from '@sinclair/typebox';
+import type { ReceiptBody } from '../receipt.js';
+import { NextSchema } from './words.js';
+
+/** What a receipt attests, and its place in its chain. */
+export type ShownReceipt = ReceiptBody & { chain: number; sequence: number; hash: string; signature: string };
+
+export const ShownReceiptSchema = Type.Unsafe<ShownReceipt>(
+  Type.Object(
+    {
+      receipt_id: Type.String(),
+      decided_at: Type.String(),
+      decision: Type.String(),
+      reason: Type.String(),
+      chain: Type.Integer(),
+      sequence: Type.Integer(),
+      hash: Type.String(),
+      signature: Type.String(),
+    },
+    { description: 'A receipt, with every further field that it attests.' },
+  ),
+);
+
+export const ReceiptListSchema = Type.Object({ receipts: Type.Array(ShownReceiptSchema), next: NextSchema });
+export type ReceiptList = Static<typeof ReceiptListSchema>;
+
+export const ChainStateSchema = Type.Object({
+  chain: Type.Integer(),
+  writer: Type.String({ description: '`server` or `cli`.' }),
+  length: Type.Integer(),
+  head: Type.Optional(Type.String({ description: 'The hash of its last link.' })),
+  verified: Type.Integer({ description: 'How many links, from the first, have been found sound.' }),
+  broken: Type.Optional(Type.Object({ sequence: Type.Integer(), problem: Type.String() })),
+});
+export type ChainState = Static<typeof ChainStateSchema>;
+
+export const ChainReportSchema = Type.Object(
+  { chains: Type.Array(ChainStateSchema) },
+  { description: 'Verification goes on in the background: ask again while `verified` is below `length`.' },
+);
+export type ChainReport = Static<typeof ChainReportSchema>;

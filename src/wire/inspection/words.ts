@@ -1,0 +1,21 @@
+/** Schemas for the words that several views share. */
+import { type TUnsafe, Type } from '@sinclair/typebox';
+import { ACTION_STATES } from '../action.js';
+
+export function oneOf<const Word extends string>(
+  words: readonly Word[],
+  description?: string,
+): TUnsafe<Word> {
+  return Type.Unsafe<Word>({ type: 'string', enum: words, description });
+}
+
+export const StateSchema = oneOf(ACTION_STATES);
+
+export const NextSchema = Type.Optional(
+  Type.String({
+    description:
+      'Where to go on; absent at the end. A filtered page may be short, or empty, and still have it.',
+  }),
+);
+
+export const CallerSchema = Type.Optional(Type.String({ description: 'Absent for the shared token.' }));
