@@ -1,0 +1,39 @@
+import { Hand, Check as Tick, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Check } from '../../wire/action.js';
+import { Badge } from './badge.js';
+import { Text } from './text.js';
+
+const RESULTS = {
+  pass: { Icon: Tick, tone: 'consumed', label: 'passed' },
+  ask: { Icon: Hand, tone: 'pending', label: 'asked a person' },
+  deny: { Icon: X, tone: 'denied', label: 'denied' },
+} as const;
+
+interface ChecksProps {
+  checks: Check[];
+  /** The index of the check that decided. */
+  decisive?: number;
+}
+
+/** The checks in the order that they ran. */
+export function Checks({ checks, decisive }: ChecksProps): ReactNode {
+  return (
+    <ol className="checks">
+      {checks.map(({ name, result, detail }, index) => {
+        const { Icon, tone, label } = RESULTS[result];
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a name can repeat, and the order never changes.
+          <li key={index} data-tone={tone} className={index === decisive ? 'checks-decisive' : undefined}>
+            <Icon className="checks-icon" role="img" aria-label={label} />
+            <div>
+              <Text mono>{name}</Text>
+              {detail && <Text className="muted">{detail}</Text>}
+            </div>
+            {index === decisive && <Badge tone={tone}>decided</Badge>}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import { visible, visibleLines } from '../../wire/visible.js';
+
+interface TextProps {
+  children: string | undefined;
+  mono?: boolean;
+  /** Keeps line breaks. Otherwise each shows as `\n`. */
+  multiline?: boolean;
+  /** One line, cut with an ellipsis. Never for anything that a person approves. */
+  truncate?: boolean;
+  className?: string;
+}
+
+/** Text from an agent or a tool: every character can be seen, and none can reorder the text around it. */
+export function Text({ children = '', mono, multiline, truncate, className }: TextProps): ReactNode {
+  const shown = multiline ? visibleLines(children) : visible(children);
+  const classes = ['text', mono && 'mono', truncate && 'truncate', className].filter(Boolean).join(' ');
+  return (
+    <bdi dir="ltr" className={classes} title={truncate ? shown : undefined}>
+      {shown}
+    </bdi>
+  );
+}

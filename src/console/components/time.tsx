@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import { useTimeText } from '../api/clock.js';
+
+const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['m', 60_000],
+  ['s', 1000],
+] as const;
+
+/** A span in its largest whole unit: `3m`, `12s`, `40ms`. */
+export function formatSpan(spanMs: number): string {
+  const [unit, unitMs] = UNITS.find(([, size]) => spanMs >= size) ?? ['ms', 1];
+  return `${Math.floor(spanMs / unitMs)}${unit}`;
+}
+
+function relative(agoMs: number): string {
+  if (Math.abs(agoMs) < 5000) return 'just now';
+  return agoMs > 0 ? `${formatSpan(agoMs)} ago` : `in ${formatSpan(-agoMs)}`;
+}
+
+interface TimeProps {
+  at: string;
+  format?: 'relative' | 'clock' | 'full';
+}
+
+export function Time({ at, format = 'relative' }: TimeProps): ReactNode {
+  const atMs = Date.parse(at);
+  const full = FULL.format(atMs);
+  const fixed = format === 'clock' ? CLOCK.format(atMs) : full;
+  const text = useTimeText((nowMs) => (format === 'relative' ? relative(nowMs - atMs) : fixed));
+  return (
+    <time dateTime={at} title={full}>
+      {text}
+    </time>
+  );
+}

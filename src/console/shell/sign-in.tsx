@@ -1,0 +1,47 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { signIn } from '../api/session.js';
+import { Button } from '../components/button.js';
+import { Text } from '../components/text.js';
+import logo from './logo.svg';
+
+export function SignIn({ linkError }: { linkError: Error | null }): ReactNode {
+  const [token, setToken] = useState('');
+  const attempt = useMutation({ mutationFn: signIn, gcTime: 0 });
+  const error = attempt.isIdle ? linkError : attempt.error;
+  return (
+    <main className="sign-in">
+      <img src={logo} alt="" width={44} height={44} />
+      <h1>Sign in to Sallyport</h1>
+      <form
+        className="card card-body stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          attempt.mutate({ token: token.trim() });
+        }}
+      >
+        <label className="field">
+          Operator token
+          <input
+            type="password"
+            autoComplete="current-password"
+            required
+            // biome-ignore lint/a11y/noAutofocus: it is the page's only field.
+            autoFocus
+            value={token}
+            onChange={(event) => setToken(event.target.value)}
+          />
+        </label>
+        {error && (
+          <p className="notice" data-tone="denied" role="alert">
+            <Text>{error.message.replace(/^unauthorized: /, '')}</Text>
+          </p>
+        )}
+        <Button type="submit" variant="primary" disabled={attempt.isPending}>
+          Sign in
+        </Button>
+      </form>
+      <p className="muted">Or open the one-time link that the gate printed when it started.</p>
+    </main>
+  );
+}

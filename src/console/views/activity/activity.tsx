@@ -1,0 +1,6 @@
+import type { ReactNode } from 'react';
+import { Page } from '../../components/page.js';
+
+export function Activity(): ReactNode {
+  return <Page title="Activity" />;
+}
