@@ -11,6 +11,7 @@ const COMMANDS: CommandTable = {
   demo: async () => (await import('./commands/demo.js')).demoCommand(),
   validate: async () => (await import('./commands/validate.js')).validateCommand(),
   doctor: async () => (await import('./commands/doctor.js')).doctorCommand(),
+  console: async () => (await import('./commands/console.js')).consoleCommand(),
   reload: async () => (await import('./commands/reload.js')).reloadCommand(),
   pending: async () => (await import('./commands/pending.js')).pendingCommand(),
   approve: async () => (await import('./commands/approve.js')).approveCommand(),

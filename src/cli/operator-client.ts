@@ -4,6 +4,7 @@ import { SallyportError } from '../wire/errors.js';
 import type { GuardTiming } from '../wire/guard-timing.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
+import type { SignInCode } from '../wire/session.js';
 import { quoted, visible } from '../wire/visible.js';
 
 const TIMEOUT_MS = 30_000;
@@ -68,6 +69,10 @@ export function requestReload(access: OperatorAccess): Promise<ReloadReport> {
   return answerWith<ReloadReport>('needs_restart', access, 'operator/reload', {});
 }
 
+export function requestSignInCode(access: OperatorAccess): Promise<SignInCode> {
+  return answerWith<SignInCode>('code', access, 'operator/session/code', {});
+}
+
 export async function checkReady(url: string): Promise<void> {
   await answerWith('status', { url, token: 'none' }, 'readyz');
 }
@@ -99,6 +104,7 @@ async function request(
     const problem = `the gate at ${originOf(access)} does not take this token as an operator's`;
     throw new SallyportError('unauthorized', `${problem}\n  an agent's token can never list or approve`);
   }
+  if (status === 429) throw new SallyportError('unauthorized', visible(text.trim()));
   const reason = body?.get('reason');
   if (status === 400 || status === 413) {
     throw new SallyportError('bad_input', visible(typeof reason === 'string' ? reason : text.trim()));

@@ -9,6 +9,7 @@ import { settingsOf } from '../policy/settings.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
+import type { SignInCode } from '../wire/session.js';
 import { createReloader, describeReload, type Reload, type Setup } from './reloader.js';
 
 export interface GateOptions extends Setup {
@@ -22,6 +23,8 @@ export interface RunningGate {
   /** Resolves with the cause if the gate can no longer decide. */
   crashed: Promise<SallyportError>;
   reload: Reload;
+  /** Nothing, unless the gate has exactly one operator. */
+  issueSignInCode(): Promise<SignInCode | undefined>;
   /** Answers the requests under way, commits, and lets go of the port and the store. */
   close(): Promise<void>;
 }
@@ -73,7 +76,13 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
       `cannot listen on ${config.webhook.addr}: ${messageOf(error)}\n  ${help}`,
     );
   });
-  return { url: urlOf(server.server.address() as AddressInfo), crashed: engine.crashed, reload, close };
+  return {
+    url: urlOf(server.server.address() as AddressInfo),
+    crashed: engine.crashed,
+    reload,
+    issueSignInCode: server.issueSignInCode,
+    close,
+  };
 }
 
 /** Refuses a missing token or an unusable bot while nothing has been opened or changed yet. */

@@ -10,6 +10,7 @@ import { freeze, unfreeze } from './commands/freeze.js';
 import { grant, grants, ungrant } from './commands/grant.js';
 import { guardTimings } from './commands/guard-timings.js';
 import { hangUp } from './commands/hang-up.js';
+import { findPass, keepPass, takePass } from './commands/passes.js';
 import { pending } from './commands/pending.js';
 import { poll } from './commands/poll.js';
 import { probe } from './commands/probe.js';
@@ -35,11 +36,13 @@ export const COMMANDS = {
   contained,
   deny,
   endRun,
+  findPass,
   freeze,
   grant,
   grants,
   guardTimings,
   hangUp,
+  keepPass,
   pending,
   poll,
   probe,
@@ -55,6 +58,7 @@ export const COMMANDS = {
   sweep,
   unfreeze,
   ungrant,
+  takePass,
   tally,
   tools,
 };

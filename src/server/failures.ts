@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Answer } from '../wire/answer.js';
 import { type ErrorCode, messageOf, SallyportError } from '../wire/errors.js';
 import { quoted, visible } from '../wire/visible.js';
+import { TooManyFailures } from './throttle.js';
 
 const TEXT_STATUSES: Partial<Record<ErrorCode, number>> = {
   bad_input: 400,
@@ -30,6 +31,8 @@ export function sendFailure(
       logger.error({ route: request.routeOptions.url, status: 503, cause }, message);
       sendDenial(reply.header('retry-after', 1), 503, { reason: message, retryable: true });
     }
+  } else if (error instanceof TooManyFailures) {
+    sendText(reply.header('retry-after', error.retryAfterSeconds), 429, error.message);
   } else if (error.statusCode === 413) {
     sendText(reply, 413, `the body is larger than the limit of ${request.routeOptions.bodyLimit} bytes`);
   } else if (error.statusCode !== undefined && error.statusCode < 500) {

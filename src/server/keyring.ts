@@ -4,9 +4,14 @@ import { sha256 } from '../wire/hash.js';
 
 /** Who made a request. `token` is the key of their request signatures. */
 export type Identity =
-  | { role: 'agent'; token: string; caller?: string }
-  | { role: 'operator'; token: string; name: string }
-  | { role: 'run'; token: string };
+  { role: 'agent'; token: string; caller?: string } | Operator | { role: 'run'; token: string };
+export interface Operator {
+  role: 'operator';
+  token: string;
+  name: string;
+  /** Set when they came by the console's cookie. */
+  session?: string;
+}
 export type Role = Identity['role'];
 
 /** Who may use a route, by its kind of access. */
@@ -23,6 +28,10 @@ const WRONG_ROLE: Record<Role, string> = {
   run: "this route takes an agent's token or the run token, and an operator's is neither",
   operator: "this route takes an operator's token; an agent's token can never approve",
 };
+
+export function bearerIn(authorization = ''): string | undefined {
+  return BEARER.exec(authorization)?.[1];
+}
 
 /** The tokens in force. They are found by their hashes, so timing says nothing of how close a guess was. */
 export class Keyring {
@@ -45,14 +54,25 @@ export class Keyring {
   }
 
   authenticate(authorization: string | undefined, role: Role): Identity {
-    const token = BEARER.exec(authorization ?? '')?.[1];
+    const token = bearerIn(authorization);
     if (!token) throw new SallyportError('unauthorized', 'send the header `Authorization: Bearer <token>`');
-    const identity = this.identities.get(sha256(token));
-    if (!identity)
-      throw new SallyportError('unauthorized', 'the bearer token is not one that this gate knows');
+    return this.admit(token, role);
+  }
+
+  admit(token: string, role: Role): Identity {
+    const identity = this.find(token);
+    if (!identity) throw new SallyportError('unauthorized', 'the token is not one that this gate knows');
     if (!ADMITTED[role].some((admitted) => admitted === identity.role))
       throw new SallyportError('forbidden', WRONG_ROLE[role]);
     return identity;
+  }
+
+  find(token: string): Identity | undefined {
+    return this.identities.get(sha256(token));
+  }
+
+  operators(): Operator[] {
+    return [...this.identities.values()].filter((held) => held.role === 'operator');
   }
 
   /** Whether a token asks as this caller. The shared token asks as none. */

@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { SallyportError } from '../wire/errors.js';
 import { LIMITS } from '../wire/limits.js';
 import { ACTION_ID, RUN_ID } from '../wire/requests.js';
@@ -6,6 +6,7 @@ import { SIGNATURE_HEADER } from '../wire/signature.js';
 import { quoted } from '../wire/visible.js';
 import { compileEnvelope, parseBody } from './envelope.js';
 import type { Identity } from './keyring.js';
+import { identifyOperator } from './operator-access.js';
 import type { Route, Services } from './route.js';
 import { checkSignature } from './signatures.js';
 
@@ -22,35 +23,47 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
   const { method, path, access } = route;
   const isPost = method === 'POST';
   const readInput = route.input && compileEnvelope(route.input);
-  const identify = ({ headers }: FastifyRequest): Identity | undefined =>
-    access === 'public' ? undefined : services.keyring.authenticate(headers.authorization, access);
 
   server.route<Parts>({
     method,
     url: path,
     bodyLimit: route.maxBodyBytes?.(services.settings) ?? LIMITS.smallBodyBytes,
-    onRequest(request, _, done) {
-      request.setDecorator('identity', identify(request));
-      // Every body is JSON, whatever it claims to be: `curl -d` calls it a form.
-      request.raw.headers['content-type'] = undefined;
-      done();
-    },
+    onRequest: admission(route, services),
     async handler(request, reply) {
       const identity = request.getDecorator<Identity | undefined>('identity');
-      const { body = NO_BODY, params, query, socket } = request;
-      const signature = request.headers[SIGNATURE_HEADER];
+      const { body = NO_BODY, headers, params, query, socket } = request;
+      const signature = headers[SIGNATURE_HEADER];
       const needsSignature = access !== 'operator' && services.settings.requireSignature;
       if (isPost && identity && (needsSignature || signature !== undefined))
         await checkSignature(services, signature, identity.token, body);
 
       const input = readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {};
-      const response = await route.handle({ identity, id: idOf(params), input, socket }, services);
+      const response = await route.handle({ identity, id: idOf(params), input, headers, socket }, services);
+      if (response.headers) reply.headers(response.headers);
       if (!isPost) reply.header('cache-control', 'no-store');
       if (services.isDraining) reply.header('connection', 'close');
       reply.code(response.status).type('application/json; charset=utf-8');
       return response.body;
     },
   });
+}
+
+/** Only an operator may need a look in the store, so only their routes wait on a promise. */
+function admission({ access }: Route, services: Services): onRequestHookHandler {
+  if (access === 'operator')
+    return async (request) =>
+      admit(request, await identifyOperator(services, request.headers, request.method));
+  return (request, _, done) => {
+    const { authorization } = request.headers;
+    admit(request, access === 'public' ? undefined : services.keyring.authenticate(authorization, access));
+    done();
+  };
+}
+
+function admit(request: FastifyRequest, identity: Identity | undefined): void {
+  request.setDecorator('identity', identity);
+  // Every body is JSON, whatever it claims to be: `curl -d` calls it a form.
+  request.raw.headers['content-type'] = undefined;
 }
 
 function idOf({ id: actionId, run_id: runId }: Parts['Params']): string {

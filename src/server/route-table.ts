@@ -15,6 +15,7 @@ import { poll } from './routes/poll.js';
 import { reload } from './routes/reload.js';
 import { result } from './routes/result.js';
 import { endRun, runInput } from './routes/runs.js';
+import { issueSignInCode, showSession, signIn, signOut } from './routes/session.js';
 import { status } from './routes/status.js';
 import { tools } from './routes/tools.js';
 
@@ -45,6 +46,10 @@ export const ROUTES: Route[] = [
   endGrant,
   reload,
   machine,
+  showSession,
+  signIn,
+  signOut,
+  issueSignInCode,
   jwks,
   health,
   readiness,

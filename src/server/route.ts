@@ -1,11 +1,14 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { Engine } from '../machines/engine.js';
 import type { Reply } from '../machines/replies.js';
 import type { Settings } from '../policy/settings.js';
 import type { ReloadReport } from '../wire/operating.js';
+import type { Passes } from './console/passes.js';
 import type { GrantSigner } from './grant-signer.js';
 import type { Admitted, Identity, Keyring, Role } from './keyring.js';
+import type { Throttle } from './throttle.js';
 import type { Waiters } from './waiters.js';
 
 /** What one server's routes share. */
@@ -14,6 +17,8 @@ export interface Services {
   settings: Settings;
   clock: () => number;
   keyring: Keyring;
+  passes: Passes;
+  throttle: Throttle;
   grantSigner: GrantSigner;
   waiters: Waiters;
   routes: Route[];
@@ -31,11 +36,13 @@ export interface CheckedRequest<Who extends Access, Input> {
   /** The `:id` or `:run_id` in the path, decoded. */
   id: string;
   input: Input;
+  headers: IncomingHttpHeaders;
   socket: Socket;
 }
 
 export interface JsonResponse {
   status: number;
+  headers?: Record<string, string>;
   /** Plain data, or JSON text where numbers must stay exact. */
   body: object | string;
 }

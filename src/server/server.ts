@@ -9,6 +9,9 @@ import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
 import type { Credentials } from '../policy/credentials.js';
 import type { Settings } from '../policy/settings.js';
+import type { SignInCode } from '../wire/session.js';
+import { consolePages } from './console/pages.js';
+import { createPasses } from './console/passes.js';
 import { drainOnClose } from './drain.js';
 import { sendFailure, sendNoRoute } from './failures.js';
 import { createGrantSigner } from './grant-signer.js';
@@ -17,6 +20,7 @@ import { mount } from './mount.js';
 import { watchReadiness } from './readiness.js';
 import type { Services } from './route.js';
 import { ROUTES } from './route-table.js';
+import { createThrottle } from './throttle.js';
 import { Waiters } from './waiters.js';
 
 /** For a request to arrive in full. Nothing limits how long its answer may then take. */
@@ -27,6 +31,8 @@ declare module 'fastify' {
     /** Takes effect from the next request. */
     replaceCredentials(credentials: Credentials): void;
     requireSignature(isRequired: boolean): void;
+    /** For the gate's one operator. A receipt names who decided, so among several it picks none. */
+    issueSignInCode(): Promise<SignInCode | undefined>;
   }
 }
 
@@ -51,6 +57,8 @@ export function createServer(options: ServerOptions): FastifyInstance {
     settings,
     clock,
     keyring,
+    passes: createPasses(engine, keyring),
+    throttle: createThrottle(clock),
     grantSigner: createGrantSigner(keyring, options.grantSeed),
     waiters: new Waiters(engine, clock),
     routes: ROUTES,
@@ -79,6 +87,10 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.decorate('requireSignature', (requireSignature) => {
     services.settings = { ...settings, requireSignature };
   });
+  server.decorate('issueSignInCode', async () => {
+    const [operator, another] = keyring.operators();
+    return operator && !another ? services.passes.issueCode(operator) : undefined;
+  });
   server.decorateRequest('identity');
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
@@ -88,6 +100,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     request.is404 ? sendNoRoute(request, reply) : done(),
   );
   for (const route of ROUTES) mount(server, route, services);
+  server.register(consolePages);
   drainOnClose(server, services);
   return server;
 }

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { Command, Option } from 'commander';
 import type { Level } from 'pino';
 import { loadConfig } from '../../policy/load-config.js';
@@ -7,11 +6,14 @@ import { firstCall } from '../first-call.js';
 import { createLogger } from '../logger.js';
 import { configOption } from '../options.js';
 import { print } from '../print.js';
-import { runGate } from '../run-gate.js';
+import { type RunningGate, runGate } from '../run-gate.js';
+import { describeSignIn } from '../sign-in-link.js';
+import { nextStopSignal } from '../stop-signal.js';
 
 interface ServeOptions {
   config?: string;
   logLevel: Level | 'silent';
+  signInLink?: boolean;
 }
 
 export function serveCommand(): Command {
@@ -23,6 +25,8 @@ export function serveCommand(): Command {
         .choices(['info', 'warn', 'error', 'silent'])
         .default('info'),
     )
+    .option('--sign-in-link', 'print a one-time link to the console (default: only on a terminal)')
+    .option('--no-sign-in-link', 'print none, even on a terminal')
     .action(serve);
 }
 
@@ -36,8 +40,13 @@ async function serve(options: ServeOptions): Promise<void> {
   // A reload logs its own failure, and a failed start is reported below.
   process.on('SIGHUP', () => starting.then(({ reload }) => reload('signal')).catch(() => {}));
   const gate = await starting;
+  const invitation = await consoleInvitation(gate, options).catch(async (error: unknown) => {
+    await gate.close();
+    throw error;
+  });
   print(`Sallyport is listening on ${gate.url}, with the policy in ${visible(loaded.path)}\n`);
   print(`Ask it about a call:\n\n  ${visible(firstCall(gate.url, loaded))}\n`);
+  if (loaded.config.operators.length > 0) print(invitation);
 
   const cause = await Promise.race([stopSignal, gate.crashed]);
   logger.info('draining');
@@ -45,9 +54,9 @@ async function serve(options: ServeOptions): Promise<void> {
   if (cause instanceof Error) throw cause;
 }
 
-/** The handlers stay, because npm passes on a Ctrl-C that the terminal has sent already. */
-function nextStopSignal(): Promise<unknown> {
-  const signals = ['SIGTERM', 'SIGINT'] as const;
-  for (const signal of signals) process.on(signal, () => {});
-  return Promise.race(signals.map((signal) => once(process, signal)));
+/** The link is a secret, and output that is not a terminal is likely to be a log. */
+async function consoleInvitation(gate: RunningGate, { signInLink }: ServeOptions): Promise<string> {
+  const issued = (signInLink ?? process.stdout.isTTY) ? await gate.issueSignInCode() : undefined;
+  if (issued) return describeSignIn(gate.url, issued);
+  return `The console is at ${gate.url}/console. For a sign-in link:  sallyport console\n`;
 }

@@ -1,0 +1,52 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { SallyportError } from '../wire/errors.js';
+import { sessionIn } from './console/cookie.js';
+import { checkOrigin } from './console/origin.js';
+import { bearerIn, type Operator } from './keyring.js';
+import type { Services } from './route.js';
+
+/** No rate of guessing finds a random token this long, so wrong guesses need not lock its holder out. */
+const UNGUESSABLE_LENGTH = 32;
+
+/** The operator behind a request: by its bearer token if it has one, else by the console's cookie. */
+export async function identifyOperator(
+  services: Services,
+  headers: IncomingHttpHeaders,
+  method: string,
+): Promise<Operator> {
+  const token = bearerIn(headers.authorization);
+  if (token) return operatorWithToken(services, token);
+  const session = sessionIn(headers);
+  if (!session) throw new SallyportError('unauthorized', 'send the header `Authorization: Bearer <token>`');
+
+  checkOrigin(headers, method);
+  const operator = await services.passes.findSession(session);
+  if (!operator) throw new SallyportError('unauthorized', 'the session has ended; sign in again');
+  return { ...operator, session };
+}
+
+/** For an answer that outlasts its request: whether the token or the session that opened it still holds. */
+export async function isStillOperator({ keyring, passes }: Services, operator: Operator): Promise<boolean> {
+  const current = operator.session
+    ? await passes.findSession(operator.session)
+    : keyring.find(operator.token);
+  return current?.role === 'operator' && current.name === operator.name;
+}
+
+export function operatorWithToken({ keyring, throttle }: Services, token: string): Operator {
+  const isKnown = keyring.find(token) !== undefined;
+  if (!isKnown || token.length < UNGUESSABLE_LENGTH) throttle.check();
+  if (!isKnown) throttle.countFailure();
+  return keyring.admit(token, 'operator') as Operator;
+}
+
+export async function operatorWithCode({ passes, throttle }: Services, code: string): Promise<Operator> {
+  const operator = await passes.spendCode(code);
+  if (operator) return operator;
+  throttle.check();
+  throttle.countFailure();
+  throw new SallyportError(
+    'unauthorized',
+    'this link has been used or has expired; `sallyport console` prints a new one',
+  );
+}
