@@ -1,8 +1,11 @@
 import { Command } from 'commander';
 import { billingAgent, say } from '../demo/billing-agent.js';
+import { LIVE_POLICY } from '../demo/live-policy.js';
+import { playLive } from '../demo/live-traffic.js';
 import { type TemporaryGate, withTemporaryGate } from '../demo/temporary-gate.js';
 import { listPending, sendDecision } from '../operator-client.js';
 import { print } from '../print.js';
+import { nextStopSignal } from '../stop-signal.js';
 
 const POLICY = `tool_gate:
   tools:
@@ -14,7 +17,14 @@ const POLICY = `tool_gate:
 export function demoCommand(): Command {
   return new Command('demo')
     .description('watch a scripted billing agent meet a real gate')
-    .action(() => withTemporaryGate(POLICY, play));
+    .option('--console', 'keep several agents calling until Ctrl-C, and watch them in the browser')
+    .action(demo);
+}
+
+function demo(options: { console?: boolean }): Promise<void> {
+  if (!options.console) return withTemporaryGate(POLICY, play);
+  const stopped = nextStopSignal();
+  return withTemporaryGate(LIVE_POLICY, (gate) => playLive(gate, stopped));
 }
 
 async function play(gate: TemporaryGate): Promise<void> {

@@ -10,11 +10,13 @@ export interface TemporaryGate {
   url: string;
   agentToken: string;
   operatorToken: string;
+  /** A second operator's, so that receipts tell the script's decisions from the user's. */
+  reviewerToken: string;
 }
 
 const SERVICE_SECTIONS = `
 webhook: {addr: "127.0.0.1:0", secret_env: AGENT_TOKEN}
-operators: [{name: admin, token_env: OPERATOR_TOKEN}]`;
+operators: [{name: admin, token_env: OPERATOR_TOKEN}, {name: scripted-reviewer, token_env: REVIEWER_TOKEN}]`;
 
 /** Runs `use` against a real gate that reads none of the user's settings and leaves nothing behind. */
 export async function withTemporaryGate(
@@ -22,14 +24,17 @@ export async function withTemporaryGate(
   use: (gate: TemporaryGate) => Promise<void>,
 ): Promise<void> {
   const { config } = parseConfig(policy + SERVICE_SECTIONS);
-  const env = { AGENT_TOKEN: randomUUID(), OPERATOR_TOKEN: randomUUID() };
+  const env = { AGENT_TOKEN: randomUUID(), OPERATOR_TOKEN: randomUUID(), REVIEWER_TOKEN: randomUUID() };
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-demo-'));
   config.state.path = join(folder, 'state.db');
   try {
     const gate = await runGate({ config, env, logger: createLogger('error') });
-    await use({ url: gate.url, agentToken: env.AGENT_TOKEN, operatorToken: env.OPERATOR_TOKEN }).finally(
-      gate.close,
-    );
+    await use({
+      url: gate.url,
+      agentToken: env.AGENT_TOKEN,
+      operatorToken: env.OPERATOR_TOKEN,
+      reviewerToken: env.REVIEWER_TOKEN,
+    }).finally(gate.close);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
