@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useState } from 'react';
+import type { Update } from '../../wire/inspection/update.js';
 import { queryClient } from './query-client.js';
 import { readSession } from './session.js';
 
@@ -7,10 +8,6 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 5000;
 
 export type Connection = 'connecting' | 'live' | 'reconnecting' | 'paused';
-interface Update {
-  action_ids: string[];
-  transitions: { from: string; to: string; event: string; count: number }[];
-}
 
 const listeners = new Set<(update: Update) => void>();
 let stale = false;

@@ -23,7 +23,6 @@ export function Checks({ checks, decisive }: ChecksProps): ReactNode {
       {checks.map(({ name, result, detail }, index) => {
         const { Icon, tone, label } = RESULTS[result];
         return (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a name can repeat, and the order never changes.
           <li key={index} data-tone={tone} className={index === decisive ? 'checks-decisive' : undefined}>
             <Icon className="checks-icon" role="img" aria-label={label} />
             <div>

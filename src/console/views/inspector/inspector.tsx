@@ -1,6 +1,127 @@
-import type { ReactNode } from 'react';
+import './inspector.css';
+import { skipToken, useQuery } from '@tanstack/react-query';
+import { SearchX, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link, useParams } from 'wouter';
+import type { Counts } from '../../../wire/inspection/counts.js';
+import type { ActionHistory } from '../../../wire/inspection/history.js';
+import { ApiError, get } from '../../api/client.js';
+import { StateBadge } from '../../components/badge.js';
+import { Card } from '../../components/card.js';
 import { Page } from '../../components/page.js';
+import { Empty, Loaded } from '../../components/states.js';
+import { Text } from '../../components/text.js';
+import { ActionList, type Filter } from './action-list.js';
+import { Chart } from './chart.js';
+import { FindById } from './find-by-id.js';
+import type { Machine } from './layout.js';
+import { Queues } from './queues.js';
+import { StepDetail } from './step-detail.js';
+import { Stepper } from './stepper.js';
+import { Why } from './why.js';
 
 export function Inspector(): ReactNode {
-  return <Page title="Inspector" />;
+  const { id } = useParams<{ id?: string }>();
+  const [filter, setFilter] = useState<Filter>({ tool: '', agent: '' });
+  const machine = useQuery({
+    queryKey: ['machine'],
+    queryFn: () => get<Machine>('/operator/machine'),
+    staleTime: 'static',
+  });
+  const counts = useQuery({ queryKey: ['counts'], queryFn: () => get<Counts>('/operator/counts') });
+  const history = useQuery({ queryKey: ['history', id], queryFn: id ? () => readHistory(id) : skipToken });
+
+  const action = history.data?.action;
+  const steps = history.data?.steps;
+  const [position, moveTo] = usePosition(id, steps?.length ?? 0);
+  const step = steps?.[position];
+
+  return (
+    <Page
+      title="Inspector"
+      description="The machine that every action runs, and the path that each one took."
+      actions={<FindById />}
+    >
+      <div className="inspector" data-chosen={Boolean(id)}>
+        <Card
+          flush
+          className="inspector-chart"
+          title={
+            action ? (
+              <span className="row">
+                <Text mono>{action.tool}</Text>
+                <StateBadge state={action.state} />
+              </span>
+            ) : (
+              'Statechart'
+            )
+          }
+          actions={
+            id ? (
+              <Link href="/inspector" className="button button-ghost button-small">
+                <X size={14} aria-hidden />
+                Close
+              </Link>
+            ) : (
+              <span className="muted small">Choose a state to filter, or an action to trace</span>
+            )
+          }
+        >
+          <Loaded query={machine}>
+            {(definition) => (
+              <Chart
+                machine={definition}
+                counts={counts.data?.states}
+                path={steps?.slice(0, position + 1)}
+                filter={filter.state}
+                onFilter={(state) => setFilter({ ...filter, state })}
+              />
+            )}
+          </Loaded>
+          {steps && <Stepper steps={steps} position={position} onMove={moveTo} />}
+        </Card>
+        <ActionList filter={filter} onFilter={setFilter} chosenId={id} />
+        {id && (
+          <div className="inspector-detail">
+            <Loaded query={history}>
+              {(found) =>
+                found ? (
+                  <>
+                    <Why history={found} />
+                    {step && <StepDetail step={step} earlier={found.steps[position - 1]} />}
+                  </>
+                ) : (
+                  <Card>
+                    <Empty icon={SearchX} title="No action has this id">
+                      <Text mono>{id}</Text>
+                    </Empty>
+                  </Card>
+                )
+              }
+            </Loaded>
+          </div>
+        )}
+        <Queues counts={counts} />
+      </div>
+    </Page>
+  );
+}
+
+async function readHistory(id: string): Promise<ActionHistory | null> {
+  try {
+    return await get<ActionHistory>(`/operator/actions/${encodeURIComponent(id)}/history`);
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return null;
+    throw error;
+  }
+}
+
+/** The index of the step on show. On the last step it follows the action as more are committed. */
+function usePosition(id: string | undefined, length: number): [number, (position: number) => void] {
+  const [held, setHeld] = useState<{ id?: string; position: number }>();
+  const last = length - 1;
+  return [
+    held && held.id === id ? held.position : last,
+    (position) => setHeld(position < last ? { id, position: Math.max(position, 0) } : undefined),
+  ];
 }

@@ -1,0 +1,146 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { ChevronLeft, ChevronRight, ListFilter, Radio } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { ACTION_STATES, type ActionState } from '../../../wire/action.js';
+import type { ActionSummary, ActionList as Listing } from '../../../wire/inspection/actions.js';
+import { get } from '../../api/client.js';
+import { StateBadge } from '../../components/badge.js';
+import { Button } from '../../components/button.js';
+import { Card } from '../../components/card.js';
+import { Empty, Loaded } from '../../components/states.js';
+import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+
+const PAGE_SIZE = 30;
+
+export interface Filter {
+  state?: ActionState;
+  tool: string;
+  agent: string;
+}
+
+interface ActionListProps {
+  filter: Filter;
+  onFilter: (filter: Filter) => void;
+  chosenId?: string;
+}
+
+export function ActionList({ filter, onFilter, chosenId }: ActionListProps): ReactNode {
+  // The cursors that led to this page. They hold only for the filter under which they were given.
+  const [trail, setTrail] = useState({ filter, cursors: [] as string[] });
+  const cursors = trail.filter === filter ? trail.cursors : [];
+  const query = {
+    state: filter.state,
+    tool: filter.tool.trim(),
+    agent: filter.agent.trim(),
+    before: cursors.at(-1),
+  };
+  const listing = useQuery({
+    queryKey: ['actions', query],
+    queryFn: () => get<Listing>('/operator/actions', { ...query, limit: PAGE_SIZE }),
+    placeholderData: keepPreviousData,
+  });
+  const next = listing.isPlaceholderData ? undefined : listing.data?.next;
+
+  const pager = (
+    <>
+      <span className="muted small">Page {cursors.length + 1}</span>
+      <Button
+        size="small"
+        icon={ChevronLeft}
+        aria-label="Newer actions"
+        disabled={cursors.length === 0}
+        onClick={() => setTrail({ filter, cursors: cursors.slice(0, -1) })}
+      />
+      <Button
+        size="small"
+        icon={ChevronRight}
+        aria-label="Older actions"
+        disabled={!next}
+        onClick={() => next && setTrail({ filter, cursors: [...cursors, next] })}
+      />
+    </>
+  );
+
+  return (
+    <Card flush title="Actions" className="inspector-list" actions={pager}>
+      <Filters filter={filter} onFilter={onFilter} />
+      <Loaded query={listing}>
+        {({ actions }) =>
+          actions.length > 0 ? (
+            <ul key={query.before} aria-label="Actions">
+              {actions.map((action) => (
+                <Row key={action.action_id} action={action} chosen={action.action_id === chosenId} />
+              ))}
+            </ul>
+          ) : Object.values(query).some(Boolean) ? (
+            <Empty icon={ListFilter} title={next ? 'No match on this page' : 'No action matches'}>
+              {next ? 'Go on to older actions.' : 'A tool or an agent must be named in full.'}
+            </Empty>
+          ) : (
+            <Empty icon={Radio} title="No actions yet">
+              Each call that an agent asks for appears here as it happens.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Filters({ filter, onFilter }: Omit<ActionListProps, 'chosenId'>): ReactNode {
+  return (
+    <div className="inspector-filters">
+      <select
+        aria-label="State"
+        value={filter.state ?? ''}
+        onChange={({ target }) =>
+          onFilter({ ...filter, state: ACTION_STATES.find((state) => state === target.value) })
+        }
+      >
+        <option value="">Any state</option>
+        {ACTION_STATES.map((state) => (
+          <option key={state}>{state}</option>
+        ))}
+      </select>
+      <input
+        aria-label="Tool"
+        placeholder="Tool"
+        autoCapitalize="off"
+        value={filter.tool}
+        onChange={({ target }) => onFilter({ ...filter, tool: target.value })}
+      />
+      <input
+        aria-label="Agent"
+        placeholder="Agent"
+        autoCapitalize="off"
+        value={filter.agent}
+        onChange={({ target }) => onFilter({ ...filter, agent: target.value })}
+      />
+    </div>
+  );
+}
+
+function Row({ action, chosen }: { action: ActionSummary; chosen: boolean }): ReactNode {
+  return (
+    <li>
+      <Link
+        href={`/inspector/${encodeURIComponent(action.action_id)}`}
+        aria-current={chosen}
+        onClick={() => scrollTo({ top: 0 })}
+      >
+        <Text mono truncate>
+          {action.tool}
+        </Text>
+        <StateBadge state={action.state} />
+        <Text truncate className="muted small">
+          {action.agent || action.action_id}
+        </Text>
+        <span className="muted small">
+          <Time at={action.asked_at} />
+        </span>
+      </Link>
+    </li>
+  );
+}

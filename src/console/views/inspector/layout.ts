@@ -1,0 +1,107 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { ActionState } from '../../../wire/action.js';
+import { type Box, type Direction, routeThrough } from './route.js';
+
+export interface Transition {
+  event: string;
+  from: ActionState;
+  to: ActionState;
+  guard?: string;
+}
+
+interface State {
+  name: ActionState;
+  description?: string;
+  final: boolean;
+}
+
+/** The answer of `GET /operator/machine`. */
+export interface Machine {
+  initial: ActionState;
+  states: State[];
+  transitions: Transition[];
+}
+
+export interface PlacedState extends State {
+  box: Box;
+  /** Events that change only the context. They are drawn inside their state. */
+  inner: Transition[];
+}
+
+/** All the events that lead from one state to another share an arrow. */
+export interface PlacedEdge {
+  id: string;
+  to: ActionState;
+  transitions: Transition[];
+  label: Box;
+  line: string;
+  arrowhead: string;
+}
+
+export interface Drawing {
+  width: number;
+  height: number;
+  states: PlacedState[];
+  edges: PlacedEdge[];
+}
+
+/** In pixels. The type sizes in chart.css fit them. */
+const SIZES = {
+  LR: { stateWidth: 158, stateHeight: 84, innerHeight: 23, across: 18, along: 60, margin: 22 },
+  TB: { stateWidth: 106, stateHeight: 36, innerHeight: 36, across: 12, along: 56, margin: 10 },
+};
+const LABEL = { characterWidth: 6.7, padding: 18, eventHeight: 23, guardHeight: 13 };
+
+export function keyOf({ from, event, to }: Transition): string {
+  return `${from} ${event} ${to}`;
+}
+
+export function layOut({ states, transitions }: Machine, direction: Direction): Drawing {
+  const { stateWidth, stateHeight, innerHeight, across, along, margin } = SIZES[direction];
+  const innerOf = (name: string): Transition[] =>
+    transitions.filter(({ from, to }) => from === name && to === name);
+  const graph = new Graph().setGraph({
+    rankdir: direction,
+    nodesep: across,
+    edgesep: across,
+    ranksep: along,
+    marginx: margin,
+    marginy: 20,
+  });
+
+  for (const { name } of states)
+    graph.setNode(name, { width: stateWidth, height: stateHeight + innerOf(name).length * innerHeight });
+  const arrows = states.flatMap(({ name: from }) =>
+    states
+      .map(({ name: to }) => ({
+        from,
+        to,
+        shared: transitions.filter((t) => t.from === from && t.to === to),
+      }))
+      .filter(({ to, shared }) => to !== from && shared.length > 0),
+  );
+  for (const { from, to, shared } of arrows) graph.setEdge(from, to, { ...labelSize(shared), labelpos: 'c' });
+  layout(graph);
+
+  return {
+    width: graph.graph().width,
+    height: graph.graph().height,
+    states: states.map((state) => ({ ...state, box: graph.node(state.name), inner: innerOf(state.name) })),
+    edges: arrows.map(({ from, to, shared }) => {
+      const label: Box = graph.edge(from, to);
+      const route = routeThrough(graph.node(from), label, graph.node(to), direction);
+      return { id: `${from} ${to}`, to, transitions: shared, label, ...route };
+    }),
+  };
+}
+
+function labelSize(transitions: Transition[]): Pick<Box, 'width' | 'height'> {
+  const longest = Math.max(
+    ...transitions.flatMap(({ event, guard = '' }) => [event.length + 1, guard.length + 1]),
+  );
+  const guarded = transitions.filter(({ guard }) => guard).length;
+  return {
+    width: Math.ceil(longest * LABEL.characterWidth) + LABEL.padding,
+    height: transitions.length * LABEL.eventHeight + guarded * LABEL.guardHeight + 2,
+  };
+}

@@ -1,0 +1,58 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { ActionHistory } from '../../../wire/inspection/history.js';
+import { Card } from '../../components/card.js';
+import { Checks } from '../../components/checks.js';
+import { Text } from '../../components/text.js';
+
+export function Why({ history: { action, why } }: { history: ActionHistory }): ReactNode {
+  const facts = {
+    'Decided by': action.operator ?? action.decided_by,
+    Note: action.note,
+    Result: action.result?.verdict,
+    Outcome: action.outcome?.status,
+    Agent: action.agent,
+    Caller: action.caller,
+    Server: action.server,
+    Action: action.action_id,
+    Arguments: action.args_hash,
+    Policy: action.policy_hash,
+  };
+  const ofCaller = action.caller ? `?caller=${encodeURIComponent(action.caller)}` : '';
+  return (
+    <Card
+      title="Why"
+      className="inspector-why"
+      actions={action.state === 'pending' && <Link href="/inbox">Decide in the inbox</Link>}
+    >
+      <div className="stack">
+        {action.reason && <Text>{action.reason}</Text>}
+        <Checks checks={why.checks} decisive={why.decisive} />
+        <dl className="facts">
+          {Object.entries(facts)
+            .filter(([, value]) => value)
+            .map(([name, value]) => (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>
+                  <Text mono truncate={value === action.args_hash || value === action.policy_hash}>
+                    {value}
+                  </Text>
+                </dd>
+              </div>
+            ))}
+          {action.run_id && (
+            <div>
+              <dt>Run</dt>
+              <dd>
+                <Link href={`/runs/${encodeURIComponent(action.run_id)}${ofCaller}`}>
+                  <Text mono>{action.run_id}</Text>
+                </Link>
+              </dd>
+            </div>
+          )}
+        </dl>
+      </div>
+    </Card>
+  );
+}
