@@ -1,0 +1,113 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: the arguments of one approval never change.
+import { memo, type ReactNode, useMemo, useState } from 'react';
+import type { Json } from '../../../wire/json.js';
+import { writeJson } from '../../../wire/write-json.js';
+import { Badge } from '../../components/badge.js';
+import { Text } from '../../components/text.js';
+import { LongText, More } from './long-text.js';
+import { firstOf, type Label, type Member, membersOf, type Row, rowsOf } from './rows.js';
+
+const FIRST_COUNT = 60;
+const MORE_COUNT = 1000;
+const DEEPEST_INDENT = 8;
+const INDENT_PX = 14;
+const SIGNS = { added: '+', removed: '−', kept: '', heading: '' };
+
+interface ArgumentsProps {
+  args: Json;
+  /** The names of the arguments that hold a value without an origin. */
+  doubted: string[];
+}
+
+export function Arguments({ args: given, doubted }: ArgumentsProps): ReactNode {
+  // Each refetch parses an equal copy. Keeping the first spares laying it out again.
+  const [args] = useState(given);
+  const [isRaw, setRaw] = useState(false);
+  const [count, setCount] = useState(FIRST_COUNT);
+  const members = useMemo(() => (args instanceof Map ? [...membersOf(args)] : []), [args]);
+  const raw = useMemo(() => (isRaw ? writeJson(args) : undefined), [args, isRaw]);
+  return (
+    <section className="approval-section">
+      <header>
+        <h3>Arguments</h3>
+        <fieldset className="segmented" aria-label="Show the arguments as">
+          <button type="button" aria-pressed={!isRaw} onClick={() => setRaw(false)}>
+            Fields
+          </button>
+          <button type="button" aria-pressed={isRaw} onClick={() => setRaw(true)}>
+            JSON
+          </button>
+        </fieldset>
+      </header>
+      {raw === undefined ? (
+        <div className="args">
+          {members.length === 0 && <p className="args-row muted">No arguments</p>}
+          {members.slice(0, count).map((member, index) => (
+            <Argument key={index} member={member} isDoubted={doubted.includes(String(member.label))} />
+          ))}
+          {members.length > count && (
+            <More onClick={() => setCount(count + MORE_COUNT)}>
+              Show more: {members.length - count} arguments left
+            </More>
+          )}
+        </div>
+      ) : (
+        <div className="code-block">
+          <LongText text={raw} />
+        </div>
+      )}
+    </section>
+  );
+}
+
+/** Each argument folds by itself, so that a long body cannot push the recipient out of the list. */
+const Argument = memo(({ member, isDoubted }: { member: Member; isDoubted: boolean }): ReactNode => {
+  const [count, setCount] = useState(FIRST_COUNT);
+  const { shown, hasMore } = firstOf(rowsOf(member), count);
+  return (
+    <div className="args-member">
+      {shown.map((row, index) => (
+        <ArgumentRow key={index} row={row} isDoubted={isDoubted && index === 0} />
+      ))}
+      {hasMore && <More onClick={() => setCount(count + MORE_COUNT)}>Show more lines</More>}
+    </div>
+  );
+});
+
+function ArgumentRow({ row, isDoubted }: { row: Row; isDoubted: boolean }): ReactNode {
+  if ('line' in row) {
+    const { kind, text } = row.line;
+    return (
+      <div className="args-line mono" data-kind={kind}>
+        <span className="args-sign">{SIGNS[kind]}</span>
+        <div>
+          <LongText text={text} />
+        </div>
+      </div>
+    );
+  }
+  return (
+    <div className="args-row">
+      <div className="muted" style={{ paddingLeft: Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX }}>
+        <LabelText label={row.label} />
+      </div>
+      <div>
+        {'summary' in row ? <span className="muted small">{row.summary}</span> : <Value value={row.value} />}
+        {isDoubted && <Badge tone="pending">no trusted origin</Badge>}
+      </div>
+    </div>
+  );
+}
+
+function LabelText({ label }: { label: Label }): ReactNode {
+  if (typeof label === 'string') return <LongText text={label} />;
+  return <Text mono>{typeof label === 'number' ? `[${label}]` : label.join(' → ')}</Text>;
+}
+
+function Value({ value }: { value: Json }): ReactNode {
+  return typeof value === 'string' ? (
+    <LongText text={value} className="args-string" />
+  ) : (
+    <LongText text={writeJson(value)} className="args-literal" />
+  );
+}
