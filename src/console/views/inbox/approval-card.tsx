@@ -98,7 +98,9 @@ function Heading({ approval }: { approval: Approval }): ReactNode {
       <div>
         <div className="row">
           <h2>
-            <Text mono>{tool}</Text>
+            <Text mono className="approval-tool">
+              {tool}
+            </Text>
           </h2>
           {risk === 'high' && <Badge tone="denied">high risk</Badge>}
           <Countdown until={expires_at} />
