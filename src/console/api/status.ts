@@ -1,10 +1,12 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { FreezeState } from '../../wire/operating.js';
+import type { FreezeState, StandingGrant } from '../../wire/operating.js';
 import { get } from './client.js';
 
-interface Status {
+export interface Status {
   freeze: FreezeState;
   pending: number;
+  grants: StandingGrant[];
+  caps: { tool: string; rule: string; used: string; limit: string }[];
 }
 
 export function useStatus(): UseQueryResult<Status> {

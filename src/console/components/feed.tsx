@@ -1,0 +1,100 @@
+import { ChevronLeft, ChevronRight, Pause, Play } from 'lucide-react';
+import { type ReactNode, useState, useSyncExternalStore } from 'react';
+import { setParameters, useParameters, useTrail } from '../api/address.js';
+import { Badge } from './badge.js';
+import { Button } from './button.js';
+import { Card } from './card.js';
+import './feed.css';
+
+interface FeedProps<Row> {
+  title: string;
+  /** The page as the gate has it now, newest first, and the cursor of the page after it. */
+  rows: Row[];
+  next: string | undefined;
+  keyOf: (row: Row) => string;
+  /** Holds the rows for a reason of the view's own, such as an open dialog. */
+  isHeld?: boolean;
+  children: (rows: Row[]) => ReactNode;
+}
+
+/**
+ * One live page of a list, whose cursor is the address's `before`. While somebody points at it, has the
+ * keyboard in it or has scrolled, rows change in place but none comes, goes or moves. Give it a `key` that
+ * changes with its query.
+ */
+export function Feed<Row>({ title, rows, next, keyOf, isHeld, children }: FeedProps<Row>): ReactNode {
+  const [isPaused, setPaused] = useState(false);
+  const [isPointedAt, setPointedAt] = useState(false);
+  const [hasFocus, setFocus] = useState(false);
+  const isScrolled = useSyncExternalStore(onScroll, () => window.scrollY > 0);
+  const [shown, setShown] = useState({ rows, next });
+
+  const isRead = isHeld || isPaused || isPointedAt || hasFocus || isScrolled;
+  const isBehind = shown.rows !== rows || shown.next !== next;
+  if (isBehind && (!isRead || shown.rows.length === 0)) setShown({ rows, next });
+
+  const fresh = new Map(rows.map((row) => [keyOf(row), row]));
+  const shownKeys = new Set(shown.rows.map(keyOf));
+  const unseen = rows.filter((row) => !shownKeys.has(keyOf(row))).length;
+  const actions = (
+    <>
+      {unseen > 0 && (
+        <Button size="small" variant="ghost" onClick={() => setShown({ rows, next })}>
+          <Badge tone="accent">{`Show ${unseen}${unseen === rows.length && next ? '+' : ''} new`}</Badge>
+        </Button>
+      )}
+      <Button size="small" icon={isPaused ? Play : Pause} onClick={() => setPaused(!isPaused)}>
+        {isPaused ? 'Resume' : 'Pause'}
+      </Button>
+    </>
+  );
+  return (
+    <Card title={title} actions={rows.length > 0 && actions} flush>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notices a reader, and does nothing for one. */}
+      <div
+        onPointerEnter={() => setPointedAt(true)}
+        onPointerLeave={() => setPointedAt(false)}
+        onFocus={({ target }) => setFocus(target.matches(':focus-visible'))}
+        onBlur={() => setFocus(false)}
+      >
+        {children(shown.rows.map((row) => fresh.get(keyOf(row)) ?? row))}
+        <Pager next={shown.next} />
+      </div>
+    </Card>
+  );
+}
+
+function onScroll(listener: () => void): () => void {
+  window.addEventListener('scroll', listener);
+  return () => window.removeEventListener('scroll', listener);
+}
+
+function Pager({ next }: { next: string | undefined }): ReactNode {
+  const before = useParameters().get('before') ?? '';
+  const trail = useTrail();
+  if (!before && !next) return null;
+
+  function turnTo(cursor: string | undefined, newer: string[]): void {
+    setParameters({ before: cursor }, { state: { trail: newer } });
+    window.scrollTo(0, 0);
+  }
+  return (
+    <nav className="pager" aria-label="Pages">
+      <Button size="small" variant="ghost" disabled={!before} onClick={() => turnTo(undefined, [])}>
+        Newest
+      </Button>
+      <Button
+        size="small"
+        icon={ChevronLeft}
+        disabled={trail.length === 0}
+        onClick={() => turnTo(trail.at(-1), trail.slice(0, -1))}
+      >
+        Newer
+      </Button>
+      <Button size="small" disabled={!next} onClick={() => turnTo(next, [...trail, before])}>
+        Older
+        <ChevronRight size={15} aria-hidden />
+      </Button>
+    </nav>
+  );
+}

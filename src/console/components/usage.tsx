@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { ACTION_STATES } from '../../wire/action.js';
+import type { StateCounts } from '../../wire/inspection/counts.js';
+import { Meter } from './meter.js';
+import { Text } from './text.js';
+import './usage.css';
+
+export function totalOf(counts: StateCounts): number {
+  return ACTION_STATES.reduce((total, state) => total + counts[state], 0);
+}
+
+/** The order in which states are stacked: settled first, so that a change disturbs the least. */
+export const STACKED_STATES = ['consumed', 'allowed', 'denied', 'expired', 'pending'] as const;
+
+/** Actions by state, as one bar. It is full at `scale` actions. */
+export function StateBar({ counts, scale }: { counts: StateCounts; scale?: number }): ReactNode {
+  const present = STACKED_STATES.filter((state) => counts[state] > 0);
+  const label = present.map((state) => `${counts[state]} ${state}`).join(', ');
+  const width = scale ? `${(100 * totalOf(counts)) / scale}%` : undefined;
+  return (
+    <div className="state-bar" role="img" aria-label={label || 'no calls'} title={label} style={{ width }}>
+      {present.map((state) => (
+        <span key={state} data-tone={state} style={{ flexGrow: counts[state] }} />
+      ))}
+    </div>
+  );
+}
+
+interface UsageProps {
+  tool?: string;
+  rule: string;
+  /** Exact decimals. Only the bar rounds them. */
+  used: string;
+  limit: string;
+}
+
+/** How much of a cap or a budget is spent. */
+export function Usage({ tool, rule, used, limit }: UsageProps): ReactNode {
+  return (
+    <li className="usage">
+      <span>
+        {tool && <Text mono>{`${tool} `}</Text>}
+        <Text mono className={tool && 'muted'}>
+          {rule}
+        </Text>
+      </span>
+      <span className="usage-amount">
+        <strong>{grouped(used)}</strong> <span className="muted">of {grouped(limit)}</span>
+      </span>
+      <Meter value={Number(used)} max={Number(limit)} label={`${tool ?? ''} ${rule}`} />
+    </li>
+  );
+}
+
+function grouped(decimal: string): string {
+  return decimal.replace(/\d+/, (whole) => BigInt(whole).toLocaleString('en-US'));
+}

@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react';
+import { Badge, type Tone } from '../../components/badge.js';
+
+/** What a receipt can record, in the colour of the state that it leads to. */
+export const DECISION_TONES: Record<string, Tone> = {
+  policy_approve: 'allowed',
+  prompt: 'pending',
+  approve: 'allowed',
+  deny: 'denied',
+  consume: 'consumed',
+  outcome: 'consumed',
+  result: 'consumed',
+  withdraw: 'expired',
+  revoke: 'denied',
+  expire: 'expired',
+  interrupted: 'expired',
+  freeze: 'accent',
+  unfreeze: 'accent',
+  grant: 'accent',
+  ungrant: 'accent',
+  contain: 'accent',
+  release: 'accent',
+  reload: 'accent',
+};
+
+export function DecisionBadge({ decision }: { decision: string }): ReactNode {
+  return <Badge tone={DECISION_TONES[decision]}>{decision}</Badge>;
+}

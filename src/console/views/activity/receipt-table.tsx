@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
+import { actionPath } from '../../api/address.js';
+import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+import { DecisionBadge } from './decision-badge.js';
+
+interface ReceiptTableProps {
+  receipts: ShownReceipt[];
+  onOpen: (receipt: ShownReceipt) => void;
+}
+
+export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode {
+  return (
+    <table className="table feed-table">
+      <thead>
+        <tr>
+          <th className="receipt-time">When</th>
+          <th className="receipt-decision">Decision</th>
+          <th className="receipt-tool">Tool</th>
+          <th className="receipt-agent feed-wide">Agent</th>
+          <th className="feed-medium">Reason</th>
+          <th className="receipt-action feed-wide">Action</th>
+        </tr>
+      </thead>
+      <tbody>
+        {receipts.map((receipt) => (
+          <tr key={receipt.hash}>
+            <td className="muted">
+              <Time at={receipt.decided_at} />
+            </td>
+            <td>
+              <button type="button" className="feed-opener" onClick={() => onOpen(receipt)}>
+                <DecisionBadge decision={receipt.decision} />
+                <span className="sr-only"> receipt {receipt.sequence}</span>
+              </button>
+            </td>
+            <td>
+              <Text mono truncate>
+                {receipt.tool ?? '—'}
+              </Text>
+            </td>
+            <td className="feed-wide">
+              <Text truncate>{receipt.agent || '—'}</Text>
+            </td>
+            <td className="feed-medium muted">
+              <Text truncate>{receipt.reason}</Text>
+            </td>
+            <td className="feed-wide">
+              {receipt.action_id && (
+                <Link href={actionPath(receipt.action_id)}>
+                  <Text mono truncate>
+                    {receipt.action_id}
+                  </Text>
+                </Link>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

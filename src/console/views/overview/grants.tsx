@@ -1,0 +1,112 @@
+import { useQuery } from '@tanstack/react-query';
+import { Plus } from 'lucide-react';
+import { type ReactNode, useId, useState } from 'react';
+import type { RuleList } from '../../../wire/inspection/playground.js';
+import { LIMITS } from '../../../wire/limits.js';
+import type { StandingGrant } from '../../../wire/operating.js';
+import { get } from '../../api/client.js';
+import { useNow } from '../../api/clock.js';
+import { Button } from '../../components/button.js';
+import { Card } from '../../components/card.js';
+import { OrderDialog } from '../../components/order-dialog.js';
+import { Empty } from '../../components/states.js';
+import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+
+export function Grants({ grants }: { grants: StandingGrant[] }): ReactNode {
+  const [isIssuing, setIssuing] = useState(false);
+  const [ending, setEnding] = useState<StandingGrant>();
+  const nowMs = useNow();
+  const live = grants.filter((grant) => Date.parse(grant.expires_at) > nowMs);
+  const issue = (
+    <Button size="small" icon={Plus} onClick={() => setIssuing(true)}>
+      New grant
+    </Button>
+  );
+  return (
+    <Card title="Standing grants" actions={issue} flush>
+      {live.length === 0 && (
+        <Empty title="No standing grants">A grant approves a bounded number of calls ahead.</Empty>
+      )}
+      <ul className="orders">
+        {live.map((grant) => (
+          <li key={grant.id}>
+            <GrantSummary grant={grant} />
+            <Button size="small" onClick={() => setEnding(grant)}>
+              End
+            </Button>
+          </li>
+        ))}
+      </ul>
+      {isIssuing && <IssueDialog onClose={() => setIssuing(false)} />}
+      {ending && (
+        <OrderDialog
+          title="End this grant?"
+          verb="End the grant"
+          done="The grant has ended"
+          isDangerous
+          path={`/operator/grants/${ending.id}/end`}
+          onClose={() => setEnding(undefined)}
+        >
+          <GrantSummary grant={ending} />
+          <p className="muted">The calls that it covered will need approval again.</p>
+        </OrderDialog>
+      )}
+    </Card>
+  );
+}
+
+function GrantSummary({ grant }: { grant: StandingGrant }): ReactNode {
+  const { tool, agent, uses, used, operator, expires_at } = grant;
+  return (
+    <div>
+      <Text mono>{tool}</Text> <span className="muted">for</span>{' '}
+      {agent ? <Text mono>{agent}</Text> : 'every agent'}
+      <p className="muted small">
+        {uses - used} of {uses} calls left · ends <Time at={expires_at} /> · by <Text>{operator}</Text>
+      </p>
+    </div>
+  );
+}
+
+function IssueDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const rules = useQuery({ queryKey: ['tools'], queryFn: () => get<RuleList>('/operator/tools') });
+  const listId = useId();
+  return (
+    <OrderDialog
+      title="New standing grant"
+      verb="Grant"
+      done="Granted"
+      path="/operator/grants"
+      bodyOf={(fields) => ({ ...fields, uses: Number(fields.uses) })}
+      onClose={onClose}
+    >
+      <p className="muted">
+        The tool’s rule needs <code>allow_grants: true</code>. A mismatch or a cap still reaches a person.
+      </p>
+      <label className="field">
+        Tool
+        <input name="tool" required list={listId} autoComplete="off" autoCapitalize="none" />
+      </label>
+      <datalist id={listId}>
+        {rules.data?.tools.map(({ name, match }) => (
+          <option key={name ?? match} value={name ?? match} />
+        ))}
+      </datalist>
+      <div className="grant-bounds">
+        <label className="field">
+          Duration
+          <input name="duration" required defaultValue="1h" placeholder="1m to 24h" />
+        </label>
+        <label className="field">
+          Calls
+          <input name="uses" type="number" required min={1} max={LIMITS.grantUses} defaultValue={20} />
+        </label>
+      </div>
+      <label className="field">
+        Agent
+        <input name="agent" placeholder="Every agent" autoCapitalize="none" />
+      </label>
+    </OrderDialog>
+  );
+}

@@ -1,0 +1,143 @@
+import { useQuery } from '@tanstack/react-query';
+import { ArrowLeft, ShieldBan, ShieldCheck } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import type { RunDetail, RunSummary } from '../../../wire/inspection/runs.js';
+import type { ContainmentState } from '../../../wire/operating.js';
+import { runPath, useParameters } from '../../api/address.js';
+import { get } from '../../api/client.js';
+import { Button } from '../../components/button.js';
+import { Card } from '../../components/card.js';
+import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
+import { Feed } from '../../components/feed.js';
+import { Page } from '../../components/page.js';
+import { Loaded } from '../../components/states.js';
+import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+import { STACKED_STATES, StateBar, Usage } from '../../components/usage.js';
+import { RunStatus } from './run-status.js';
+import { Timeline } from './timeline.js';
+
+const PAGE_SIZE = 50;
+
+/** `segment` is the run's id as it stands in a URL. */
+export function RunPage({ segment }: { segment: string }): ReactNode {
+  const { caller = '', before = '' } = Object.fromEntries(useParameters());
+  const query = useQuery({
+    queryKey: ['run', segment, caller, before],
+    queryFn: () => get<RunDetail>(`/operator/runs/${segment}`, { caller, before, limit: PAGE_SIZE }),
+  });
+  const actions = (
+    <>
+      <Link href="/runs" className="button">
+        <ArrowLeft size={15} aria-hidden />
+        All runs
+      </Link>
+      {query.data && <ContainButton run={query.data.run} />}
+    </>
+  );
+  return (
+    <Page title="Run" description={<Text mono>{query.data?.run.run_id}</Text>} actions={actions}>
+      <Loaded query={query}>
+        {({ run, budgets, calls, next }) => (
+          <div className="run">
+            <div className="stack run-side">
+              <Summary run={run} />
+              <Budgets budgets={budgets} />
+            </div>
+            <Feed key={before} title="Timeline" rows={calls} next={next} keyOf={(call) => call.action_id}>
+              {(rows) => <Timeline calls={rows} />}
+            </Feed>
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function ContainButton({ run }: { run: RunSummary }): ReactNode {
+  const [order, setOrder] = useState<'contain' | 'release'>();
+  const { data } = useQuery({
+    queryKey: ['contained'],
+    queryFn: () => get<{ contained: ContainmentState[] }>('/operator/contained'),
+  });
+  // A run that is held through its parent or its agent cannot be released by its own id.
+  const isHeld = data?.contained.some(({ kind, id }) => kind === 'run' && id === run.run_id);
+  const dialog = { target: { kind: 'run', id: run.run_id }, onClose: () => setOrder(undefined) } as const;
+  return (
+    <>
+      <Button
+        variant={isHeld ? 'default' : 'danger'}
+        icon={isHeld ? ShieldCheck : ShieldBan}
+        onClick={() => setOrder(isHeld ? 'release' : 'contain')}
+      >
+        {isHeld ? 'Release run' : 'Contain run'}
+      </Button>
+      {order === 'contain' && <ContainDialog {...dialog} />}
+      {order === 'release' && <ReleaseDialog {...dialog} />}
+    </>
+  );
+}
+
+function Summary({ run }: { run: RunSummary }): ReactNode {
+  return (
+    <Card title="Summary" actions={<RunStatus status={run.status} />}>
+      <div className="stack">
+        <dl className="facts">
+          <dt>Agent</dt>
+          <dd>
+            <Text>{run.agent || 'Not named'}</Text>
+          </dd>
+          <dt>Caller</dt>
+          <dd>
+            <Text>{run.caller ?? 'The shared token'}</Text>
+          </dd>
+          {run.parent_run_id && (
+            <>
+              <dt>Parent</dt>
+              <dd>
+                <Link href={runPath(run.parent_run_id, run.caller)}>
+                  <Text mono>{run.parent_run_id}</Text>
+                </Link>
+              </dd>
+            </>
+          )}
+          <dt>Started</dt>
+          <dd>
+            <Time at={run.started_at} />
+          </dd>
+          <dt>Last call</dt>
+          <dd>
+            <Time at={run.active_at} />
+          </dd>
+        </dl>
+        <StateBar counts={run.states} />
+        <ul className="row small">
+          {STACKED_STATES.filter((state) => run.states[state] > 0).map((state) => (
+            <li key={state} data-tone={state}>
+              <span className="dot" /> {run.states[state].toLocaleString()} {state}
+            </li>
+          ))}
+        </ul>
+      </div>
+    </Card>
+  );
+}
+
+function Budgets({ budgets }: Pick<RunDetail, 'budgets'>): ReactNode {
+  return (
+    <Card title="Budgets">
+      {budgets.length === 0 ? (
+        <p className="muted">
+          None applies. A <code>run_budget</code> guard bounds a run and those below it.
+        </p>
+      ) : (
+        <ul className="stack">
+          {budgets.map((budget) => (
+            <Usage key={budget.rule} {...budget} />
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}
