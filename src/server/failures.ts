@@ -50,6 +50,10 @@ export function sendNoRoute({ server, method, url }: FastifyRequest, reply: Fast
   else sendText(reply.header('allow', allowed.join(', ')), 405, `use ${allowed.join(' or ')}, not ${method}`);
 }
 
+export function sendNoFile({ url }: FastifyRequest, reply: FastifyReply): void {
+  sendText(reply, 404, `the console has no file for ${quoted(url)}`);
+}
+
 function sendText(reply: FastifyReply, status: number, text: string): void {
   reply.code(status).type('text/plain; charset=utf-8').header('x-content-type-options', 'nosniff');
   reply.send(`${text}\n`);

@@ -13,7 +13,7 @@ import type { SignInCode } from '../wire/session.js';
 import { consolePages } from './console/pages.js';
 import { createPasses } from './console/passes.js';
 import { drainOnClose } from './drain.js';
-import { sendFailure, sendNoRoute } from './failures.js';
+import { sendFailure, sendNoFile, sendNoRoute } from './failures.js';
 import { createGrantSigner } from './grant-signer.js';
 import { Keyring } from './keyring.js';
 import { mount } from './mount.js';
@@ -99,6 +99,8 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.addHook('onRequest', (request, reply, done) =>
     request.is404 ? sendNoRoute(request, reply) : done(),
   );
+  // Reached only when a file of the console is missing.
+  server.setNotFoundHandler(sendNoFile);
   for (const route of ROUTES) mount(server, route, services);
   server.register(consolePages);
   drainOnClose(server, services);

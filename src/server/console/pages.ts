@@ -3,7 +3,6 @@ import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 
 const BUILT_CONSOLE = fileURLToPath(new URL('../../../dist/console', import.meta.url));
-const ICON = /^[\w-]+\.(svg|png|ico)$/;
 
 const HEADERS = {
   'content-security-policy': [
@@ -34,6 +33,5 @@ function send(reply: FastifyReply, path: string): FastifyReply {
   // The name of an asset holds the hash of its content.
   if (path.startsWith('assets/')) return reply.sendFile(path, { maxAge: '1y', immutable: true });
   // Any other path is a view, which the app finds by itself.
-  const file = ICON.test(path) ? path : 'index.html';
-  return reply.header('cache-control', 'no-cache').sendFile(file, { cacheControl: false });
+  return reply.header('cache-control', 'no-store').sendFile('index.html', { cacheControl: false });
 }

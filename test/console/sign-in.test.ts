@@ -1,0 +1,77 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { describeInBrowser, openConsole, openPage, signInLink } from '../harness/browser.js';
+import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
+
+const POLICY = { tools: '- name: read' };
+const signOutButton = (page) => page.getByRole('button', { name: 'Sign out' });
+const tokenField = (page) => page.getByLabel('Operator token');
+
+async function submit(page, token) {
+  await tokenField(page).fill(token);
+  await tokenField(page).press('Enter');
+}
+
+describeInBrowser('signing in', () => {
+  test("only an operator's token signs in, at the view that was asked for, and the page keeps no secret", async () => {
+    const gate = await startGate(POLICY);
+    const page = await openPage();
+    const alert = () => page.getByRole('alert').textContent();
+    await page.goto(`${gate.url}/console/inbox`);
+
+    await submit(page, 'a guess');
+    await expect.poll(alert).toContain('not one that this gate knows');
+    await submit(page, AGENT_TOKEN);
+    await expect.poll(alert).toContain("an agent's token can never approve");
+    expect(await page.context().cookies()).toEqual([]);
+
+    await submit(page, OPERATOR_TOKEN);
+    await signOutButton(page).waitFor();
+    await page.reload();
+    expect(await page.locator('nav [aria-current=page]').textContent()).toContain('Inbox');
+    expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }]);
+    expect(JSON.stringify(await page.context().storageState())).not.toContain(OPERATOR_TOKEN);
+  });
+
+  test('a link works once, and leaves the address bar', async () => {
+    const link = await signInLink(await startGate(POLICY));
+    const [first, second] = [await openPage(), await openPage()];
+
+    await first.goto(link);
+    await signOutButton(first).waitFor();
+    expect(first.url()).not.toContain('code');
+
+    await second.goto(link);
+    expect(await second.getByRole('alert').textContent()).toContain('has been used');
+    expect(await second.context().cookies()).toEqual([]);
+  });
+
+  test('signing out of one gate leaves the gate on the next port signed in', async () => {
+    const [gate, neighbour] = [await startGate(POLICY), await startGate(POLICY)];
+    const page = await openConsole(gate);
+    await page.goto(await signInLink(neighbour));
+    await signOutButton(page).click();
+    await tokenField(page).waitFor();
+    await page.reload();
+    await tokenField(page).waitFor();
+
+    await page.goto(`${gate.url}/console`);
+    await signOutButton(page).waitFor();
+    expect(await page.context().cookies()).toHaveLength(1);
+  });
+
+  test('a form on another port cannot act for a signed-in operator', async () => {
+    const gate = await startGate(POLICY);
+    const form = `<form method="post" action="${gate.url}/operator/freeze"><button>Go</button></form>`;
+    const site = createServer((_, response) => response.setHeader('content-type', 'text/html').end(form));
+    await once(site.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void site.close());
+
+    const page = await openConsole(gate);
+    await page.goto(`http://127.0.0.1:${site.address().port}`);
+    await page.getByRole('button').click();
+    await page.getByText("did not come from the console's own origin").waitFor();
+    expect((await gate.request('/operator/status')).json.freeze).toEqual({ frozen: false });
+  });
+});
