@@ -22,6 +22,7 @@ export const ADMITTED: { [Access in Role]: Admitted<Access>[] } = {
 };
 export type Admitted<Access> = Access extends 'run' ? 'agent' | 'run' : Access;
 
+export const NO_TOKEN = 'send the header `Authorization: Bearer <token>`';
 const BEARER = /^Bearer +(.+)$/i;
 const WRONG_ROLE: Record<Role, string> = {
   agent: "this route takes an agent's token, and an operator's or the run token is not one",
@@ -55,7 +56,7 @@ export class Keyring {
 
   authenticate(authorization: string | undefined, role: Role): Identity {
     const token = bearerIn(authorization);
-    if (!token) throw new SallyportError('unauthorized', 'send the header `Authorization: Bearer <token>`');
+    if (!token) throw new SallyportError('unauthorized', NO_TOKEN);
     return this.admit(token, role);
   }
 

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { SallyportError } from '../wire/errors.js';
 import { sessionIn } from './console/cookie.js';
 import { checkOrigin } from './console/origin.js';
-import { bearerIn, type Operator } from './keyring.js';
+import { bearerIn, NO_TOKEN, type Operator } from './keyring.js';
 import type { Services } from './route.js';
 
 /** No rate of guessing finds a random token this long, so wrong guesses need not lock its holder out. */
@@ -17,7 +17,7 @@ export async function identifyOperator(
   const token = bearerIn(headers.authorization);
   if (token) return operatorWithToken(services, token);
   const session = sessionIn(headers);
-  if (!session) throw new SallyportError('unauthorized', 'send the header `Authorization: Bearer <token>`');
+  if (!session) throw new SallyportError('unauthorized', NO_TOKEN);
 
   checkOrigin(headers, method);
   const operator = await services.passes.findSession(session);

@@ -112,6 +112,8 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   for (const name of ['contain', 'release']) bodies[name] = { kind: 'run', id: 'r-1' };
   for (const name of ['endRun', 'freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
   const seen = [];
+  Object.assign(bodies, { signIn: { token: OPERATOR_TOKEN }, signOut: {}, issueSignInCode: {} });
+  const headers = { origin: gate.url };
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const { operationId, requestBody, responses, security } of Object.values(operations)) {
       const [url, body] = [path.replace(/{\w+}/, 'a-1'), bodies[operationId]];
@@ -120,10 +122,10 @@ test('the OpenAPI document describes the answers that the gate really gives', as
           true,
           false,
         ]);
-      expect((await gate.request(url, { body, ...anonymous })).status, path).toBe(
+      expect((await gate.request(url, { body, headers, ...anonymous })).status, path).toBe(
         security.length ? 401 : 200,
       );
-      const { status, json } = await gate.request(url, { body });
+      const { status, json } = await gate.request(url, { body, headers });
       const { content } = responses[status];
       expect(json ? fits(content, json) : 'text/plain' in content, path).toBe(true);
       seen.push(operationId);

@@ -89,8 +89,11 @@ function responsesOf({ method, path, access, input, output, statuses, refusals =
     add(403, "The token is another role's, or another agent's.");
     add(503, 'The gate failed and released nothing. Retry under the same id.', AnswerSchema);
   }
-  if (path.startsWith('/operator/'))
+  if (path.startsWith('/operator/')) {
+    add(401, 'The token, the code or the session is missing or wrong.');
+    add(403, "The token is another role's, or a browser sent this from another origin.");
     add(429, 'Too many wrong tokens or codes. `Retry-After` says how long to wait.');
+  }
   for (const [status, meaning] of Object.entries(statuses)) add(status, meaning, output);
   for (const [status, meaning] of Object.entries(refusals)) add(status, meaning, AnswerSchema);
   return responses;
