@@ -4,9 +4,11 @@ import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
 import type { ActionContext, ActionRequest } from './action-machine.js';
+import { countAction, scopeOf } from './census.js';
 import { eventFor } from './events.js';
 import { receiptFor } from './receipts.js';
 import { lapseOf, type Standing } from './refusals.js';
+import { noteActivity } from './runs/activity.js';
 import { contextOf, persist, startActor } from './snapshots.js';
 import { book, refund } from './totals.js';
 import type { Turn } from './turn.js';
@@ -57,6 +59,7 @@ export function findAction(turn: Turn, actionId: string): Action | undefined {
   const context = contextOf(stored);
   if (!context) {
     const blank = newAction(stored.binding, stored.askedAtMs);
+    recount(turn, stored, stored.state, undefined);
     const reason =
       UNRESTORABLE.reason + (stored.state === 'consumed' ? '; its permit had been consumed' : '');
     step(turn, blank, { type: 'deny', ruling: { ...UNRESTORABLE, reason } });
@@ -96,6 +99,9 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
   if (from === 'allowed' && to !== 'consumed') refund(transaction, after.context.charges);
 
   const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
+  const isFirst = action.history.length === 0;
+  if (isFirst) action.scope = scopeOf(policy, action.binding.tool);
+  if (isFirst || from !== to) recount(turn, action, isFirst ? undefined : from, to);
   action.state = to;
   action.context = after.context;
   const taken = { event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId };
@@ -103,6 +109,12 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
   save(turn, action);
   turn.events.push(eventFor(after.context, taken));
   return true;
+}
+
+function recount({ transaction }: Turn, action: StoredAction, from?: ActionState, to?: ActionState): void {
+  if (from) countAction(transaction, action, from, -1);
+  if (to) countAction(transaction, action, to, 1);
+  if (action.binding.runId) noteActivity(transaction, action, from, to);
 }
 
 export function save(turn: Turn, { context: _, ...stored }: Action): void {

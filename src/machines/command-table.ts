@@ -11,7 +11,12 @@ import { grant, grants, ungrant } from './commands/grant.js';
 import { guardTimings } from './commands/guard-timings.js';
 import { hangUp } from './commands/hang-up.js';
 import { findPass, keepPass, takePass } from './commands/passes.js';
-import { pending } from './commands/pending.js';
+import { actionHistory, listActions } from './commands/inspect-actions.js';
+import { counts, trend } from './commands/inspect-counts.js';
+import { chainReport, cliChanges, listReceipts } from './commands/inspect-receipts.js';
+import { listRuns, runDetail } from './commands/inspect-runs.js';
+import { listRules, tryCall } from './commands/playground.js';
+import { pending, pendingPage } from './commands/pending.js';
 import { poll } from './commands/poll.js';
 import { probe } from './commands/probe.js';
 import { reconcile } from './commands/reconcile.js';
@@ -26,14 +31,18 @@ import { tools } from './commands/tools.js';
 
 /** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
 export const COMMANDS = {
+  actionHistory,
   admit,
   approve,
   ask,
+  chainReport,
   claimMessage,
+  cliChanges,
   complete,
   consume,
   contain,
   contained,
+  counts,
   deny,
   endRun,
   findPass,
@@ -43,7 +52,12 @@ export const COMMANDS = {
   guardTimings,
   hangUp,
   keepPass,
+  listActions,
+  listReceipts,
+  listRules,
+  listRuns,
   pending,
+  pendingPage,
   poll,
   probe,
   recall,
@@ -52,6 +66,7 @@ export const COMMANDS = {
   reload,
   remember,
   revoke,
+  runDetail,
   runInput,
   spendSignature,
   status,
@@ -61,6 +76,8 @@ export const COMMANDS = {
   takePass,
   tally,
   tools,
+  trend,
+  tryCall,
 };
 
 export type CommandName = keyof typeof COMMANDS;

@@ -73,6 +73,12 @@ export function containmentOf(view: View, binding: Binding): Containment | undef
   return [...new Set(keys)].map((key) => read(view, key)).find((found) => found !== undefined);
 }
 
+export function isRunContained(view: View, address: RunAddress): boolean {
+  return lineageOf(view, address).some((id) =>
+    [undefined, address.caller ?? ''].some((caller) => read(view, keyOf({ kind: 'run', id, caller }))),
+  );
+}
+
 export function countContainments(view: View): number {
   return view.keys(CONTAINMENTS).length;
 }

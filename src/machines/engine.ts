@@ -4,6 +4,7 @@ import type { Store } from '../store/store.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './command-table.js';
 import type { GateEvent } from './events.js';
+import { Auditor } from './inspection/auditor.js';
 import { Supervisor } from './supervisor.js';
 import { startSweeper } from './sweeper.js';
 import { createVault } from './vault.js';
@@ -47,7 +48,8 @@ export function attachEngine(options: EngineOptions): Engine {
 
 function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine; supervisor: Supervisor } {
   const listeners = new Set<(event: GateEvent) => void>();
-  const supervisor = new Supervisor(store, createVault(masterKey), compilePolicy(config), (event) => {
+  const auditor = new Auditor(store, masterKey);
+  const supervisor = new Supervisor(store, createVault(masterKey), auditor, compilePolicy(config), (event) => {
     for (const listener of listeners) listener(event);
   });
   const underWay = new Set<Promise<unknown>>();
@@ -73,6 +75,7 @@ function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine
     },
     async close() {
       await Promise.allSettled(underWay);
+      await auditor.stop();
       supervisor.modules?.close();
       await store.close();
     },

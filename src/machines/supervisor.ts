@@ -4,6 +4,7 @@ import { type Action, type ActionAddress, findAction, reach } from './actions.js
 import { resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { HeldCalls } from './held-calls.js';
+import type { Auditor } from './inspection/auditor.js';
 import { type Modules, startModules } from './modules/modules.js';
 import { ToolQueues } from './tool-queues.js';
 import type { Turn } from './turn.js';
@@ -19,6 +20,7 @@ export class Supervisor {
   constructor(
     readonly store: Store,
     readonly vault: Vault,
+    readonly auditor: Auditor,
     public policy: Policy,
     readonly publish: (event: GateEvent) => void,
   ) {}
@@ -48,6 +50,19 @@ export class Supervisor {
   /** A turn that belongs to no one tool. */
   runForGate<Result>(work: (turn: Turn) => Result): Promise<Result> {
     return this.take(work, (write) => write());
+  }
+
+  /** A turn whose changes and events are all thrown away. */
+  async rehearse<Result>(work: (turn: Turn) => Result): Promise<Result> {
+    const abort = new Error('the rehearsal is over');
+    let result!: Result;
+    await this.runForGate((turn) => {
+      result = work(turn);
+      throw abort;
+    }).catch((error: unknown) => {
+      if (error !== abort) throw error;
+    });
+    return result;
   }
 
   private async take<Result>(

@@ -4,6 +4,12 @@ import PQueue from 'p-queue';
 export class ToolQueues {
   private readonly queues = new Map<string, PQueue>();
 
+  /** The commands that have their turn or wait for it. */
+  depthOf(ruleKey: string): number {
+    const queue = this.queues.get(ruleKey);
+    return queue ? queue.size + queue.pending : 0;
+  }
+
   add<Result>(ruleKey: string, task: () => Promise<Result>): Promise<Result> {
     let queue = this.queues.get(ruleKey);
     if (!queue) {

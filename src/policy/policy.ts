@@ -19,6 +19,8 @@ export interface Policy {
   keepArgumentsMs: number;
   /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
   operators: string[];
+  /** The names of the caller tokens. */
+  callers: string[];
   rules: Rule[];
   guards: GuardSet;
   /** Whether anything depends on what a run has done. */
@@ -58,6 +60,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
     maxRepeats: gate.max_repeats,
     keepArgumentsMs: durationMs(state.keep_arguments),
     operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
+    callers: gate.callers.map(({ name }) => name),
     rules: [...rules.values()],
     toolsOf(caller) {
       return gate.callers.find(({ name }) => name === caller)?.tools ?? this.rules.map(({ key }) => key);

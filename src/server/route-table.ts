@@ -7,6 +7,9 @@ import { freeze, unfreeze } from './routes/freeze.js';
 import { endGrant, issueGrant, listGrants } from './routes/grants.js';
 import { guardTimings } from './routes/guard-timings.js';
 import { health, readiness } from './routes/health.js';
+import { actionHistory, chain, counts, listActions, listReceipts, listRuns, showRun, trend } from './routes/inspection.js';
+import { events } from './routes/events.js';
+import { listRules, tryCall } from './routes/playground.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
 import { openApi } from './routes/openapi.js';
@@ -46,6 +49,17 @@ export const ROUTES: Route[] = [
   endGrant,
   reload,
   machine,
+  listActions,
+  actionHistory,
+  counts,
+  trend,
+  listRuns,
+  showRun,
+  listReceipts,
+  chain,
+  tryCall,
+  listRules,
+  events,
   showSession,
   signIn,
   signOut,

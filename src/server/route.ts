@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { Engine } from '../machines/engine.js';
@@ -9,6 +10,7 @@ import type { Passes } from './console/passes.js';
 import type { GrantSigner } from './grant-signer.js';
 import type { Admitted, Identity, Keyring, Role } from './keyring.js';
 import type { Throttle } from './throttle.js';
+import type { Updates } from './updates.js';
 import type { Waiters } from './waiters.js';
 
 /** What one server's routes share. */
@@ -21,6 +23,7 @@ export interface Services {
   throttle: Throttle;
   grantSigner: GrantSigner;
   waiters: Waiters;
+  updates: Updates;
   routes: Route[];
   /** Absent for a gate that was not started from a file. */
   reload?: (by: string) => Promise<ReloadReport>;
@@ -38,6 +41,8 @@ export interface CheckedRequest<Who extends Access, Input> {
   input: Input;
   headers: IncomingHttpHeaders;
   socket: Socket;
+  /** Whether its credential would still be taken, for an answer that lasts. */
+  isStillAdmitted(): boolean;
 }
 
 export interface JsonResponse {
@@ -45,6 +50,11 @@ export interface JsonResponse {
   headers?: Record<string, string>;
   /** Plain data, or JSON text where numbers must stay exact. */
   body: object | string;
+}
+
+/** Server-sent events. `stream` is given the response once its head is written, and must end it. */
+export interface StreamResponse {
+  stream(response: ServerResponse): void;
 }
 
 /** One route, from which both its handling and its part of the OpenAPI document are made. */
@@ -61,11 +71,13 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   /** Default `LIMITS.smallBodyBytes`. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;
+  /** It answers with server-sent events, and `output` is the data of each. */
+  isStream?: boolean;
   /** What each status that carries `output` means. */
   statuses: Record<number, string>;
   /** What each status means that carries a denial in place of `output`. */
   refusals?: Record<number, string>;
-  handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse>;
+  handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse | StreamResponse>;
 }
 
 /** Types a handler by its route's access and input, which `mount` enforces before it calls the handler. */

@@ -21,6 +21,7 @@ import { watchReadiness } from './readiness.js';
 import type { Services } from './route.js';
 import { ROUTES } from './route-table.js';
 import { createThrottle } from './throttle.js';
+import { Updates } from './updates.js';
 import { Waiters } from './waiters.js';
 
 /** For a request to arrive in full. Nothing limits how long its answer may then take. */
@@ -61,6 +62,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     throttle: createThrottle(clock),
     grantSigner: createGrantSigner(keyring, options.grantSeed),
     waiters: new Waiters(engine, clock),
+    updates: new Updates(engine),
     routes: ROUTES,
     reload,
     isReady: watchReadiness(engine, clock, logger),

@@ -78,7 +78,7 @@ export function placeOf(receiptId: string): Place | undefined {
  * master key only `through` vouches for a receipt, so one that lies beyond it is a fault.
  */
 export async function verifyChains(
-  receipts: AsyncIterable<Receipt>,
+  receipts: AsyncIterable<Receipt> | Iterable<Receipt>,
   masterKey: Uint8Array | undefined,
   { from = [], through = [] }: Anchors = {},
 ): Promise<ChainReport> {

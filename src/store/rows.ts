@@ -1,4 +1,4 @@
-import type { ActionState } from '../wire/action.js';
+import type { ActionState, Binding } from '../wire/action.js';
 import { unavailable } from './failures.js';
 import type { Shelf, StoredAction } from './store.js';
 
@@ -12,9 +12,14 @@ export interface ActionRow {
   body: string;
 }
 
-type ActionBody = Pick<StoredAction, 'binding' | 'waiters' | 'history'>;
+type ActionBody = Pick<StoredAction, 'binding' | 'waiters' | 'scope' | 'history'>;
 
-export function rowOf({ binding, state, askedAtMs, waiters, history }: StoredAction): ActionRow {
+/** What the actions of one run are found by. An action outside any run has none. */
+export function runKeyOf({ caller, runId }: Pick<Binding, 'caller' | 'runId'>): string | null {
+  return runId ? JSON.stringify([caller ?? null, runId]) : null;
+}
+
+export function rowOf({ binding, state, askedAtMs, waiters, scope, history }: StoredAction): ActionRow {
   const { actionId, tool, expiresAtMs } = binding;
   return {
     actionId,
@@ -22,7 +27,7 @@ export function rowOf({ binding, state, askedAtMs, waiters, history }: StoredAct
     tool,
     askedAtMs,
     expiresAtMs,
-    body: JSON.stringify({ binding, waiters, history }),
+    body: JSON.stringify({ binding, waiters, scope, history }),
   };
 }
 
@@ -31,8 +36,8 @@ export function rowOf({ binding, state, askedAtMs, waiters, history }: StoredAct
  * consumed from it, while the engine can still deny it, which takes it out of the sweeper's way.
  */
 export function actionOf(row: ActionRow): StoredAction {
-  const { binding, waiters, history } = soundBody(row) ?? blankBody(row);
-  return { binding, state: row.state, askedAtMs: row.askedAtMs, waiters, history };
+  const { binding, waiters, scope, history } = soundBody(row) ?? blankBody(row);
+  return { binding, state: row.state, askedAtMs: row.askedAtMs, waiters, scope, history };
 }
 
 /** A damaged total or freeze must never pass for an absent one. */

@@ -10,6 +10,8 @@ export interface StoredAction {
   askedAtMs: number;
   /** How many asks have not given up on it while it is pending. */
   waiters: number;
+  /** What it is counted under, where that is not its tool. */
+  scope?: string;
   /** Oldest first. The last step holds the snapshot to restore. */
   history: Step[];
 }
@@ -35,10 +37,12 @@ export interface View {
   pendingActionIds(): string[];
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
   get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
-  /** The first `limit` records whose keys start with `prefix`, in the order of their keys. */
-  list<Value>(shelf: Shelf<Value>, prefix?: string, limit?: number): [key: string, value: Value][];
+  /** The first `limit` records whose keys start with `prefix` and follow `after`, in the order of their keys. */
+  list<Value>(shelf: Shelf<Value>, prefix?: string, limit?: number, after?: string): [key: string, value: Value][];
   /** The keys that `list` would give. It reads no value, so a damaged record is among them. */
   keys(shelf: Shelf<unknown>, prefix?: string, limit?: number): string[];
+  /** The counters of a group that are not zero. A transaction's own counting shows only after its commit. */
+  counters(group: string): [name: string, count: number][];
 }
 
 /** A view that can be changed, and that sees its own changes. */
@@ -46,6 +50,8 @@ export interface Transaction extends View {
   saveAction(action: StoredAction): void;
   put<Value>(shelf: Shelf<Value>, key: string, value: Value, expiresAtMs?: number): void;
   delete(shelf: Shelf<unknown>, key: string): void;
+  /** Adds to a counter without reading it, so work that counts never waits for other work that does. */
+  count(group: string, name: string, by: number): void;
   /** Adds a link to this writer's chain, and returns its `receipt_id`. */
   appendReceipt(facts: ReceiptFacts): string;
 }
@@ -63,6 +69,23 @@ export interface ActionQuery {
   /** At least 1. */
   limit: number;
   sinceMs?: number;
+  run?: Pick<Binding, 'caller' | 'runId'>;
+  /** With one of these filters, a store may look at only a stretch: the page is then short, and has a cursor. */
+  state?: ActionState;
+  tool?: string;
+  agent?: string;
+}
+
+export interface LinkQuery {
+  chain: number;
+  first: ReceiptOrder;
+  /** The sequence number to go on from, which is itself left out. */
+  after?: number;
+  limit: number;
+}
+
+export interface DatedReceipt extends Receipt {
+  atMs: number;
 }
 
 export interface ActionPage {
@@ -95,6 +118,8 @@ export interface Store {
   actions(query: ActionQuery): Promise<ActionPage>;
   /** Committed receipts, oldest first unless told otherwise, without holding them all in memory. */
   receipts(first?: ReceiptOrder): AsyncIterable<Receipt>;
+  /** A stretch of one chain's committed receipts. */
+  links(query: LinkQuery): Promise<DatedReceipt[]>;
   /** The committed receipt at one place of one chain. */
   receiptAt(place: Place): Promise<Receipt | undefined>;
   /** Commits what is written, then lets go of the database. */

@@ -29,6 +29,7 @@ export const LIMITS = {
   containments: 5000,
   /** With this many in force, only an operator can add more. */
   guardContainments: 4000,
+  eventStreams: 64,
   grantUses: 1000,
   shortestGrantMs: 60_000,
   longestGrantMs: 24 * 60 * 60_000,

@@ -40,12 +40,12 @@ export async function ask(supervisor: Supervisor, asked: Ask): Promise<Reply> {
   return mayRun ? { ...reply, rewrittenArgs: request.args } : reply;
 }
 
-function withArgsOf(call: Call, asked: Ask): Ask {
+export function withArgsOf(call: Call, asked: Ask): Ask {
   const args = call.mutations ? canonicalJson(call.args) : asked.args;
   return args === asked.args ? asked : { ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash };
 }
 
-function decideNew(turn: Turn, request: Ask, judge: Judge): Reply {
+export function decideNew(turn: Turn, request: Ask, judge: Judge): Reply {
   const { nowMs } = turn.transaction;
   const action = newAction(bind(turn.policy, request, nowMs), nowMs);
   if (action.binding.expiresAtMs <= nowMs) {

@@ -1,4 +1,5 @@
 import { SallyportError } from '../../wire/errors.js';
+import { noteEnd } from '../runs/activity.js';
 import { Ledger } from '../runs/ledger.js';
 import { prepareNotes } from '../runs/notes.js';
 import { joinParent } from '../runs/placement.js';
@@ -36,6 +37,7 @@ export function runInput(supervisor: Supervisor, input: RunInput): Promise<void>
 export function endRun(supervisor: Supervisor, address: RunAddress): Promise<void> {
   return supervisor.runForGate((turn) => {
     const ledger = Ledger.of(turn, address);
+    noteEnd(turn.transaction, address);
     ledger?.end();
     ledger?.save();
   });

@@ -1,4 +1,5 @@
 import { dayOf } from '../../wire/time.js';
+import { censusOf, sumOf } from '../census.js';
 import { countContainments } from '../containment.js';
 import { type Freeze, freezeOf } from '../freeze.js';
 import { type Grant, liveGrants } from '../grants.js';
@@ -20,7 +21,7 @@ export function status({ store, policy }: Supervisor): Promise<Status> {
     nowMs: view.nowMs,
     freeze: freezeOf(view),
     containedCount: countContainments(view),
-    pendingCount: view.pendingActionIds().length,
+    pendingCount: sumOf(censusOf(view).values()).pending,
     grants: liveGrants(view, policy),
     caps: policy.rules.flatMap(({ key, caps }) =>
       caps.map(({ rule, counter, limit }) => {

@@ -1,5 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import { AnswerSchema, type PendingApproval, PendingApprovalSchema } from '../../wire/answer.js';
+import { PendingListSchema } from '../../wire/inspection/pending.js';
+import { PendingQuerySchema } from '../../wire/inspection/queries.js';
 import type { Json } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { writeJson } from '../../wire/write-json.js';
@@ -11,11 +13,12 @@ export const pending = route({
   method: 'GET',
   path: '/operator/pending',
   access: 'operator',
-  output: Type.Object({ pending: Type.Array(PendingApprovalSchema) }),
+  input: PendingQuerySchema,
+  output: PendingListSchema,
   statuses: { 200: 'Oldest first.' },
-  async handle(_, { engine }) {
-    const approvals = await engine.call('pending', {});
-    return { status: 200, body: writeJson({ pending: approvals.map(withExactArgs) }) };
+  async handle({ input: { limit, after } }, { engine }) {
+    const page = await engine.call('pendingPage', { limit: limit ? Number(limit) : undefined, after });
+    return { status: 200, body: writeJson({ ...page, pending: page.pending.map(withExactArgs) }) };
   },
 });
 

@@ -53,7 +53,7 @@ function responseWithArgs(answer: Answer, { rewrittenArgs }: Reply): JsonRespons
   return { status, body: writeJson({ ...answer, args: parseJson(rewrittenArgs) }) };
 }
 
-function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefined): Ask {
+export function askOf(input: Static<typeof AskRequestSchema>, caller: string | undefined): Ask {
   const args = canonicalJson(input.args ?? null);
   return {
     actionId: input.action_id?.trim() || newActionId(),

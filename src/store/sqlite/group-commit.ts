@@ -2,6 +2,7 @@ import type Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
 import { unavailable } from '../failures.js';
 import type { Written } from '../store.js';
+import { type Count, prepareCounting } from './counters.js';
 import { isBusy } from './files.js';
 
 /** Runs one statement, and turns its failure into the store's own error. */
@@ -9,7 +10,7 @@ export type Attempt = <Result>(statement: () => Result) => Result;
 
 export interface GroupCommit {
   /** Runs `work` under a savepoint in this tick's batch. Its statements must all go through `attempt`. */
-  join<Result>(work: (attempt: Attempt) => Result): Written<Result>;
+  join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result>;
   /** Ends the open batch now, if there is one. */
   flush(): void;
 }
@@ -17,6 +18,8 @@ export interface GroupCommit {
 /** One transaction: all the work of one turn of the event loop. */
 interface Batch {
   attempt: Attempt;
+  /** Written once, just before the commit. */
+  counts: Count[];
   committed: Promise<void>;
   resolve(): void;
   reject(failure: unknown): void;
@@ -29,6 +32,7 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
   const savepoint = database.prepare('SAVEPOINT work');
   const release = database.prepare('RELEASE work');
   const undo = database.prepare('ROLLBACK TO work');
+  const writeCounts = prepareCounting(database);
   let current: Batch | undefined;
 
   // SQLite's own wait backs off to 100 ms, and so keeps missing the gaps between a busy server's batches.
@@ -60,6 +64,7 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     if (!batch) return;
     current = undefined;
     try {
+      batch.attempt(() => writeCounts(batch.counts));
       batch.attempt(() => commit.run());
       batch.resolve();
     } catch (failure) {
@@ -76,12 +81,14 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     if (database.inTransaction) rollback.run();
   }
 
-  function join<Result>(work: (attempt: Attempt) => Result): Written<Result> {
-    const { attempt, committed } = current ?? open();
+  function join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result> {
+    const { attempt, counts, committed } = current ?? open();
+    const countsBefore = counts.length;
     attempt(() => savepoint.run());
     try {
-      return { result: work(attempt), committed };
+      return { result: work(attempt, counts), committed };
     } catch (error) {
+      counts.length = countsBefore;
       attempt(() => undo.run());
       throw error;
     } finally {
@@ -115,5 +122,5 @@ function newBatch(): Batch {
   });
   // A batch can fail with nobody waiting for it.
   committed.catch(() => {});
-  return { attempt, committed, ...settlers };
+  return { attempt, counts: [], committed, ...settlers };
 }

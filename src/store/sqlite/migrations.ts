@@ -14,12 +14,22 @@ export const MIGRATIONS: readonly string[] = [
      action_id TEXT NOT NULL UNIQUE,
      state TEXT NOT NULL,
      tool TEXT NOT NULL,
+     agent TEXT NOT NULL,
+     run_key TEXT,
      asked_at_ms INTEGER NOT NULL,
      expires_at_ms INTEGER NOT NULL,
      body TEXT NOT NULL
    ) STRICT;
    CREATE INDEX open_actions ON actions (expires_at_ms) WHERE state = 'pending' OR state = 'allowed';
-   CREATE INDEX pending_actions ON actions (asked_at_ms) WHERE state = 'pending';
+   CREATE INDEX pending_actions ON actions (id) WHERE state = 'pending';
+   CREATE INDEX run_actions ON actions (run_key) WHERE run_key IS NOT NULL;
+
+   CREATE TABLE counters (
+     counter_group TEXT NOT NULL,
+     name TEXT NOT NULL,
+     count INTEGER NOT NULL,
+     PRIMARY KEY (counter_group, name)
+   ) STRICT, WITHOUT ROWID;
 
    CREATE TABLE records (
      shelf TEXT NOT NULL,

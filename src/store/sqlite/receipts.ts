@@ -1,7 +1,7 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
 import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
-import type { ReceiptOrder } from '../store.js';
+import type { DatedReceipt, LinkQuery, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../writers.js';
 import type { Attempt } from './group-commit.js';
 
@@ -51,6 +51,19 @@ export function prepareLookup(reader: Database.Database): (place: Place) => Rece
     'SELECT chain, sequence, body, hash, signature FROM receipts WHERE position = ?',
   );
   return ({ chain, sequence }) => one.get(positionOf(chain, sequence));
+}
+
+export function prepareLinks(reader: Database.Database): (query: LinkQuery) => DatedReceipt[] {
+  const between = (order: 'ASC' | 'DESC'): Database.Statement<number[], DatedReceipt> =>
+    reader.prepare(
+      `SELECT chain, sequence, at_ms AS atMs, body, hash, signature FROM receipts
+       WHERE position > ? AND position < ? ORDER BY position ${order} LIMIT ?`,
+    );
+  const pages = { oldest: between('ASC'), newest: between('DESC') };
+  return ({ chain, first, after, limit }) => {
+    const [above, below] = first === 'oldest' ? [after ?? 0, CHAIN_SPAN] : [0, after ?? CHAIN_SPAN];
+    return pages[first].all(positionOf(chain, above), positionOf(chain, below), limit);
+  };
 }
 
 /** The receipts committed when it starts: each chain in its own order, and the chains merged by time. */

@@ -6,7 +6,7 @@ import { type Connections, connect, connectToScratch } from './connect.js';
 import { prepareCount } from './count-actions.js';
 import { type Attempt, groupCommit } from './group-commit.js';
 import { prepareListing } from './list-actions.js';
-import { prepareLookup, streamReceipts } from './receipts.js';
+import { prepareLinks, prepareLookup, streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
 import { prepareView } from './view.js';
 
@@ -40,6 +40,7 @@ export function storeOver(
   const countSince = prepareCount(reader);
   const listActions = prepareListing(reader, attemptRead);
   const lookUp = prepareLookup(reader);
+  const listLinks = prepareLinks(reader);
   const beginRead = reader.prepare('BEGIN');
   const endRead = reader.prepare('ROLLBACK');
   const anyExpired = reader.prepare('SELECT 1 FROM records WHERE expires_at_ms <= ? LIMIT 1');
@@ -59,7 +60,7 @@ export function storeOver(
 
   return {
     async transact(work) {
-      return batches.join((attempt) => work(transactionAt(attempt, clock())));
+      return batches.join((attempt, counts) => work(transactionAt(attempt, clock(), counts)));
     },
     async read(work) {
       // A scratch store has one connection, which would show the open batch.
@@ -86,6 +87,7 @@ export function storeOver(
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
     actions: async (query) => listActions(query),
     receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
+    links: async (query) => attemptRead(() => listLinks(query)),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
     async close() {
       batches.flush();

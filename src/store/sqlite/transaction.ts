@@ -1,7 +1,8 @@
 import type Database from 'better-sqlite3';
 import { nextLink, type Signer } from '../receipt-chain.js';
-import { rowOf } from '../rows.js';
+import { rowOf, runKeyOf } from '../rows.js';
 import type { Transaction, View } from '../store.js';
+import type { Count } from './counters.js';
 import type { Attempt } from './group-commit.js';
 import { prepareChain } from './receipts.js';
 import { prepareView } from './view.js';
@@ -11,11 +12,12 @@ export function prepareTransaction(
   writer: Database.Database,
   signer: Signer,
   chainNumber: number,
-): (attempt: Attempt, nowMs: number) => Transaction {
+): (attempt: Attempt, nowMs: number, counts: Count[]) => Transaction {
   const viewAt = prepareView(writer);
   const chain = prepareChain(writer, chainNumber);
   const save = writer.prepare(
-    `INSERT INTO actions (action_id, state, tool, asked_at_ms, expires_at_ms, body) VALUES (?, ?, ?, ?, ?, ?)
+    `INSERT INTO actions (action_id, state, tool, agent, run_key, asked_at_ms, expires_at_ms, body)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (action_id) DO UPDATE SET state = excluded.state, tool = excluded.tool,
        asked_at_ms = excluded.asked_at_ms, expires_at_ms = excluded.expires_at_ms, body = excluded.body`,
   );
@@ -25,10 +27,11 @@ export function prepareTransaction(
   );
   const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
 
-  const changesAt = (attempt: Attempt, nowMs: number): Omit<Transaction, keyof View> => ({
+  const changesAt = (attempt: Attempt, nowMs: number, counts: Count[]): Omit<Transaction, keyof View> => ({
     saveAction(action) {
       const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
-      attempt(() => save.run(actionId, state, tool, askedAtMs, expiresAtMs, body));
+      const { binding } = action;
+      attempt(() => save.run(actionId, state, tool, binding.agent, runKeyOf(binding), askedAtMs, expiresAtMs, body));
     },
     put(shelf, key, value, expiresAtMs) {
       const json = JSON.stringify(value);
@@ -37,6 +40,9 @@ export function prepareTransaction(
     delete(shelf, key) {
       attempt(() => remove.run(shelf.name, key));
     },
+    count(group, name, by) {
+      counts.push([group, name, by]);
+    },
     appendReceipt(facts) {
       const link = nextLink(signer, attempt(chain.head), facts, nowMs);
       attempt(() => chain.append(link, nowMs));
@@ -44,5 +50,5 @@ export function prepareTransaction(
     },
   });
   // This runs once a command, and a spread here is slow enough to show in a profile.
-  return (attempt, nowMs) => Object.assign(viewAt(attempt, nowMs), changesAt(attempt, nowMs));
+  return (attempt, nowMs, counts) => Object.assign(viewAt(attempt, nowMs), changesAt(attempt, nowMs, counts));
 }

@@ -35,6 +35,12 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
      WHERE shelf = ? AND key >= ? AND key < (? || x'ff') AND ${UNEXPIRED} ORDER BY key LIMIT ?`,
   );
 
+  const counters = database
+    .prepare<[string], [string, number]>(
+      'SELECT name, count FROM counters WHERE counter_group = ? AND count <> 0 ORDER BY name',
+    )
+    .raw();
+
   return (attempt, nowMs) => ({
     nowMs,
     action(actionId) {
@@ -49,8 +55,10 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
     },
     keys: (shelf, prefix = '', limit = -1) =>
       attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit)).map(({ key }) => key),
-    list(shelf, prefix = '', limit = -1) {
-      const rows = attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit));
+    counters: (group) => attempt(() => counters.all(group)),
+    list(shelf, prefix = '', limit = -1, after) {
+      const from = after !== undefined && after >= prefix ? `${after}\0` : prefix;
+      const rows = attempt(() => records.all(shelf.name, from, prefix, nowMs, limit));
       return rows.map(({ key, value }) => [key, recordOf(shelf, value)]);
     },
   });

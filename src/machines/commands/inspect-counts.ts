@@ -1,0 +1,40 @@
+import type { Counts, StateCounts, Trend, TrendWindow } from '../../wire/inspection/counts.js';
+import { formatTime } from '../../wire/time.js';
+import { censusOf, type SpanMinutes, sumOf, totalOf } from '../census.js';
+import type { Supervisor } from '../supervisor.js';
+
+const BUCKETS: Record<TrendWindow, { span: SpanMinutes; count: number }> = {
+  '1h': { span: 1, count: 60 },
+  '24h': { span: 60, count: 24 },
+  '7d': { span: 360, count: 28 },
+};
+
+/** How many actions are in each state, and what waits at each rule. */
+export async function counts({ store, policy, queues }: Supervisor): Promise<Counts> {
+  // Before the read, in which the queues would run dry.
+  const depths = policy.rules.map(({ key }) => ({ tool: key, depth: queues.depthOf(key) }));
+  const census = await store.read((view) => censusOf(view));
+  return {
+    states: sumOf(census.values()),
+    queues: depths.map((queue) => ({ ...queue, pending: census.get(queue.tool)?.pending ?? 0 })),
+  };
+}
+
+/** The last bucket is the one that is still filling. */
+export function trend({ store }: Supervisor, { window }: { window: TrendWindow }): Promise<Trend> {
+  const { span, count } = BUCKETS[window];
+  const spanMs = span * 60_000;
+  return store.read((view) => {
+    const firstMs = (Math.floor(view.nowMs / spanMs) - count + 1) * spanMs;
+    const byTool = new Map<string, StateCounts>();
+    const buckets: Trend['buckets'] = [];
+    for (let atMs = firstMs; atMs <= view.nowMs; atMs += spanMs) {
+      const census = censusOf(view, { span, atMs });
+      buckets.push({ at: formatTime(atMs), ...sumOf(census.values()) });
+      for (const [tool, states] of census) byTool.set(tool, sumOf([states, byTool.get(tool) ?? sumOf([])]));
+    }
+    const tools = Array.from(byTool, ([tool, states]) => ({ tool, ...states }));
+    tools.sort((left, right) => totalOf(right) - totalOf(left));
+    return { window, bucket_seconds: span * 60, buckets, tools };
+  });
+}

@@ -1,0 +1,77 @@
+import type { DatedReceipt } from '../../store/store.js';
+import { CHAIN_OF } from '../../store/writers.js';
+import { SallyportError } from '../../wire/errors.js';
+import type { ChainReport, ReceiptList, ShownReceipt } from '../../wire/inspection/receipts.js';
+import { shownReceiptOf } from '../inspection/shown-receipt.js';
+import type { Supervisor } from '../supervisor.js';
+
+interface ReceiptQuery {
+  /** Found in any value that a receipt attests, in any letter case. */
+  text?: string;
+  decision?: string;
+  limit: number;
+  after?: string;
+}
+
+const CHAINS = Object.values(CHAIN_OF);
+/** The most receipts that a search looks at for one page. */
+const STRETCH = 1000;
+/** For each chain, the sequence number to go on below. */
+const CURSOR = new RegExp(`^${CHAINS.map(() => String.raw`\d{1,14}`).join(String.raw`\.`)}$`);
+const MOST_CHANGES = 100;
+
+/** A page of all chains, merged by time, newest first. */
+export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): Promise<ReceiptList> {
+  if (query.after !== undefined && !CURSOR.test(query.after))
+    throw new SallyportError('bad_input', 'this cursor is not from a listing of receipts');
+  const places = query.after?.split('.').map(Number);
+  const stretch = query.text || query.decision ? STRETCH : query.limit;
+  const unread = await Promise.all(
+    CHAINS.map((chain, index) => store.links({ chain, first: 'newest', after: places?.[index], limit: stretch + 1 })),
+  );
+
+  const sift = sieveFor(query);
+  const receipts: ShownReceipt[] = [];
+  for (let seen = 0; seen < stretch && receipts.length < query.limit; seen += 1) {
+    const link = unread.reduce((left, right) => (timeOf(right) > timeOf(left) ? right : left)).shift();
+    if (!link) break;
+    const receipt = sift(link);
+    if (receipt) receipts.push(receipt);
+  }
+  const next = unread.map(([link]) => (link ? link.sequence + 1 : 0)).join('.');
+  return { receipts, next: unread.some((links) => links.length > 0) ? next : undefined };
+}
+
+export async function chainReport({ auditor }: Supervisor): Promise<ChainReport> {
+  return { chains: await auditor.report() };
+}
+
+/** What the command line has done since its receipt `after`. It writes to the store, and announces nothing. */
+export async function cliChanges(
+  { store }: Supervisor,
+  { after }: { after?: number },
+): Promise<{ receipts: ShownReceipt[]; last: number }> {
+  const chain = CHAIN_OF.cli;
+  const links = await store.links(
+    after === undefined ? { chain, first: 'newest', limit: 1 } : { chain, first: 'oldest', after, limit: MOST_CHANGES },
+  );
+  return { receipts: after === undefined ? [] : links.map(shownReceiptOf), last: links.at(-1)?.sequence ?? after ?? 0 };
+}
+
+function timeOf([link]: DatedReceipt[]): number {
+  return link?.atMs ?? Number.NEGATIVE_INFINITY;
+}
+
+/** Most receipts are ruled out by their text, which saves parsing them. */
+function sieveFor({ text = '', decision }: ReceiptQuery): (link: DatedReceipt) => ShownReceipt | undefined {
+  const wanted = text.toLowerCase();
+  const spelled = JSON.stringify(wanted).slice(1, -1);
+  const field = decision ? `"decision":${JSON.stringify(decision)}` : '';
+  const holds = (value: unknown): boolean =>
+    typeof value === 'string' ? value.toLowerCase().includes(wanted) : Object.values(value ?? {}).some(holds);
+  return (link) => {
+    if (!link.body.includes(field) || !link.body.toLowerCase().includes(spelled)) return undefined;
+    const receipt = shownReceiptOf(link);
+    return holds(receipt) ? receipt : undefined;
+  };
+}

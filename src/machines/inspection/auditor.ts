@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ChainFault, type ChainHead, emptyChain, verifyChains } from '../../store/receipt-chain.js';
+import type { Store } from '../../store/store.js';
+import { CHAIN_OF } from '../../store/writers.js';
+import type { ChainState } from '../../wire/inspection/receipts.js';
+
+const SLICE_LINKS = 100;
+const PAUSE_MS = 4;
+
+interface Progress {
+  writer: string;
+  /** The last link that was found sound. */
+  head: ChainHead;
+  fault?: ChainFault;
+}
+
+/** Verifies each receipt once, in slices between the gate's other work, and only after somebody has asked. */
+export class Auditor {
+  private readonly chains = Object.entries(CHAIN_OF).map(
+    ([writer, chain]): Progress => ({ writer, head: emptyChain(chain) }),
+  );
+  private catchingUp?: Promise<void>;
+  private isStopped = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly masterKey: Uint8Array,
+  ) {}
+
+  /** The first slice is done at once, so a chain that has only grown a little is reported as verified. */
+  async report(): Promise<ChainState[]> {
+    if (!this.catchingUp) {
+      const firstSlice = this.verifySlice();
+      this.catchingUp = this.catchUp(firstSlice);
+      await firstSlice;
+    }
+    return Promise.all(this.chains.map((progress) => this.stateOf(progress)));
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    await this.catchingUp;
+  }
+
+  private async catchUp(firstSlice: Promise<boolean>): Promise<void> {
+    try {
+      let isBehind = await firstSlice;
+      while (isBehind && !this.isStopped) isBehind = await sleep(PAUSE_MS).then(() => this.verifySlice());
+    } catch {
+      // The next report goes on from here, and fails in its turn if the store still does.
+    }
+    this.catchingUp = undefined;
+  }
+
+  /** Says whether more is waiting. */
+  private async verifySlice(): Promise<boolean> {
+    let isBehind = false;
+    for (const progress of this.chains.filter(({ fault }) => !fault)) {
+      const { chain, sequence: after } = progress.head;
+      const links = await this.store.links({ chain, first: 'oldest', after, limit: SLICE_LINKS });
+      const { heads, faults } = await verifyChains(links, this.masterKey, { from: [progress.head] });
+      Object.assign(progress, { head: heads[0], fault: faults[0] });
+      isBehind ||= links.length === SLICE_LINKS;
+    }
+    return isBehind;
+  }
+
+  private async stateOf({ writer, head: { chain, sequence: verified }, fault }: Progress): Promise<ChainState> {
+    const [last] = await this.store.links({ chain, first: 'newest', limit: 1 });
+    const length = last?.sequence ?? 0;
+    const state = { chain, writer, length, head: last?.hash, verified: Math.min(verified, length) };
+    if (fault) return { ...state, broken: { sequence: fault.sequence, problem: fault.message } };
+    if (length >= verified) return state;
+    const problem = `receipt ${length + 1} of chain ${chain} and all after it were cut off`;
+    return { ...state, broken: { sequence: length + 1, problem } };
+  }
+}

@@ -1,0 +1,66 @@
+/** What each run has asked, for listing. Unlike the ledger, it is kept whether or not a guard needs it. */
+import type { Shelf, StoredAction, Transaction, View } from '../../store/store.js';
+import type { ActionState } from '../../wire/action.js';
+import type { StateCounts } from '../../wire/inspection/counts.js';
+import { sumOf } from '../census.js';
+import { keyOf, type RunAddress } from './run.js';
+
+export interface Activity extends RunAddress {
+  agent: string;
+  lastTool: string;
+  states: StateCounts;
+  startedAtMs: number;
+  activeAtMs: number;
+  /** Its end was reported, and it has asked nothing since. */
+  isEnded?: boolean;
+}
+
+const ACTIVITY: Shelf<Activity> = { name: 'run-activity' };
+/** The key of each run, under a key that sorts the most recently active first. */
+const RECENCY: Shelf<string> = { name: 'run-recency' };
+const END_OF_TIME_MS = 10 ** 15 - 1;
+
+/** An action of a run has left one state, or entered one, or both. One that left none is a new ask. */
+export function noteActivity(
+  transaction: Transaction,
+  { binding, askedAtMs }: StoredAction,
+  from?: ActionState,
+  to?: ActionState,
+): void {
+  const { caller, runId, agent, tool } = binding;
+  const key = keyOf(binding);
+  const earlier = transaction.get(ACTIVITY, key);
+  const latest = { agent, lastTool: tool, activeAtMs: askedAtMs, isEnded: undefined };
+  const activity = earlier ?? { caller, runId, states: sumOf([]), startedAtMs: askedAtMs, ...latest };
+  if (from) activity.states[from] -= 1;
+  else {
+    if (earlier) transaction.delete(RECENCY, recencyKey(key, earlier.activeAtMs));
+    transaction.put(RECENCY, recencyKey(key, askedAtMs), key);
+    Object.assign(activity, latest);
+  }
+  if (to) activity.states[to] += 1;
+  transaction.put(ACTIVITY, key, activity);
+}
+
+export function noteEnd(transaction: Transaction, address: RunAddress): void {
+  const activity = activityOf(transaction, address);
+  if (activity) transaction.put(ACTIVITY, keyOf(address), { ...activity, isEnded: true });
+}
+
+export function activityOf(view: View, address: RunAddress): Activity | undefined {
+  return view.get(ACTIVITY, keyOf(address));
+}
+
+export function recentRuns(view: View, limit: number, cursor?: string): { runs: Activity[]; cursor?: string } {
+  const after = cursor && Buffer.from(cursor, 'base64url').toString();
+  const entries = view.list(RECENCY, '', limit + 1, after);
+  const last = entries.length > limit ? entries[limit - 1] : undefined;
+  return {
+    runs: entries.slice(0, limit).flatMap(([, key]) => view.get(ACTIVITY, key) ?? []),
+    cursor: last && Buffer.from(last[0]).toString('base64url'),
+  };
+}
+
+function recencyKey(runKey: string, atMs: number): string {
+  return `${END_OF_TIME_MS - atMs} ${runKey}`;
+}

@@ -1,0 +1,57 @@
+import type { ServerResponse } from 'node:http';
+import type { Update } from '../wire/inspection/update.js';
+
+const HEARTBEAT_MS = 15_000;
+const LONGEST_STALL_MS = 30_000;
+
+/** One browser's stream. Nothing is written while its socket is full, so it holds at most one update. */
+export class EventStream {
+  private wroteAtMs = performance.now();
+  private owed: 'greeting' | 'overflow' | undefined = 'greeting';
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly isWelcome: () => boolean,
+  ) {
+    response.write('retry: 1000\n\n');
+  }
+
+  /** Whether it should get an update even though nothing has happened. */
+  get isOwedUpdate(): boolean {
+    return this.owed !== undefined && !this.isStalled;
+  }
+
+  send(update: Update): void {
+    if (this.isStalled) {
+      this.miss();
+      return;
+    }
+    const overflowed = update.overflowed || this.owed === 'overflow';
+    this.owed = undefined;
+    this.write(`event: update\ndata: ${JSON.stringify({ ...update, overflowed })}\n\n`);
+  }
+
+  miss(): void {
+    this.owed = 'overflow';
+  }
+
+  /** Ends it if it should end, and else keeps it alive. Says whether it goes on. */
+  tend(): boolean {
+    const silentMs = performance.now() - this.wroteAtMs;
+    const goesOn = !this.response.destroyed && this.isWelcome() && !(this.isStalled && silentMs > LONGEST_STALL_MS);
+    if (goesOn && !this.isStalled && silentMs > HEARTBEAT_MS) this.write(': heartbeat\n\n');
+    if (goesOn) return true;
+    if (this.isStalled) this.response.destroy();
+    else this.response.end();
+    return false;
+  }
+
+  private get isStalled(): boolean {
+    return this.response.writableLength > 0;
+  }
+
+  private write(text: string): void {
+    this.wroteAtMs = performance.now();
+    this.response.write(text);
+  }
+}
