@@ -16,6 +16,7 @@ const COMMANDS: CommandTable = {
   pending: async () => (await import('./commands/pending.js')).pendingCommand(),
   approve: async () => (await import('./commands/approve.js')).approveCommand(),
   deny: async () => (await import('./commands/deny.js')).denyCommand(),
+  inspect: async () => (await import('./commands/inspect.js')).inspectCommand(),
   receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
   replay: async () => (await import('./commands/replay.js')).replayCommand(),

@@ -2,6 +2,7 @@ import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js
 import type { Answer, PendingApproval } from '../wire/answer.js';
 import { SallyportError } from '../wire/errors.js';
 import type { GuardTiming } from '../wire/guard-timing.js';
+import type { ActionHistory } from '../wire/inspection/history.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
 import type { SignInCode } from '../wire/session.js';
@@ -63,6 +64,10 @@ export async function readFreeze(access: OperatorAccess): Promise<FreezeState> {
 
 export async function listGuards(access: OperatorAccess): Promise<GuardTiming[]> {
   return (await answerWith<{ guards: GuardTiming[] }>('guards', access, 'operator/guards')).guards;
+}
+
+export function readHistory(access: OperatorAccess, actionId: string): Promise<ActionHistory> {
+  return answerWith<ActionHistory>('why', access, `operator/actions/${encodeURIComponent(actionId)}/history`);
 }
 
 export function requestReload(access: OperatorAccess): Promise<ReloadReport> {

@@ -15,7 +15,12 @@ export function scopeOf(policy: Policy, tool: string): string | undefined {
   return scope === tool ? undefined : scope;
 }
 
-export function countAction(transaction: Transaction, action: StoredAction, state: ActionState, by: number): void {
+export function countAction(
+  transaction: Transaction,
+  action: StoredAction,
+  state: ActionState,
+  by: number,
+): void {
   const name = `${state} ${action.scope ?? action.binding.tool}`;
   transaction.count(ALL_TIME, name, by);
   for (const span of SPANS_MINUTES) transaction.count(groupOf(span, action.askedAtMs), name, by);

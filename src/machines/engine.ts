@@ -49,9 +49,15 @@ export function attachEngine(options: EngineOptions): Engine {
 function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine; supervisor: Supervisor } {
   const listeners = new Set<(event: GateEvent) => void>();
   const auditor = new Auditor(store, masterKey);
-  const supervisor = new Supervisor(store, createVault(masterKey), auditor, compilePolicy(config), (event) => {
-    for (const listener of listeners) listener(event);
-  });
+  const supervisor = new Supervisor(
+    store,
+    createVault(masterKey),
+    auditor,
+    compilePolicy(config),
+    (event) => {
+      for (const listener of listeners) listener(event);
+    },
+  );
   const underWay = new Set<Promise<unknown>>();
 
   const engine: Engine = {

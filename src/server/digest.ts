@@ -33,7 +33,12 @@ export class Digest {
   /** Its contents, which it then forgets. */
   take(): Omit<Update, 'counts'> {
     const { actionIds, transitions, changed, overflowed } = this;
-    const news = { action_ids: [...actionIds], transitions: [...transitions.values()], changed: [...changed], overflowed };
+    const news = {
+      action_ids: [...actionIds],
+      transitions: [...transitions.values()],
+      changed: [...changed],
+      overflowed,
+    };
     for (const collection of [actionIds, transitions, changed]) collection.clear();
     this.overflowed = false;
     return news;

@@ -11,7 +11,7 @@ export class EventStream {
 
   constructor(
     private readonly response: ServerResponse,
-    private readonly isWelcome: () => boolean,
+    private readonly isWelcome: () => Promise<boolean>,
   ) {
     response.write('retry: 1000\n\n');
   }
@@ -36,9 +36,10 @@ export class EventStream {
   }
 
   /** Ends it if it should end, and else keeps it alive. Says whether it goes on. */
-  tend(): boolean {
+  async tend(): Promise<boolean> {
+    const isWanted = !this.response.destroyed && (await this.isWelcome());
     const silentMs = performance.now() - this.wroteAtMs;
-    const goesOn = !this.response.destroyed && this.isWelcome() && !(this.isStalled && silentMs > LONGEST_STALL_MS);
+    const goesOn = isWanted && !(this.isStalled && silentMs > LONGEST_STALL_MS);
     if (goesOn && !this.isStalled && silentMs > HEARTBEAT_MS) this.write(': heartbeat\n\n');
     if (goesOn) return true;
     if (this.isStalled) this.response.destroy();

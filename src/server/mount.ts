@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { SallyportError } from '../wire/errors.js';
 import { LIMITS } from '../wire/limits.js';
 import { ACTION_ID, RUN_ID } from '../wire/requests.js';
@@ -7,7 +7,7 @@ import { quoted } from '../wire/visible.js';
 import { compileEnvelope, parseBody } from './envelope.js';
 import type { Identity } from './keyring.js';
 import { identifyOperator } from './operator-access.js';
-import type { Route, Services } from './route.js';
+import type { Route, Services, StreamResponse } from './route.js';
 import { checkSignature } from './signatures.js';
 
 interface Parts {
@@ -39,6 +39,7 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
 
       const input = readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {};
       const response = await route.handle({ identity, id: idOf(params), input, headers, socket }, services);
+      if ('stream' in response) return openStream(request, reply, response);
       if (response.headers) reply.headers(response.headers);
       if (!isPost) reply.header('cache-control', 'no-store');
       if (services.isDraining) reply.header('connection', 'close');
@@ -46,6 +47,19 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       return response.body;
     },
   });
+}
+
+function openStream({ method }: FastifyRequest, reply: FastifyReply, { stream }: StreamResponse): void {
+  reply.hijack();
+  reply.raw.writeHead(200, {
+    'content-type': 'text/event-stream; charset=utf-8',
+    'cache-control': 'no-store',
+    // Else nginx would hold events back.
+    'x-accel-buffering': 'no',
+    connection: 'close',
+  });
+  if (method === 'HEAD') reply.raw.end();
+  else stream(reply.raw);
 }
 
 /** Only an operator may need a look in the store, so only their routes wait on a promise. */

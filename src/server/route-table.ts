@@ -3,17 +3,26 @@ import { pending, showAction } from './routes/approvals.js';
 import { ask } from './routes/ask.js';
 import { contain, listContained, release } from './routes/containment.js';
 import { approve, deny } from './routes/decisions.js';
+import { events } from './routes/events.js';
 import { freeze, unfreeze } from './routes/freeze.js';
 import { endGrant, issueGrant, listGrants } from './routes/grants.js';
 import { guardTimings } from './routes/guard-timings.js';
 import { health, readiness } from './routes/health.js';
-import { actionHistory, chain, counts, listActions, listReceipts, listRuns, showRun, trend } from './routes/inspection.js';
-import { events } from './routes/events.js';
-import { listRules, tryCall } from './routes/playground.js';
+import {
+  actionHistory,
+  chain,
+  counts,
+  listActions,
+  listReceipts,
+  listRuns,
+  showRun,
+  trend,
+} from './routes/inspection.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
 import { openApi } from './routes/openapi.js';
 import { complete, consume, revoke } from './routes/permits.js';
+import { listRules, tryCall } from './routes/playground.js';
 import { poll } from './routes/poll.js';
 import { reload } from './routes/reload.js';
 import { result } from './routes/result.js';

@@ -1,5 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import type { ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { Engine } from '../machines/engine.js';
@@ -41,8 +40,6 @@ export interface CheckedRequest<Who extends Access, Input> {
   input: Input;
   headers: IncomingHttpHeaders;
   socket: Socket;
-  /** Whether its credential would still be taken, for an answer that lasts. */
-  isStillAdmitted(): boolean;
 }
 
 export interface JsonResponse {
@@ -77,7 +74,10 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   statuses: Record<number, string>;
   /** What each status means that carries a denial in place of `output`. */
   refusals?: Record<number, string>;
-  handle(request: CheckedRequest<Who, Static<Schema>>, services: Services): Promise<JsonResponse | StreamResponse>;
+  handle(
+    request: CheckedRequest<Who, Static<Schema>>,
+    services: Services,
+  ): Promise<JsonResponse | StreamResponse>;
 }
 
 /** Types a handler by its route's access and input, which `mount` enforces before it calls the handler. */

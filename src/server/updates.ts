@@ -20,7 +20,7 @@ export class Updates {
   }
 
   /** The stream ends once `isWelcome` says no. */
-  add(response: ServerResponse, isWelcome: () => boolean): void {
+  add(response: ServerResponse, isWelcome: () => Promise<boolean>): void {
     this.streams.add(new EventStream(response, isWelcome));
     if (!this.isRunning) void this.run();
   }
@@ -33,7 +33,7 @@ export class Updates {
     let wasBusy = false;
     this.isRunning = true;
 
-    for (let round = 0; this.tend(); round += 1) {
+    for (let round = 0; streams.size > 0; round += 1) {
       try {
         if (round % CLI_ROUNDS === 0 || lastOfCli === undefined) {
           const { receipts, last } = await engine.call('cliChanges', { after: lastOfCli });
@@ -47,15 +47,10 @@ export class Updates {
         for (const stream of streams) stream.miss();
       }
       await sleep(ROUND_MS, undefined, { ref: false });
+      for (const stream of streams) if (!(await stream.tend())) streams.delete(stream);
     }
     unsubscribe();
     this.isRunning = false;
-  }
-
-  /** Says whether any stream is left. */
-  private tend(): boolean {
-    for (const stream of this.streams) if (!stream.tend()) this.streams.delete(stream);
-    return this.streams.size > 0;
   }
 
   /** Says whether it showed a queue with a depth. */

@@ -38,7 +38,12 @@ export interface View {
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
   get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
   /** The first `limit` records whose keys start with `prefix` and follow `after`, in the order of their keys. */
-  list<Value>(shelf: Shelf<Value>, prefix?: string, limit?: number, after?: string): [key: string, value: Value][];
+  list<Value>(
+    shelf: Shelf<Value>,
+    prefix?: string,
+    limit?: number,
+    after?: string,
+  ): [key: string, value: Value][];
   /** The keys that `list` would give. It reads no value, so a damaged record is among them. */
   keys(shelf: Shelf<unknown>, prefix?: string, limit?: number): string[];
   /** The counters of a group that are not zero. A transaction's own counting shows only after its commit. */

@@ -11,13 +11,19 @@ import { whyOf } from '../inspection/why.js';
 import type { Supervisor } from '../supervisor.js';
 
 /** A page of actions, newest first. */
-export async function listActions({ store }: Supervisor, query: Omit<ActionQuery, 'first'>): Promise<ActionList> {
+export async function listActions(
+  { store }: Supervisor,
+  query: Omit<ActionQuery, 'first'>,
+): Promise<ActionList> {
   const { actions, cursor } = await store.actions({ ...query, first: 'newest' });
   return { actions: actions.map(summaryOf), next: cursor };
 }
 
 /** Every step that an action has taken, and why it stands where it does. */
-export async function actionHistory({ store }: Supervisor, address: { actionId: string }): Promise<ActionHistory> {
+export async function actionHistory(
+  { store }: Supervisor,
+  address: { actionId: string },
+): Promise<ActionHistory> {
   const stored = reach(await store.read((view) => resolveAction(view, address.actionId)), address);
   const { argsHash, policyHash, bindingHash } = stored.binding;
   return {

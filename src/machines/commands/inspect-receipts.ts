@@ -27,7 +27,9 @@ export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): 
   const places = query.after?.split('.').map(Number);
   const stretch = query.text || query.decision ? STRETCH : query.limit;
   const unread = await Promise.all(
-    CHAINS.map((chain, index) => store.links({ chain, first: 'newest', after: places?.[index], limit: stretch + 1 })),
+    CHAINS.map((chain, index) =>
+      store.links({ chain, first: 'newest', after: places?.[index], limit: stretch + 1 }),
+    ),
   );
 
   const sift = sieveFor(query);
@@ -53,9 +55,14 @@ export async function cliChanges(
 ): Promise<{ receipts: ShownReceipt[]; last: number }> {
   const chain = CHAIN_OF.cli;
   const links = await store.links(
-    after === undefined ? { chain, first: 'newest', limit: 1 } : { chain, first: 'oldest', after, limit: MOST_CHANGES },
+    after === undefined
+      ? { chain, first: 'newest', limit: 1 }
+      : { chain, first: 'oldest', after, limit: MOST_CHANGES },
   );
-  return { receipts: after === undefined ? [] : links.map(shownReceiptOf), last: links.at(-1)?.sequence ?? after ?? 0 };
+  return {
+    receipts: after === undefined ? [] : links.map(shownReceiptOf),
+    last: links.at(-1)?.sequence ?? after ?? 0,
+  };
 }
 
 function timeOf([link]: DatedReceipt[]): number {

@@ -24,11 +24,16 @@ export function listRuns({ store }: Supervisor, { limit, after }: Paging): Promi
   });
 }
 
-export async function runDetail(supervisor: Supervisor, query: Paging & { run: RunAddress }): Promise<RunDetail> {
+export async function runDetail(
+  supervisor: Supervisor,
+  query: Paging & { run: RunAddress },
+): Promise<RunDetail> {
   const { run } = query;
   const standing = await supervisor.store.read((view) => {
     const activity = activityOf(view, run);
-    return activity && { run: runSummaryOf(view, activity), budgets: budgetsOf(view, supervisor.policy, run) };
+    return (
+      activity && { run: runSummaryOf(view, activity), budgets: budgetsOf(view, supervisor.policy, run) }
+    );
   });
   if (!standing) {
     const owner = run.caller === undefined ? 'the shared token' : `caller ${quoted(run.caller)}`;

@@ -65,7 +65,11 @@ export class Auditor {
     return isBehind;
   }
 
-  private async stateOf({ writer, head: { chain, sequence: verified }, fault }: Progress): Promise<ChainState> {
+  private async stateOf({
+    writer,
+    head: { chain, sequence: verified },
+    fault,
+  }: Progress): Promise<ChainState> {
     const [last] = await this.store.links({ chain, first: 'newest', limit: 1 });
     const length = last?.sequence ?? 0;
     const state = { chain, writer, length, head: last?.hash, verified: Math.min(verified, length) };

@@ -22,7 +22,9 @@ export function budgetsOf(view: View, policy: Policy, address: RunAddress): RunD
   const totals = totalsOf(view, { day: 'run', scope: keyOf({ caller: address.caller, runId: root }) });
   return policy.guards.calls.flatMap((guard) => {
     const prefix = `${guard.id} calls.`;
-    const tools = [...totals.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+    const tools = [...totals.keys()]
+      .filter((key) => key.startsWith(prefix))
+      .map((key) => key.slice(prefix.length));
     return limitsOf(guard, tools).map(([counter, limit]) => ({
       rule: `${guard.rule} ${counter}`,
       used: totals.get(`${guard.id} ${counter}`) ?? '0',
@@ -34,7 +36,8 @@ export function budgetsOf(view: View, policy: Policy, address: RunAddress): RunD
 function limitsOf({ config, isMetered }: Guard, tools: string[]): Limit[] {
   if (!isMetered) return [];
   const { max_calls, max_calls_per_tool, arg, max_total } = config as BudgetOptions;
-  const [inAll, perTool] = config.kind === 'per_tool_budget' ? [undefined, max_calls] : [max_calls, max_calls_per_tool];
+  const [inAll, perTool] =
+    config.kind === 'per_tool_budget' ? [undefined, max_calls] : [max_calls, max_calls_per_tool];
   const limits: Limit[] = [];
   if (typeof inAll === 'number') limits.push(['calls', inAll]);
   if (arg && max_total) limits.push([`args.${arg}`, max_total]);

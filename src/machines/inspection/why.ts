@@ -38,7 +38,8 @@ export function whyOfJudgement(recorded: Check[], rule?: string): Why {
 
 function lastWordOf({ event, to }: Step, ruling: Ruling | undefined): Check {
   const result = to === 'allowed' ? 'pass' : 'deny';
-  if (ruling?.decidedBy !== 'operator') return { name: ruling?.rule ?? event, result, detail: ruling?.reason };
+  if (ruling?.decidedBy !== 'operator')
+    return { name: ruling?.rule ?? event, result, detail: ruling?.reason };
   const decision = `${result === 'pass' ? 'approved' : 'denied'} by ${ruling.operator}`;
   return { name: 'operator', result, detail: ruling.note ? `${decision}: ${ruling.note}` : decision };
 }

@@ -51,7 +51,11 @@ export function activityOf(view: View, address: RunAddress): Activity | undefine
   return view.get(ACTIVITY, keyOf(address));
 }
 
-export function recentRuns(view: View, limit: number, cursor?: string): { runs: Activity[]; cursor?: string } {
+export function recentRuns(
+  view: View,
+  limit: number,
+  cursor?: string,
+): { runs: Activity[]; cursor?: string } {
   const after = cursor && Buffer.from(cursor, 'base64url').toString();
   const entries = view.list(RECENCY, '', limit + 1, after);
   const last = entries.length > limit ? entries[limit - 1] : undefined;

@@ -1,6 +1,7 @@
 import { SallyportError } from '../../wire/errors.js';
 import { UpdateSchema } from '../../wire/inspection/update.js';
 import { LIMITS } from '../../wire/limits.js';
+import { isStillOperator } from '../operator-access.js';
 import { route } from '../route.js';
 
 export const events = route({
@@ -12,11 +13,13 @@ export const events = route({
   output: UpdateSchema,
   isStream: true,
   statuses: { 200: 'Server-sent `update` events, at most four a second.' },
-  async handle({ isStillAdmitted }, services) {
+  async handle({ identity }, services) {
     const { updates } = services;
     if (services.isDraining) throw new SallyportError('unavailable', 'the gate is shutting down');
     if (updates.size >= LIMITS.eventStreams)
       throw new SallyportError('unavailable', `the limit of ${LIMITS.eventStreams} event streams is reached`);
-    return { stream: (response) => updates.add(response, () => !services.isDraining && isStillAdmitted()) };
+    const isWelcome = async (): Promise<boolean> =>
+      !services.isDraining && isStillOperator(services, identity).catch(() => false);
+    return { stream: (response) => updates.add(response, isWelcome) };
   },
 });

@@ -1,7 +1,14 @@
 import { ActionListSchema } from '../../wire/inspection/actions.js';
 import { CountsSchema, TrendSchema } from '../../wire/inspection/counts.js';
 import { ActionHistorySchema } from '../../wire/inspection/history.js';
-import { ActionQuerySchema, PAGE_SIZE, ReceiptQuerySchema, RunQuerySchema, RunsQuerySchema, TrendQuerySchema } from '../../wire/inspection/queries.js';
+import {
+  ActionQuerySchema,
+  PAGE_SIZE,
+  ReceiptQuerySchema,
+  RunQuerySchema,
+  RunsQuerySchema,
+  TrendQuerySchema,
+} from '../../wire/inspection/queries.js';
 import { ChainReportSchema, ReceiptListSchema } from '../../wire/inspection/receipts.js';
 import { RunDetailSchema, RunListSchema } from '../../wire/inspection/runs.js';
 import { type JsonResponse, route } from '../route.js';

@@ -75,7 +75,16 @@ function operationFor(described: Route): object {
   };
 }
 
-function responsesOf({ method, path, access, input, output, isStream, statuses, refusals = {} }: Route): object {
+function responsesOf({
+  method,
+  path,
+  access,
+  input,
+  output,
+  isStream,
+  statuses,
+  refusals = {},
+}: Route): object {
   const responses: Record<string, object> = {};
   const add = (status: number | string, meaning: string, schema?: TSchema): void => {
     const content = schema ? json(schema) : { 'text/plain': { schema: Type.String() } };
@@ -95,7 +104,8 @@ function responsesOf({ method, path, access, input, output, isStream, statuses, 
     add(429, 'Too many wrong tokens or codes. `Retry-After` says how long to wait.');
   }
   for (const [status, meaning] of Object.entries(statuses)) add(status, meaning, output);
-  if (isStream) responses[200] = { description: statuses[200], content: { 'text/event-stream': { schema: output } } };
+  if (isStream)
+    responses[200] = { description: statuses[200], content: { 'text/event-stream': { schema: output } } };
   for (const [status, meaning] of Object.entries(refusals)) add(status, meaning, AnswerSchema);
   return responses;
 }

@@ -39,7 +39,8 @@ export function prepareListing(
 
     const isSifted = (tool ?? agent) !== null || (state !== null && source !== 'pending');
     const edge = isSifted ? attempt(() => stretchEnd.get(terms)) : undefined;
-    if (edge !== undefined) Object.assign(terms, first === 'oldest' ? { below: edge + 1 } : { above: edge - 1 });
+    if (edge !== undefined)
+      Object.assign(terms, first === 'oldest' ? { below: edge + 1 } : { above: edge - 1 });
     const rows = attempt(() => page.all({ ...terms, limit: limit + 1 }));
     const reached = rows.length > limit ? rows[limit - 1]?.id : edge;
     const cursor = reached === undefined ? undefined : `${reached}.${floor}`;
@@ -58,7 +59,9 @@ function preparePages(reader: Database.Database, order: 'ASC' | 'DESC'): Record<
          ORDER BY id ${order} LIMIT :limit`,
       ),
       stretchEnd: reader
-        .prepare<[object], number>(`SELECT id ${rows} ORDER BY id ${order} LIMIT 1 OFFSET ${STRETCH_ROWS - 1}`)
+        .prepare<[object], number>(
+          `SELECT id ${rows} ORDER BY id ${order} LIMIT 1 OFFSET ${STRETCH_ROWS - 1}`,
+        )
         .pluck(),
     };
   };

@@ -31,7 +31,9 @@ export function prepareTransaction(
     saveAction(action) {
       const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
       const { binding } = action;
-      attempt(() => save.run(actionId, state, tool, binding.agent, runKeyOf(binding), askedAtMs, expiresAtMs, body));
+      attempt(() =>
+        save.run(actionId, state, tool, binding.agent, runKeyOf(binding), askedAtMs, expiresAtMs, body),
+      );
     },
     put(shelf, key, value, expiresAtMs) {
       const json = JSON.stringify(value);

@@ -8,9 +8,17 @@ const text = (description: string, maxLength: number = LIMITS.nameLength): TOpti
   Type.Optional(
     Type.String({ description, maxLength, 'x-expected': `a string of at most ${maxLength} characters` }),
   );
-const choice = <const Word extends string>(words: readonly Word[], description: string): TOptional<TUnsafe<Word>> =>
+const choice = <const Word extends string>(
+  words: readonly Word[],
+  description: string,
+): TOptional<TUnsafe<Word>> =>
   Type.Optional(
-    Type.Unsafe<Word>({ type: 'string', enum: words, description, 'x-expected': `"${words.join('" or "')}"` }),
+    Type.Unsafe<Word>({
+      type: 'string',
+      enum: words,
+      description,
+      'x-expected': `"${words.join('" or "')}"`,
+    }),
   );
 const limit = (byDefault: string): TOptional<TString> =>
   Type.Optional(
