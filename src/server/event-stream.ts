@@ -4,7 +4,7 @@ import type { Update } from '../wire/inspection/update.js';
 const HEARTBEAT_MS = 15_000;
 const LONGEST_STALL_MS = 30_000;
 
-/** One browser's stream. Nothing is written while its socket is full, so it holds at most one update. */
+/** One browser's stream. Nothing is written while its socket is full, so it never holds a backlog. */
 export class EventStream {
   private wroteAtMs = performance.now();
   private owed: 'greeting' | 'overflow' | undefined = 'greeting';
@@ -42,13 +42,13 @@ export class EventStream {
     const goesOn = isWanted && !(this.isStalled && silentMs > LONGEST_STALL_MS);
     if (goesOn && !this.isStalled && silentMs > HEARTBEAT_MS) this.write(': heartbeat\n\n');
     if (goesOn) return true;
-    if (this.isStalled) this.response.destroy();
+    if (this.response.writableLength > 0) this.response.destroy();
     else this.response.end();
     return false;
   }
 
   private get isStalled(): boolean {
-    return this.response.writableLength > 0;
+    return this.response.writableNeedDrain;
   }
 
   private write(text: string): void {

@@ -30,6 +30,72 @@ export function storeContract(newDatabase: () => Opener) {
     expect(await verifyChains(second.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
   });
 
+  test('counters add up over writers and restarts, less the work that threw', async () => {
+    const open = newDatabase();
+    const server = await open();
+    const cli = await open({ role: 'cli' });
+    const count = (name: string, by: number) => (transaction: Transaction) =>
+      transaction.count('g', name, by);
+    const failing = (transaction: Transaction) => {
+      transaction.count('g', 'a', 100);
+      throw new Error('no');
+    };
+    await Promise.allSettled([count('a', 2), failing, count('b', 1)].map((work) => commit(server, work)));
+    await commit(cli, count('a', 1));
+    await commit(cli, count('b', -1));
+    await server.close();
+    expect(await (await open()).read((view) => [view.counters('g'), view.counters('h')])).toEqual([
+      [['a', 3]],
+      [],
+    ]);
+  });
+
+  test('filtered pages of actions miss nothing, however far apart the matches lie', async () => {
+    const store = await newDatabase()();
+    const wanted = ['0', '1999', '2000', '4099'];
+    await commit(store, (transaction) => {
+      for (let n = 0; n < 4100; n += 1) {
+        const isWanted = wanted.includes(`${n}`);
+        const stored = action(`${n}`, isWanted ? 'pending' : 'denied');
+        Object.assign(stored.binding, { runId: 'r' }, isWanted && { tool: 't', agent: 'a', caller: 'c' });
+        transaction.saveAction(stored);
+      }
+    });
+    const filters = [
+      { tool: 't' },
+      { agent: 'a' },
+      { state: 'pending' },
+      { run: { caller: 'c', runId: 'r' } },
+    ] as const;
+    for (const filter of filters) {
+      for (const first of ['oldest', 'newest'] as const) {
+        const found = [];
+        let after: string | undefined;
+        do {
+          const page = await store.actions({ ...filter, first, after, limit: 2 });
+          found.push(...page.actions.map(({ binding }) => binding.actionId));
+          after = page.cursor;
+        } while (after);
+        expect(found).toEqual(first === 'oldest' ? wanted : wanted.toReversed());
+      }
+    }
+  });
+
+  test('a chain and a shelf can be read on from a place', async () => {
+    const store = await newDatabase()();
+    for (const key of ['a', 'ab', 'b']) {
+      await commit(store, increment);
+      await commit(store, (transaction) => transaction.put(NOTES, key, 0));
+    }
+    const sequences = async (query) =>
+      (await store.links({ chain: 1, limit: 2, ...query })).map(({ sequence }) => sequence);
+    expect(await sequences({ first: 'newest' })).toEqual([3, 2]);
+    expect(await sequences({ first: 'newest', after: 2 })).toEqual([1]);
+    expect(await sequences({ first: 'oldest', after: 1 })).toEqual([2, 3]);
+    expect(await sequences({ first: 'oldest', chain: 2 })).toEqual([]);
+    expect(await store.read((view) => view.list(NOTES, '', 2, 'a').map(([key]) => key))).toEqual(['ab', 'b']);
+  });
+
   test('actions are counted from an instant on, even if the clock was set back a little', async () => {
     const store = await newDatabase()();
     const dayMs = 86_400_000;
