@@ -108,6 +108,7 @@ test('the OpenAPI document describes the answers that the gate really gives', as
   bodies.complete = { binding_hash, status: 'failed' };
   bodies.admitResult = { binding_hash, content: 'sent' };
   bodies.postRunInput = { text: 'send it' };
+  bodies.tryCall = { tool: 'send_email', args: { to: 'x' } };
   bodies.issueGrant = { tool: 'send_email', duration: '1h' };
   for (const name of ['contain', 'release']) bodies[name] = { kind: 'run', id: 'r-1' };
   for (const name of ['endRun', 'freeze', 'unfreeze', 'endGrant', 'reload']) bodies[name] = {};
@@ -125,6 +126,8 @@ test('the OpenAPI document describes the answers that the gate really gives', as
       expect((await gate.request(url, { body, headers, ...anonymous })).status, path).toBe(
         security.length ? 401 : 200,
       );
+      // A stream of events has no end to wait for.
+      if (path === '/operator/events') continue;
       const { status, json } = await gate.request(url, { body, headers });
       const { content } = responses[status];
       expect(json ? fits(content, json) : 'text/plain' in content, path).toBe(true);
