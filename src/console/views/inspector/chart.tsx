@@ -1,4 +1,5 @@
 import './chart.css';
+import { RotateCw } from 'lucide-react';
 import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
 import type { ActionState } from '../../../wire/action.js';
 import type { StateCounts } from '../../../wire/inspection/counts.js';
@@ -46,7 +47,10 @@ export function Chart({ machine, counts, path, filter, onFilter }: ChartProps): 
           aria-current={current && keyOf(current) === key ? 'step' : undefined}
         >
           {pulses[key] && <span key={pulses[key]} className="chart-flash" />}
-          <b>{transition.event}</b>
+          <b>
+            {transition.from === transition.to && <RotateCw size={10} aria-hidden />}
+            {transition.event}
+          </b>
           {transition.guard && <i>[{transition.guard}]</i>}
         </span>
       );

@@ -47,8 +47,8 @@ export interface Drawing {
 
 /** In pixels. The type sizes in chart.css fit them. */
 const SIZES = {
-  LR: { stateWidth: 158, stateHeight: 84, innerHeight: 23, across: 18, along: 60, margin: 22 },
-  TB: { stateWidth: 106, stateHeight: 36, innerHeight: 36, across: 12, along: 56, margin: 10 },
+  LR: { stateWidth: 178, stateHeight: 80, innerHeight: 23, across: 18, along: 54, margin: 22 },
+  TB: { stateWidth: 106, stateHeight: 36, innerHeight: 36, across: 8, along: 56, margin: 6 },
 };
 const LABEL = { characterWidth: 6.7, padding: 18, eventHeight: 23, guardHeight: 13 };
 
@@ -71,8 +71,9 @@ export function layOut({ states, transitions }: Machine, direction: Direction): 
 
   for (const { name } of states)
     graph.setNode(name, { width: stateWidth, height: stateHeight + innerOf(name).length * innerHeight });
+  const targets = finalsOutside(states);
   const arrows = states.flatMap(({ name: from }) =>
-    states
+    targets
       .map(({ name: to }) => ({
         from,
         to,
@@ -82,6 +83,10 @@ export function layOut({ states, transitions }: Machine, direction: Direction): 
   );
   for (const { from, to, shared } of arrows) graph.setEdge(from, to, { ...labelSize(shared), labelpos: 'c' });
   layout(graph);
+  const boxes: Box[] = [
+    ...graph.nodes().map((name) => graph.node(name)),
+    ...arrows.map(({ from, to }) => graph.edge(from, to)),
+  ];
 
   return {
     width: graph.graph().width,
@@ -89,10 +94,19 @@ export function layOut({ states, transitions }: Machine, direction: Direction): 
     states: states.map((state) => ({ ...state, box: graph.node(state.name), inner: innerOf(state.name) })),
     edges: arrows.map(({ from, to, shared }) => {
       const label: Box = graph.edge(from, to);
-      const route = routeThrough(graph.node(from), label, graph.node(to), direction);
+      const route = routeThrough(graph.node(from), label, graph.node(to), boxes, direction);
       return { id: `${from} ${to}`, to, transitions: shared, label, ...route };
     }),
   };
+}
+
+/**
+ * The layout starts from the order in which it is given the arrows. Nearly every state can end early,
+ * so with the final states on the flanks, those arrows need not cross the main line.
+ */
+function finalsOutside(states: State[]): State[] {
+  const finals = states.filter(({ final }) => final);
+  return finals.toSpliced(Math.floor(finals.length / 2), 0, ...states.filter(({ final }) => !final));
 }
 
 function labelSize(transitions: Transition[]): Pick<Box, 'width' | 'height'> {

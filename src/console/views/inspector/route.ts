@@ -8,7 +8,7 @@ export interface Box {
   height: number;
 }
 
-const TURN_DISTANCE = 14;
+const TURN_DISTANCE = 16;
 const CORNER_RADIUS = 8;
 const PORT_INSET = 16;
 const ARROWHEAD = { length: 7, halfWidth: 4 };
@@ -21,12 +21,18 @@ export function routeThrough(
   source: Box,
   label: Box,
   target: Box,
+  everyBox: Box[],
   direction: Direction,
 ): { line: string; arrowhead: string } {
   // The route is worked out from left to right, and mirrored in the diagonal for a chart that runs down.
   const upright = (box: Box): Box =>
     direction === 'LR' ? box : { x: box.y, y: box.x, width: box.height, height: box.width };
   const point = (x: number, y: number): string => (direction === 'LR' ? `${x} ${y}` : `${y} ${x}`);
+
+  function halfRankWidth({ x }: Box): number {
+    const rank = everyBox.map(upright).filter((box) => box.x === x);
+    return Math.max(...rank.map(({ width }) => width)) / 2;
+  }
 
   function sidestep(x: number, fromY: number, toY: number): string {
     const radius = Math.min(CORNER_RADIUS, Math.abs(toY - fromY) / 2);
@@ -44,8 +50,8 @@ export function routeThrough(
   return {
     line: [
       `M${point(startX, startY)}`,
-      sidestep(startX + TURN_DISTANCE, startY, lane),
-      sidestep(baseX - CORNER_RADIUS, lane, tipY),
+      sidestep(from.x + halfRankWidth(from) + TURN_DISTANCE, startY, lane),
+      sidestep(to.x - halfRankWidth(to) - TURN_DISTANCE, lane, tipY),
       `L${point(baseX, tipY)}`,
     ].join(' '),
     arrowhead: `M${point(tipX, tipY)} L${point(baseX, tipY - ARROWHEAD.halfWidth)} L${point(baseX, tipY + ARROWHEAD.halfWidth)}Z`,
