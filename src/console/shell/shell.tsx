@@ -9,6 +9,7 @@ import { Empty } from '../components/states.js';
 import { Text } from '../components/text.js';
 import { Toasts } from '../components/toast.js';
 import { Sidebar } from './sidebar.js';
+import { ViewBoundary } from './view-boundary.js';
 import { VIEWS } from './views.js';
 
 export function Shell({ operator }: { operator: string }): ReactNode {
@@ -22,7 +23,9 @@ export function Shell({ operator }: { operator: string }): ReactNode {
         <Switch>
           {VIEWS.map(({ path, View }) => (
             <Route key={path} path={path}>
-              <View />
+              <ViewBoundary key={path}>
+                <View />
+              </ViewBoundary>
             </Route>
           ))}
           <Route>

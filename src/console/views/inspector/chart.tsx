@@ -9,7 +9,7 @@ import type { Box } from './route.js';
 import { useWidth } from './use-width.js';
 
 const NARROWEST_ACROSS = 680;
-const LARGEST_SCALE = 1.15;
+const LARGEST_SCALE = 1.1;
 const COUNT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
 /** How many updates have told of each transition. A new number remounts its pulse, which plays it again. */
