@@ -23,8 +23,10 @@ describeInBrowser('the inspector', () => {
     const gate = await startGate({ tools });
     const page = await openConsole(gate, '/inspector');
     await page.getByText('No actions yet').waitFor();
+    await textOf(page, '.connection').toEqual(['Live']);
 
     const waiting = gate.ask({ tool: 'send', args: { to: 'ops' } });
+    await page.locator('[data-transition="pending prompt pending"] .chart-flash').waitFor();
     await page.getByRole('link', { name: /send/ }).click();
     await currentState(page).toBe('pending');
     await countOf(page, 'pending').toEqual(['1']);
@@ -33,7 +35,6 @@ describeInBrowser('the inspector', () => {
     await gate.approve(await gate.prompted());
     await currentState(page).toBe('allowed');
     await litEvents(page).toEqual(['prompt', 'approve']);
-    await page.locator('[data-transition="pending approve allowed"] .chart-flash').waitFor();
 
     await gate.consume(await waiting);
     await currentState(page).toBe('consumed');
@@ -43,13 +44,13 @@ describeInBrowser('the inspector', () => {
 
   test('an action from before a restart can be found and stepped through', async () => {
     const gate = await startGate({ tools });
-    const asked = await gate.ask({ action_id: 'send-1', tool: 'send', args: {}, mode: 'async' });
+    const asked = await gate.ask({ action_id: 'send:1', tool: 'send', args: {}, mode: 'async' });
     await gate.approve(asked);
     await gate.consume(await gate.poll(asked));
     await gate.restart();
     const page = await openConsole(gate, '/inspector');
 
-    await page.getByLabel('Action id').fill(' send-1 ');
+    await page.getByLabel('Action id').fill(' send:1 ');
     await page.keyboard.press('Enter');
     await currentState(page).toBe('consumed');
 

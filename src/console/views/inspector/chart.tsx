@@ -29,7 +29,7 @@ export function Chart({ machine, counts, path, filter, onFilter }: ChartProps): 
   const direction = frameWidth < NARROWEST_ACROSS ? 'TB' : 'LR';
   const { width, height, states, edges } = useMemo(() => layOut(machine, direction), [machine, direction]);
   const scale = Math.min(frameWidth / width, LARGEST_SCALE);
-  const pulses = usePulses();
+  const pulses = usePulses(!path);
 
   const taken = new Set(path?.map(keyOf));
   const visited = new Set(path?.flatMap(({ from, to }) => [from, to]));
@@ -114,13 +114,18 @@ function Arrow({ edge, taken, pulses }: { edge: PlacedEdge; taken: Set<string>; 
   );
 }
 
-function usePulses(): Pulses {
+/** They rest while one action is traced, since other traffic would be taken for its path. */
+function usePulses(playing: boolean): Pulses {
   const [pulses, setPulses] = useState<Pulses>({});
   useUpdates(({ transitions }) =>
-    setPulses((before) => ({
-      ...before,
-      ...Object.fromEntries(transitions.map(keyOf).map((key) => [key, (before[key] ?? 0) + 1])),
-    })),
+    setPulses((before) =>
+      !playing
+        ? {}
+        : {
+            ...before,
+            ...Object.fromEntries(transitions.map(keyOf).map((key) => [key, (before[key] ?? 0) + 1])),
+          },
+    ),
   );
   return pulses;
 }

@@ -21,7 +21,7 @@ import { Stepper } from './stepper.js';
 import { Why } from './why.js';
 
 export function Inspector(): ReactNode {
-  const { id } = useParams<{ id?: string }>();
+  const id = useChosenId();
   const [filter, setFilter] = useState<Filter>({ tool: '', agent: '' });
   const machine = useQuery({
     queryKey: ['machine'],
@@ -39,7 +39,7 @@ export function Inspector(): ReactNode {
   return (
     <Page
       title="Inspector"
-      description="The machine that every action runs, and the path that each one took."
+      description="The machine that actions run, and each one's path."
       actions={<FindById />}
     >
       <div className="inspector" data-chosen={Boolean(id)}>
@@ -105,6 +105,12 @@ export function Inspector(): ReactNode {
       </div>
     </Page>
   );
+}
+
+/** The router leaves reserved characters, such as `:`, encoded. */
+function useChosenId(): string | undefined {
+  const { id } = useParams<{ id?: string }>();
+  return id?.replace(/%[2-4][\dA-F]/gi, decodeURIComponent);
 }
 
 async function readHistory(id: string): Promise<ActionHistory | null> {

@@ -42,7 +42,7 @@ function QueueTable({ queues }: Pick<Counts, 'queues'>): ReactNode {
       <thead>
         <tr>
           <th>Tool</th>
-          <th>Queue depth</th>
+          <th>Depth</th>
           <th>Awaiting a person</th>
         </tr>
       </thead>

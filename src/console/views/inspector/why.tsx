@@ -26,7 +26,9 @@ export function Why({ history: { action, why } }: { history: ActionHistory }): R
       actions={action.state === 'pending' && <Link href="/inbox">Decide in the inbox</Link>}
     >
       <div className="stack">
-        {action.reason && <Text>{action.reason}</Text>}
+        {action.reason && !why.checks.some(({ detail }) => detail === action.reason) && (
+          <Text>{action.reason}</Text>
+        )}
         <Checks checks={why.checks} decisive={why.decisive} />
         <dl className="facts">
           {Object.entries(facts)
