@@ -71,7 +71,7 @@ describeInBrowser('the inspector', () => {
     await page.getByText('No action has this id').waitFor();
   });
 
-  test('the page reconnects after a restart, and is live again', async () => {
+  test('the page reconnects after a restart, and catches up after being hidden', async () => {
     const gate = await startGate({ tools });
     await gate.ask({ tool: 'read', args: {} });
     const page = await openConsole(gate, '/inspector');
@@ -86,6 +86,16 @@ describeInBrowser('the inspector', () => {
     await textOf(page, '.connection').toEqual(['Live']);
     await gate.ask({ tool: 'refund', args: { amount: 500 } });
     await listedTools(page).toEqual(['refund', 'read']);
+
+    const setHidden = (value: boolean) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    };
+    await page.evaluate(setHidden, true);
+    await textOf(page, '.connection').toEqual(['Paused']);
+    await gate.ask({ tool: 'send', args: {}, mode: 'async' });
+    await page.evaluate(setHidden, false);
+    await listedTools(page).toEqual(['send', 'refund', 'read']);
   });
 
   test('the list is paged, a state filters it, and a denial names the check that decided', async () => {

@@ -107,10 +107,10 @@ export function Inspector(): ReactNode {
   );
 }
 
-/** The router leaves reserved characters, such as `:`, encoded. */
+/** The router leaves reserved characters encoded, and an id may hold one of them. */
 function useChosenId(): string | undefined {
   const { id } = useParams<{ id?: string }>();
-  return id?.replace(/%[2-4][\dA-F]/gi, decodeURIComponent);
+  return id?.replace(/%3A/gi, ':');
 }
 
 async function readHistory(id: string): Promise<ActionHistory | null> {
