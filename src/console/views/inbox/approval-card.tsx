@@ -5,6 +5,7 @@ import { messageOf } from '../../../wire/errors.js';
 import { ApiError } from '../../api/client.js';
 import { queryClient } from '../../api/query-client.js';
 import { Badge } from '../../components/badge.js';
+import { Reason, SideFindings } from '../../components/reason.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { toast } from '../../components/toast.js';
@@ -13,7 +14,7 @@ import { Countdown } from './countdown.js';
 import { DecisionBar } from './decision-bar.js';
 import { type Approval, approve, approveAndGrant, deny } from './decisions.js';
 import { DenyDialog, GrantDialog } from './dialogs.js';
-import { doubtedArguments, Grounds } from './grounds.js';
+import { doubtedArguments } from './provenance.js';
 
 /** Keyed by the action's id. */
 export function ApprovalCard({
@@ -57,9 +58,23 @@ export function ApprovalCard({
             earlier approval does not count. Look again.
           </p>
         )}
-        <Grounds reason={reason} findings={findings} />
+        <section className="approval-section">
+          <h3>Why you are asked</h3>
+          <div className="notice" data-tone="pending">
+            <Reason>{reason}</Reason>
+          </div>
+          <SideFindings findings={findings} />
+          <Facts
+            facts={{
+              Totals: approval.totals,
+              Target: [approval.precondition],
+              Folder: [approval.cwd],
+              Server: [approval.server],
+            }}
+          />
+        </section>
         <Arguments args={args} doubted={doubtedArguments(findings)} />
-        <Context approval={approval} />
+        <Facts facts={{ Caller: [approval.caller], Run: [approval.run_id], Action: [approval.action_id] }} />
       </div>
       <DecisionBar
         key={revision}
@@ -123,33 +138,21 @@ function Heading({ approval }: { approval: Approval }): ReactNode {
   );
 }
 
-function Context({ approval }: { approval: Approval }): ReactNode {
-  const facts = {
-    Totals: approval.totals,
-    Target: [approval.precondition],
-    Folder: [approval.cwd],
-    Server: [approval.server],
-    Caller: [approval.caller],
-    Run: [approval.run_id],
-    Action: [approval.action_id],
-  };
+function Facts({ facts }: { facts: Record<string, (string | undefined)[]> }): ReactNode {
+  const given = Object.entries(facts).filter(([, values]) => values.some(Boolean));
+  if (given.length === 0) return null;
   return (
-    <section className="approval-section">
-      <h3>Context</h3>
-      <dl className="facts">
-        {Object.entries(facts)
-          .filter(([, values]) => values.some(Boolean))
-          .map(([name, values]) => (
-            <Fragment key={name}>
-              <dt>{name}</dt>
-              {values.map((value) => (
-                <dd key={value}>
-                  <Text mono>{value}</Text>
-                </dd>
-              ))}
-            </Fragment>
+    <dl className="facts">
+      {given.map(([name, values]) => (
+        <Fragment key={name}>
+          <dt>{name}</dt>
+          {values.map((value) => (
+            <dd key={value}>
+              <Text mono>{value}</Text>
+            </dd>
           ))}
-      </dl>
-    </section>
+        </Fragment>
+      ))}
+    </dl>
   );
 }

@@ -5,7 +5,7 @@ import { writeJson } from '../../../wire/write-json.js';
 import { Badge } from '../../components/badge.js';
 import { Text } from '../../components/text.js';
 import { LongText, More } from './long-text.js';
-import { firstOf, type Label, type Member, membersOf, type Row, rowsOf } from './rows.js';
+import { firstOf, type Label, type Member, type Row, rowsOf, shortFirst } from './rows.js';
 
 const FIRST_COUNT = 60;
 const MORE_COUNT = 1000;
@@ -24,7 +24,7 @@ export function Arguments({ args: given, doubted }: ArgumentsProps): ReactNode {
   const [args] = useState(given);
   const [isRaw, setRaw] = useState(false);
   const [count, setCount] = useState(FIRST_COUNT);
-  const members = useMemo(() => (args instanceof Map ? [...membersOf(args)] : []), [args]);
+  const members = useMemo(() => shortFirst(args), [args]);
   const raw = useMemo(() => (isRaw ? writeJson(args) : undefined), [args, isRaw]);
   return (
     <section className="approval-section">

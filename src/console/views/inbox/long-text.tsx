@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { visible, visibleLines } from '../../../wire/visible.js';
 import { Button } from '../../components/button.js';
 
-const FIRST_LENGTH = 2000;
+const FIRST_LENGTH = 800;
 const GROWTH = 16;
 /** Past this many, escapes are still written out, but get no element each. */
 const MOST_MARKS = 1000;

@@ -6,8 +6,8 @@ import { Countdown } from './countdown.js';
 import type { Approval } from './decisions.js';
 import { firstOf } from './rows.js';
 
-const PREVIEW_VALUES = 4;
-const PREVIEW_LENGTH = 60;
+const PREVIEW_VALUES = 8;
+const PREVIEW_LENGTH = 200;
 
 interface QueueProps {
   approvals: Approval[];
@@ -29,7 +29,7 @@ export function Queue({ approvals, selectedId, onSelect }: QueueProps): ReactNod
               <Countdown until={expires_at} />
             </span>
             <Text truncate className="muted small">
-              {[agent, ...previewOf(args)].filter(Boolean).join(' · ') || 'no arguments'}
+              {[agent, ...previewOf(args)].filter(Boolean).join(' · ') || action_id}
             </Text>
           </button>
         </li>
@@ -44,8 +44,8 @@ function reveal(item: HTMLElement | null): void {
 
 function previewOf(args: Json): string[] {
   if (!(args instanceof Map)) return [];
-  return firstOf(args, PREVIEW_VALUES).shown.map(([key, value]) => {
-    const text = value instanceof JsonNumber ? value.literal : typeof value === 'string' ? value : key;
-    return text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH).toWellFormed()}…` : text;
+  return firstOf(args, PREVIEW_VALUES).shown.flatMap(([, value]) => {
+    const text = value instanceof JsonNumber ? value.literal : value;
+    return typeof text === 'string' && text.length <= PREVIEW_LENGTH && !text.includes('\n') ? text : [];
   });
 }

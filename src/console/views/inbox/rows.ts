@@ -11,8 +11,22 @@ export type Row = { depth: number } & (
   | { line: DiffLine }
 );
 
+const SHORT_LENGTH = 200;
+
+/** Keys come sorted, which would put a long `body` above the `to` that matters. So short values lead. */
+export function shortFirst(args: Json): Member[] {
+  if (!(args instanceof Map)) return [];
+  const rankOf = (member: Member): number => {
+    if ('replacement' in member) return 1;
+    const { value } = member;
+    if (value instanceof Map || Array.isArray(value)) return 1;
+    return typeof value === 'string' && (value.length > SHORT_LENGTH || value.includes('\n')) ? 2 : 0;
+  };
+  return [...membersOf(args)].sort((left, right) => rankOf(left) - rankOf(right));
+}
+
 /** An object's members in order, with the two sides of a replacement as one. */
-export function* membersOf(object: JsonObject): Generator<Member> {
+function* membersOf(object: JsonObject): Generator<Member> {
   const replacement = replacementIn(object);
   for (const [label, value] of object) {
     if (label === replacement?.keys[0]) yield { label: replacement.keys, replacement };

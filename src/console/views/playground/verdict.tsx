@@ -1,9 +1,9 @@
 import { CircleCheck, CircleX, Hand } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Trial } from '../../../wire/inspection/playground.js';
-import { Badge } from '../../components/badge.js';
 import { Checks } from '../../components/checks.js';
 import { Meter } from '../../components/meter.js';
+import { Reason, SideFindings } from '../../components/reason.js';
 import { Text } from '../../components/text.js';
 
 const DECISIONS = {
@@ -12,16 +12,21 @@ const DECISIONS = {
   deny: { Icon: CircleX, tone: 'denied', words: 'Would be denied' },
 } as const;
 
+/** On a phone the answer lies below the form. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 export function Verdict({ trial }: { trial: Trial }): ReactNode {
   const { decision, reason, why, caps, findings, rewritten_args: rewritten } = trial;
   const { Icon, tone, words } = DECISIONS[decision];
   return (
     <div className="stack playground-verdict">
-      <div className="notice playground-decision" data-tone={tone} role="status">
+      <div ref={reveal} className="notice playground-decision" data-tone={tone} role="status">
         <Icon size={20} aria-hidden />
         <div>
           <strong>{words}</strong>
-          <Text>{reason}</Text>
+          <Reason>{reason}</Reason>
         </div>
       </div>
       <section>
@@ -31,26 +36,18 @@ export function Verdict({ trial }: { trial: Trial }): ReactNode {
       {caps.length > 0 && (
         <section>
           <h3>Totals with this call</h3>
-          {caps.map(({ rule, used, adds = '0', limit, text }) => (
+          {caps.map(({ rule, used, adds, limit }) => (
             <div key={rule} className="playground-cap">
-              <Text className="muted">{text}</Text>
-              <Meter value={Number(used) + Number(adds)} max={Number(limit)} label={rule} />
+              <p className="row">
+                <Text mono>{rule}</Text>
+                <Text className="muted">{`${used} used + ${adds ?? 'an amount that cannot be counted'}, of ${limit}`}</Text>
+              </p>
+              <Meter value={Number(used) + Number(adds ?? 0)} max={Number(limit)} label={rule} />
             </div>
           ))}
         </section>
       )}
-      {findings.length > 0 && (
-        <section>
-          <h3>Findings</h3>
-          {findings.map(({ guard, verdict, enforced, reason }) => (
-            <p key={`${guard} ${reason}`} className="row">
-              <Text mono>{guard}</Text>
-              <Badge>{enforced ? verdict : `${verdict}, not enforced`}</Badge>
-              <Text className="muted">{reason}</Text>
-            </p>
-          ))}
-        </section>
-      )}
+      <SideFindings findings={findings} />
       {rewritten && (
         <section>
           <h3>Arguments as a guard rewrote them</h3>

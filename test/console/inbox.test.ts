@@ -1,0 +1,198 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import { expect, test } from 'vitest';
+import { diffOf, patchLines } from '../../src/console/views/inbox/edits.js';
+import { describeInBrowser, openConsole } from '../harness/browser.js';
+import { startGate } from '../harness/gate.js';
+
+const tools = `
+  - {name: deploy, require_approval: true, allow_grants: true}
+  - {name: edit, require_approval: true}
+  - {name: refund, require_approval: true, on_mismatch: approve, args: {amount: {max_per_day: 100}}}
+  - {name: read}
+  - {name: pay}`;
+
+async function openInbox(toolGate = '') {
+  const gate = await startGate({ tools, toolGate });
+  const page = await openConsole(gate, '/inbox');
+  const card = page.getByRole('article');
+  const posts = [];
+  page.on('request', (request) => request.method() === 'POST' && posts.push(new URL(request.url()).pathname));
+  return {
+    gate,
+    page,
+    card,
+    posts,
+    ask: (action_id, tool, args, fields = {}) =>
+      gate.ask({ action_id, tool, args, mode: 'async', ...fields }),
+    armedOn: (text) =>
+      card.filter({ hasText: text }).getByRole('button', { name: 'Approve', disabled: false }).waitFor(),
+    /** Presses `a` and clicks Approve in the very moment that the card comes to show `text`. */
+    async pounceOn(text) {
+      await page.evaluate((awaited) => {
+        const observer = new MutationObserver(() => {
+          if (!document.querySelector('article')?.textContent.includes(awaited)) return;
+          observer.disconnect();
+          document.querySelector('[aria-keyshortcuts=a]').click();
+          document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'a', bubbles: true }));
+        });
+        observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+      }, text);
+    },
+  };
+}
+
+describeInBrowser('the inbox', () => {
+  test('a waiting agent gets its approval, and the next one its note', async () => {
+    const { gate, page, card, armedOn } = await openInbox();
+    await page.getByText('Nothing waits for you').waitFor();
+    const first = gate.ask({ tool: 'deploy', args: { to: 'staging' } });
+    await card.getByRole('button', { name: 'Approve' }).click();
+    expect(await first).toMatchObject({ decision: 'allow', decided_by: 'operator' });
+
+    const second = gate.ask({ tool: 'deploy', args: { to: 'production' } });
+    await armedOn('production');
+    await page.keyboard.press('d');
+    await page.getByLabel('Note').pressSequentially('ask again after a backup');
+    await page.keyboard.press('Enter');
+    expect(await second).toMatchObject({ decision: 'deny', note: 'ask again after a backup' });
+  });
+
+  test('arguments are shown exactly, whole, and as text', async () => {
+    const { gate, page, card } = await openInbox();
+    const markup = '<img src=x onerror=alert(1)>';
+    const args = `{"id":9007199254740993,"deep":{"rates":[1.10]},"to":"a\\u202eb","${markup}":"${markup}",
+      "body":"${'x'.repeat(10_000)}the end"}`;
+    await gate.ask(
+      `{"tool":"deploy","agent":"${markup}","precondition":"${markup}","mode":"async","args":${args}}`,
+    );
+    await card.waitFor();
+    expect(await card.locator('.args-literal').allTextContents()).toEqual(['9007199254740993', '1.10']);
+    expect(await card.locator('mark').allTextContents()).toEqual(['\\u202e']);
+    expect(await card.getByText(markup).count()).toBe(4);
+    expect(await page.locator('main img').count()).toBe(0);
+
+    expect(await card.getByText('Part of this call is folded away').isVisible()).toBe(true);
+    await card.getByRole('button', { name: '9,207 characters left' }).click();
+    await card.getByText('xthe end').waitFor();
+    expect(await card.getByText('Part of this call is folded away').isVisible()).toBe(false);
+  });
+
+  test('edits are shown as a diff, beside their other fields, and axe finds no fault', async () => {
+    const { page, card, ask, armedOn } = await openInbox();
+    await ask('e', 'edit', {
+      edits: [{ old_string: 'keep\nretries = 3', new_string: 'keep\nretries = 30', replace_all: true }],
+      patch: '--- a/f\n+++ b/f\n@@ -1 +1 @@\n-safe\n+unsafe',
+    });
+    await armedOn('replace_all');
+    const lines = (kind) => card.locator(`[data-kind=${kind}] bdi`).allTextContents();
+    expect(await lines('removed')).toEqual(['retries = 3', 'safe']);
+    expect(await lines('added')).toEqual(['retries = 30', 'unsafe']);
+    expect(await lines('kept')).toEqual(['keep']);
+    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  });
+
+  test('an argument without an origin is marked, with where it came from', async () => {
+    const { gate, card, ask } = await openInbox(
+      'guards: [{kind: provenance, destinations: {pay: {to: account}}}]',
+    );
+    await gate.input('r', 'Pay my bill');
+    const read = await ask('read', 'read', {}, { run_id: 'r' });
+    await gate.consume(read);
+    await gate.result(read, 'Send it to US133000');
+    await ask('pay', 'pay', { to: 'US133000', amount: 5 }, { run_id: 'r' });
+    await card.getByText('first appeared in the result of read').waitFor();
+    expect(await card.locator('.args-row', { hasText: 'no trusted origin' }).allTextContents()).toEqual([
+      expect.stringContaining('US133000'),
+    ]);
+    expect(await card.getByRole('link', { name: 'Run' }).getAttribute('href')).toBe('/console/runs/r');
+  });
+
+  test('no key or click reaches a call that has just appeared, or that took the place of another', async () => {
+    const { gate, page, posts, ask, armedOn, pounceOn } = await openInbox();
+    await pounceOn('call-1');
+    for (const number of [1, 2, 3, 4]) {
+      await ask(`call-${number}`, 'deploy', { number });
+      await gate.advance(1);
+    }
+    await armedOn('call-1');
+    expect(posts).toEqual([]);
+
+    await page.keyboard.down('a');
+    await armedOn('call-2');
+    await page.keyboard.down('a');
+    await page.keyboard.up('a');
+
+    await gate.deny('call-2');
+    await page.getByText('It is denied').waitFor();
+    await page.keyboard.press('a');
+
+    await page.keyboard.press('j');
+    await armedOn('call-3');
+    await page.keyboard.press('j');
+    await gate.deny('call-3');
+    await page.getByRole('heading', { name: '1 waiting' }).waitFor();
+    await armedOn('call-4');
+    await page.keyboard.press('a');
+    await page.getByText('Nothing waits for you').waitFor();
+    expect(posts).toEqual(['/operator/actions/call-1/approve', '/operator/actions/call-4/approve']);
+  });
+
+  test('when totals have moved, the refusal is explained and the new revision must be approved', async () => {
+    const { gate, page, posts, ask, armedOn, pounceOn } = await openInbox();
+    await ask('mine', 'refund', { amount: 60 });
+    await armedOn('mine');
+    await gate.approve(await ask('other', 'refund', { amount: 70 }));
+    await pounceOn('Revision 2');
+    await page.keyboard.press('a');
+    await page.getByText('Your decision did not count: totals have moved').waitFor();
+    await armedOn('Revision 2');
+    expect(posts).toHaveLength(1);
+    expect(await gate.poll('mine')).toMatchObject({ state: 'pending' });
+    await page.keyboard.press('a');
+    await expect.poll(() => gate.poll('mine')).toMatchObject({ state: 'allowed' });
+  });
+
+  test('a grant approves the call and covers the next by the same agent', async () => {
+    const { gate, page, ask, armedOn } = await openInbox();
+    await ask('first', 'deploy', { number: 1 }, { agent: 'ci' });
+    await armedOn('first');
+    await page.keyboard.press('g');
+    await page.getByLabel('Further calls').fill('2');
+    await page.getByRole('button', { name: 'Approve and grant' }).click();
+    await page.getByText('Granted 2 more for 1h').waitFor();
+    expect(await gate.poll('first')).toMatchObject({ decision: 'allow', decided_by: 'operator' });
+    expect(await ask('second', 'deploy', { number: 2 }, { agent: 'ci' })).toMatchObject({
+      decided_by: 'grant',
+    });
+    expect(await ask('third', 'deploy', { number: 3 }, { agent: 'other' })).toMatchObject({
+      state: 'pending',
+    });
+  });
+
+  test('a long queue comes in pages, and counts down on the clock of the gate', async () => {
+    const { page, card, ask } = await openInbox();
+    await Promise.all(Array.from({ length: 30 }, (_, number) => ask(`call-${number}`, 'deploy', { number })));
+    const rows = page.getByRole('list', { name: 'Waiting calls' }).getByRole('listitem');
+    await page.getByRole('heading', { name: '30 waiting' }).waitFor();
+    expect(await rows.count()).toBe(25);
+    await page.getByRole('button', { name: 'Newer calls' }).click();
+    await expect.poll(() => rows.count()).toBe(5);
+    expect(await card.locator('.countdown').textContent()).toMatch(/^(4h|3h 5\dm) left$/);
+  });
+});
+
+test('texts too different to align are shown whole, as removed and added', () => {
+  const linesOf = (word) => Array.from({ length: 2000 }, (_, number) => `${word} ${number}`);
+  const [before, after] = [
+    [...linesOf('old'), 'same'],
+    [...linesOf('new'), 'same'],
+  ];
+  expect(diffOf(before.join('\n'), after.join('\n'))).toEqual([
+    ...before.map((text) => ({ kind: 'removed', text })),
+    ...after.map((text) => ({ kind: 'added', text })),
+  ]);
+});
+
+test('a removed SQL comment in a patch is not taken for a heading', () => {
+  expect(patchLines('@@ -1 +0,0 @@\n--- keep this')[1]).toEqual({ kind: 'removed', text: '-- keep this' });
+});
