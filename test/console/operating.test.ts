@@ -9,7 +9,7 @@ const SETUP = {
   tools: `
     - name: search
     - name: drop_table
-    - {name: refund, max_per_day: {amount: 9007199254740993}}
+    - {name: refund, args: {amount: {max_per_day: 9007199254740993}}}
     - {name: send_email, require_approval: true, allow_grants: true}`,
 };
 

@@ -57,8 +57,7 @@ function Chain({ state }: { state: ChainState }): ReactNode {
           </p>
         ) : (
           <p className="muted small truncate">
-            {verified.toLocaleString()} of {length.toLocaleString()} receipts verified · written by the{' '}
-            {writer}
+            {verified.toLocaleString()} of {length.toLocaleString()} receipts verified · {writer}
           </p>
         )}
       </div>

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { ReceiptFacts } from '../../../wire/receipt.js';
 import { Badge, type Tone } from '../../components/badge.js';
 
 /** What a receipt can record, in the colour of the state that it leads to. */
@@ -23,6 +24,10 @@ export const DECISION_TONES: Record<string, Tone> = {
   reload: 'accent',
 };
 
-export function DecisionBadge({ decision }: { decision: string }): ReactNode {
-  return <Badge tone={DECISION_TONES[decision]}>{decision}</Badge>;
+export function DecisionBadge({ receipt }: { receipt: ReceiptFacts }): ReactNode {
+  const { decision, execution_status, findings = [] } = receipt;
+  const isWithheld =
+    decision === 'result' && findings.some(({ verdict, enforced }) => enforced && verdict === 'block');
+  const wentWrong = isWithheld || execution_status === 'failed';
+  return <Badge tone={wentWrong ? 'denied' : DECISION_TONES[decision]}>{decision}</Badge>;
 }

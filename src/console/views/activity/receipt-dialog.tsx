@@ -18,7 +18,7 @@ export function ReceiptDialog({
   return (
     <Dialog title={`Receipt ${receipt.sequence} of chain ${receipt.chain}`} onClose={onClose}>
       <div className="row receipt-lead">
-        <DecisionBadge decision={receipt.decision} />
+        <DecisionBadge receipt={receipt} />
         <Time at={receipt.decided_at} format="full" />
         {receipt.action_id && (
           <Link href={actionPath(receipt.action_id)} className="button button-small">

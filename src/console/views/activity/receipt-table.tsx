@@ -6,6 +6,8 @@ import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { DecisionBadge } from './decision-badge.js';
 
+const ID_TAIL = 14;
+
 interface ReceiptTableProps {
   receipts: ShownReceipt[];
   onOpen: (receipt: ShownReceipt) => void;
@@ -32,7 +34,7 @@ export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode
             </td>
             <td>
               <button type="button" className="feed-opener" onClick={() => onOpen(receipt)}>
-                <DecisionBadge decision={receipt.decision} />
+                <DecisionBadge receipt={receipt} />
                 <span className="sr-only"> receipt {receipt.sequence}</span>
               </button>
             </td>
@@ -51,7 +53,7 @@ export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode
               {receipt.action_id && (
                 <Link href={actionPath(receipt.action_id)}>
                   <Text mono truncate>
-                    {receipt.action_id}
+                    {shortened(receipt.action_id)}
                   </Text>
                 </Link>
               )}
@@ -61,4 +63,9 @@ export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode
       </tbody>
     </table>
   );
+}
+
+/** The gate's own ids begin with the time, so it is the end that tells neighbours apart. */
+function shortened(id: string): string {
+  return id.length > ID_TAIL + 1 ? `…${id.slice(-ID_TAIL)}` : id;
 }

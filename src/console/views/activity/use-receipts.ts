@@ -3,11 +3,12 @@ import type { ReceiptList } from '../../../wire/inspection/receipts.js';
 import { get } from '../../api/client.js';
 
 const PAGE_SIZE = 50;
+const SHALLOW_REQUESTS = 5;
 
 export type Search = Record<'q' | 'decision' | 'before', string>;
 
 interface ReceiptPage extends ReceiptList {
-  /** It took more than one request, which is too much to repeat at every event. */
+  /** It took too many requests to repeat at every event. */
   isDeep: boolean;
 }
 
@@ -20,14 +21,21 @@ export function useReceipts(search: Search): UseQueryResult<ReceiptPage> {
   });
 }
 
-/** The gate scans a bounded stretch for each request, so this goes on until a stretch has a match. */
+/** The gate scans a bounded stretch for each request. A few go to fill a page, and any number to find a match. */
 async function findReceipts(search: Search, signal: AbortSignal): Promise<ReceiptPage> {
-  const stretch = (before: string): Promise<ReceiptList> =>
-    get('/operator/receipts', { ...search, before, limit: PAGE_SIZE });
-  let page = { ...(await stretch(search.before)), isDeep: false };
-  while (page.receipts.length === 0 && page.next) {
+  const receipts: ReceiptList['receipts'] = [];
+  let before = search.before;
+  for (let requests = 1; ; requests += 1) {
     signal.throwIfAborted();
-    page = { ...(await stretch(page.next)), isDeep: true };
+    const limit = PAGE_SIZE - receipts.length;
+    const { receipts: found, next } = await get<ReceiptList>('/operator/receipts', {
+      ...search,
+      before,
+      limit,
+    });
+    receipts.push(...found);
+    const enough = requests < SHALLOW_REQUESTS ? PAGE_SIZE : 1;
+    if (!next || receipts.length >= enough) return { receipts, next, isDeep: requests > SHALLOW_REQUESTS };
+    before = next;
   }
-  return page;
 }

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useId, useState } from 'react';
+import { formatDuration } from '../../../wire/duration.js';
 import type { RuleList } from '../../../wire/inspection/playground.js';
 import { LIMITS } from '../../../wire/limits.js';
 import type { StandingGrant } from '../../../wire/operating.js';
@@ -11,7 +12,6 @@ import { Card } from '../../components/card.js';
 import { OrderDialog } from '../../components/order-dialog.js';
 import { Empty } from '../../components/states.js';
 import { Text } from '../../components/text.js';
-import { Time } from '../../components/time.js';
 
 export function Grants({ grants }: { grants: StandingGrant[] }): ReactNode {
   const [isIssuing, setIssuing] = useState(false);
@@ -58,12 +58,13 @@ export function Grants({ grants }: { grants: StandingGrant[] }): ReactNode {
 
 function GrantSummary({ grant }: { grant: StandingGrant }): ReactNode {
   const { tool, agent, uses, used, operator, expires_at } = grant;
+  const leftMs = Date.parse(expires_at) - useNow();
   return (
     <div>
       <Text mono>{tool}</Text> <span className="muted">for</span>{' '}
       {agent ? <Text mono>{agent}</Text> : 'every agent'}
       <p className="muted small">
-        {uses - used} of {uses} calls left · ends <Time at={expires_at} /> · by <Text>{operator}</Text>
+        {uses - used} of {uses} calls left · ends in {formatDuration(leftMs)} · by <Text>{operator}</Text>
       </p>
     </div>
   );

@@ -15,7 +15,7 @@ import { Grants } from './grants.js';
 import { Headlines } from './headlines.js';
 import './overview.css';
 
-/** Windows slide and days end with no event to tell of it. */
+/** The window slides with no event to tell of it. */
 const SLIDE_MS = 60_000;
 
 export function Overview(): ReactNode {

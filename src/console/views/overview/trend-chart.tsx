@@ -25,7 +25,7 @@ export function TrendChart({ trend }: { trend: Trend }): ReactNode {
       <YAxis {...AXIS} width={40} allowDecimals={false} tickFormatter={(count) => COMPACT.format(count)} />
       <Tooltip
         isAnimationActive={false}
-        cursor={{ fill: 'var(--surface-2)' }}
+        cursor={{ fill: 'var(--surface-2)', stroke: 'none' }}
         content={({ label }) => <BucketCard trend={trend} at={label} />}
       />
       {STACKED_STATES.map((state) => (

@@ -126,7 +126,7 @@ function Summary({ run }: { run: RunSummary }): ReactNode {
 
 function Budgets({ budgets }: Pick<RunDetail, 'budgets'>): ReactNode {
   return (
-    <Card title="Budgets">
+    <Card title="Budgets" actions={<span className="muted small">For the whole tree of runs</span>}>
       {budgets.length === 0 ? (
         <p className="muted">
           None applies. A <code>run_budget</code> guard bounds a run and those below it.

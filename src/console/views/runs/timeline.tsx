@@ -30,6 +30,7 @@ export function Timeline({ calls }: { calls: ActionSummary[] }): ReactNode {
 function Call({ call }: { call: ActionSummary }): ReactNode {
   const { action_id, tool, state, rule, reason, operator, note, findings, result, outcome } = call;
   const Icon = ICONS[state];
+  const isToldByFinding = !operator && findings.some((finding) => reason.endsWith(finding.reason));
   const spanMs = Date.parse(outcome?.completed_at ?? call.updated_at) - Date.parse(call.asked_at);
   return (
     <li data-tone={state}>
@@ -48,7 +49,7 @@ function Call({ call }: { call: ActionSummary }): ReactNode {
             <Time at={call.asked_at} format="clock" />
           </span>
         </div>
-        <p className="muted">
+        <p className="muted" hidden={isToldByFinding}>
           <Text>{reason}</Text>
           {operator && !reason.includes(operator) && <Text>{` · ${operator}`}</Text>}
           {rule && !reason.includes(rule) && <Text mono>{` · ${rule}`}</Text>}
