@@ -39,7 +39,7 @@ export function Inspector(): ReactNode {
   return (
     <Page
       title="Inspector"
-      description="The machine that actions run, and each one's path."
+      description="Watch actions move, and trace any one of them."
       actions={<FindById />}
     >
       <div className="inspector" data-chosen={Boolean(id)}>
