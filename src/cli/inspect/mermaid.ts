@@ -1,5 +1,5 @@
-import type { Statechart } from '../../machines/statechart.js';
 import type { HistoryStep } from '../../wire/inspection/history.js';
+import type { Statechart } from '../../wire/inspection/statechart.js';
 
 /** The chart, with the steps numbered on their arrows. Every word in it is the machine's, and none an agent's. */
 export function mermaidOf({ initial, states, transitions }: Statechart, steps: HistoryStep[] = []): string {

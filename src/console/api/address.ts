@@ -1,10 +1,17 @@
-import { navigate, useHistoryState, useSearch } from 'wouter/use-browser-location';
+import { useParams } from 'wouter';
+import { navigate, useHistoryState, usePathname, useSearch } from 'wouter/use-browser-location';
 
 type Changes = Record<string, string | undefined>;
 
 /** The query string. wouter's own `useSearchParams` decodes twice, which garbles a value with a `%`. */
 export function useParameters(): URLSearchParams {
   return new URLSearchParams(useSearch());
+}
+
+/** The route's `:id`. wouter's own is half decoded, which garbles one with a `%` or a `/`. */
+export function useIdInPath(): string | undefined {
+  const segment = usePathname().split('/').findLast(Boolean) ?? '';
+  return useParams().id && decodeURIComponent(segment);
 }
 
 /** Changes some parameters of the address, and drops those that are empty. */

@@ -2,6 +2,7 @@ import { Hand, Check as Tick, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Check } from '../../wire/action.js';
 import { Badge } from './badge.js';
+import { Sentence } from './reason.js';
 import { Text } from './text.js';
 
 const RESULTS = {
@@ -16,6 +17,12 @@ interface ChecksProps {
   decisive?: number;
 }
 
+/** A detail is written to stand alone, so it may begin with the name that is shown above it. */
+function withoutName(detail: string, name: string): string {
+  const lead = [`${name}: `, `\`${name}\`: `].find((text) => detail.startsWith(text));
+  return detail.slice(lead?.length);
+}
+
 /** The checks in the order that they ran. */
 export function Checks({ checks, decisive }: ChecksProps): ReactNode {
   return (
@@ -27,7 +34,11 @@ export function Checks({ checks, decisive }: ChecksProps): ReactNode {
             <Icon className="checks-icon" role="img" aria-label={label} />
             <div>
               <Text mono>{name}</Text>
-              {detail && <Text className="muted">{detail}</Text>}
+              {detail && (
+                <p className="muted">
+                  <Sentence text={withoutName(detail, name)} />
+                </p>
+              )}
             </div>
             {index === decisive && <Badge tone={tone}>decided</Badge>}
           </li>

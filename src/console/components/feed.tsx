@@ -4,6 +4,7 @@ import { setParameters, useParameters, useTrail } from '../api/address.js';
 import { Badge } from './badge.js';
 import { Button } from './button.js';
 import { Card } from './card.js';
+import { useSteadyRows } from './use-steady-rows.js';
 import './feed.css';
 
 interface FeedProps<Row> {
@@ -18,28 +19,18 @@ interface FeedProps<Row> {
 }
 
 /**
- * One live page of a list, whose cursor is the address's `before`. While somebody points at it, has the
- * keyboard in it or has scrolled, rows change in place but none comes, goes or moves. Give it a `key` that
- * changes with its query.
+ * One live page of a list, whose cursor is the address's `before`. Its rows keep still for a reader, and
+ * while the window is scrolled. Give it a `key` that changes with its query.
  */
 export function Feed<Row>({ title, rows, next, keyOf, isHeld, children }: FeedProps<Row>): ReactNode {
   const [isPaused, setPaused] = useState(false);
-  const [isPointedAt, setPointedAt] = useState(false);
-  const [hasFocus, setFocus] = useState(false);
   const isScrolled = useSyncExternalStore(onScroll, () => window.scrollY > 0);
-  const [shown, setShown] = useState({ rows, next });
-
-  const isRead = isHeld || isPaused || isPointedAt || hasFocus || isScrolled;
-  const isBehind = shown.rows !== rows || shown.next !== next;
-  if (isBehind && (!isRead || shown.rows.length === 0)) setShown({ rows, next });
-
-  const fresh = new Map(rows.map((row) => [keyOf(row), row]));
-  const shownKeys = new Set(shown.rows.map(keyOf));
-  const unseen = rows.filter((row) => !shownKeys.has(keyOf(row))).length;
+  const shown = useSteadyRows({ rows, next }, keyOf, isHeld || isPaused || isScrolled);
+  const { unseen } = shown;
   const actions = (
     <>
       {unseen > 0 && (
-        <Button size="small" variant="ghost" onClick={() => setShown({ rows, next })}>
+        <Button size="small" variant="ghost" onClick={shown.catchUp}>
           <Badge tone="accent">{`Show ${unseen}${unseen === rows.length && next ? '+' : ''} new`}</Badge>
         </Button>
       )}
@@ -50,14 +41,8 @@ export function Feed<Row>({ title, rows, next, keyOf, isHeld, children }: FeedPr
   );
   return (
     <Card title={title} actions={rows.length > 0 && actions} flush>
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notices a reader, and does nothing for one. */}
-      <div
-        onPointerEnter={() => setPointedAt(true)}
-        onPointerLeave={() => setPointedAt(false)}
-        onFocus={({ target }) => setFocus(target.matches(':focus-visible'))}
-        onBlur={() => setFocus(false)}
-      >
-        {children(shown.rows.map((row) => fresh.get(keyOf(row)) ?? row))}
+      <div {...shown.readerProps}>
+        {children(shown.rows)}
         <Pager next={shown.next} />
       </div>
     </Card>

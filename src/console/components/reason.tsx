@@ -36,7 +36,7 @@ export function SideFindings({ findings }: { findings: Finding[] }): ReactNode {
     ));
 }
 
-function Sentence({ text }: { text: string }): ReactNode {
+export function Sentence({ text }: { text: string }): ReactNode {
   return text.split(QUOTED_OR_NAME).map((part, index) => {
     const isMarked = index % 2 === 1;
     return (

@@ -1,4 +1,5 @@
-import { describeStatechart, StatechartSchema } from '../../machines/statechart.js';
+import { describeStatechart } from '../../machines/statechart.js';
+import { StatechartSchema } from '../../wire/inspection/statechart.js';
 import { route } from '../route.js';
 
 export const machine = route({

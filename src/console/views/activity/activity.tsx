@@ -21,6 +21,11 @@ export function Activity(): ReactNode {
     <Page title="Activity" description="Every decision leaves a signed receipt in a hash chain.">
       <Chains />
       <SearchForm search={search} onRepeat={query.refetch} />
+      {query.data?.isDeep && !before && (
+        <p className="notice" data-tone="neutral" role="status">
+          This search reached far back, so it does not update live. Search again for newer receipts.
+        </p>
+      )}
       <Loaded query={query}>
         {({ receipts, next }) => (
           <Feed

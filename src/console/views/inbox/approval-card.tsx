@@ -2,6 +2,7 @@ import { Route, Workflow } from 'lucide-react';
 import { Fragment, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { messageOf } from '../../../wire/errors.js';
+import { actionPath, runPath } from '../../api/address.js';
 import { ApiError } from '../../api/client.js';
 import { queryClient } from '../../api/query-client.js';
 import { Badge } from '../../components/badge.js';
@@ -107,7 +108,6 @@ export function ApprovalCard({
 
 function Heading({ approval }: { approval: Approval }): ReactNode {
   const { action_id, tool, agent, caller, run_id, risk, asked_at, expires_at } = approval;
-  const ofCaller = caller ? `?${new URLSearchParams({ caller })}` : '';
   return (
     <header className="approval-heading">
       <div>
@@ -126,11 +126,11 @@ function Heading({ approval }: { approval: Approval }): ReactNode {
       </div>
       <div className="row">
         {run_id && (
-          <Link className="button button-small" href={`/runs/${encodeURIComponent(run_id)}${ofCaller}`}>
+          <Link className="button button-small" href={runPath(run_id, caller)}>
             <Route size={14} aria-hidden /> Run
           </Link>
         )}
-        <Link className="button button-small" href={`/inspector/${encodeURIComponent(action_id)}`}>
+        <Link className="button button-small" href={actionPath(action_id)}>
           <Workflow size={14} aria-hidden /> Inspect
         </Link>
       </div>

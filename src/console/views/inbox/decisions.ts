@@ -13,18 +13,18 @@ export interface GrantTerms {
   agent?: string;
 }
 
-export function actionPath(actionId: string): string {
+export function actionRoute(actionId: string): string {
   return `/operator/actions/${encodeURIComponent(actionId)}`;
 }
 
 export async function approve({ action_id, revision, tool }: Approval): Promise<void> {
-  await post(`${actionPath(action_id)}/approve`, { revision });
+  await post(`${actionRoute(action_id)}/approve`, { revision });
   toast(`Approved ${tool}`);
 }
 
 /** It names no revision: a no holds however the totals have moved. */
 export async function deny({ action_id, tool }: Approval, note: string): Promise<void> {
-  await post(`${actionPath(action_id)}/deny`, { note: note.trim() || undefined });
+  await post(`${actionRoute(action_id)}/deny`, { note: note.trim() || undefined });
   toast(`Denied ${tool}`);
 }
 

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { ACTION_STATES, type ActionState } from '../../../wire/action.js';
 import type { ActionSummary, ActionList as Listing } from '../../../wire/inspection/actions.js';
+import { actionPath } from '../../api/address.js';
 import { get } from '../../api/client.js';
 import { StateBadge } from '../../components/badge.js';
 import { Button } from '../../components/button.js';
@@ -11,6 +12,7 @@ import { Card } from '../../components/card.js';
 import { Empty, Loaded } from '../../components/states.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
+import { useSteadyRows } from '../../components/use-steady-rows.js';
 
 const PAGE_SIZE = 30;
 
@@ -69,11 +71,11 @@ export function ActionList({ filter, onFilter, chosenId }: ActionListProps): Rea
       <Loaded query={listing}>
         {({ actions }) =>
           actions.length > 0 ? (
-            <ul key={query.before} aria-label="Actions">
-              {actions.map((action) => (
-                <Row key={action.action_id} action={action} chosen={action.action_id === chosenId} />
-              ))}
-            </ul>
+            <Rows
+              key={JSON.stringify([query, listing.isPlaceholderData])}
+              actions={actions}
+              chosenId={chosenId}
+            />
           ) : Object.values(query).some(Boolean) ? (
             <Empty icon={ListFilter} title={next ? 'No match on this page' : 'No action matches'}>
               {next ? 'Go on to older actions.' : 'A tool or an agent must be named in full.'}
@@ -122,14 +124,21 @@ function Filters({ filter, onFilter }: Omit<ActionListProps, 'chosenId'>): React
   );
 }
 
+function Rows({ actions, chosenId }: { actions: ActionSummary[]; chosenId?: string }): ReactNode {
+  const { rows, readerProps } = useSteadyRows({ rows: actions }, (action) => action.action_id);
+  return (
+    <ul aria-label="Actions" {...readerProps}>
+      {rows.map((action) => (
+        <Row key={action.action_id} action={action} chosen={action.action_id === chosenId} />
+      ))}
+    </ul>
+  );
+}
+
 function Row({ action, chosen }: { action: ActionSummary; chosen: boolean }): ReactNode {
   return (
     <li>
-      <Link
-        href={`/inspector/${encodeURIComponent(action.action_id)}`}
-        aria-current={chosen}
-        onClick={() => scrollTo({ top: 0 })}
-      >
+      <Link href={actionPath(action.action_id)} aria-current={chosen} onClick={() => scrollTo({ top: 0 })}>
         <Text mono truncate>
           {action.tool}
         </Text>

@@ -3,8 +3,9 @@ import { RotateCw } from 'lucide-react';
 import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
 import type { ActionState } from '../../../wire/action.js';
 import type { StateCounts } from '../../../wire/inspection/counts.js';
+import type { Statechart } from '../../../wire/inspection/statechart.js';
 import { useUpdates } from '../../api/live.js';
-import { keyOf, layOut, type Machine, type PlacedEdge, type Transition } from './layout.js';
+import { keyOf, layOut, type PlacedEdge, type Transition } from './layout.js';
 import type { Box } from './route.js';
 import { useWidth } from './use-width.js';
 
@@ -16,7 +17,7 @@ const COUNT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignific
 type Pulses = Record<string, number>;
 
 interface ChartProps {
-  machine: Machine;
+  machine: Statechart;
   counts?: StateCounts;
   /** The chosen action's steps, up to the one on show. */
   path?: Transition[];

@@ -1,12 +1,13 @@
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
+import { actionPath } from '../../api/address.js';
 import { Button } from '../../components/button.js';
 
 export function FindById(): ReactNode {
   const [, navigate] = useLocation();
   function find(form: FormData): void {
-    navigate(`/inspector/${encodeURIComponent(String(form.get('id')).trim())}`);
+    navigate(actionPath(String(form.get('id')).trim()));
   }
   return (
     <form className="row" action={find}>

@@ -2,9 +2,11 @@ import './inspector.css';
 import { skipToken, useQuery } from '@tanstack/react-query';
 import { SearchX, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link, useParams } from 'wouter';
+import { Link } from 'wouter';
 import type { Counts } from '../../../wire/inspection/counts.js';
 import type { ActionHistory } from '../../../wire/inspection/history.js';
+import type { Statechart } from '../../../wire/inspection/statechart.js';
+import { useIdInPath } from '../../api/address.js';
 import { ApiError, get } from '../../api/client.js';
 import { StateBadge } from '../../components/badge.js';
 import { Card } from '../../components/card.js';
@@ -14,18 +16,17 @@ import { Text } from '../../components/text.js';
 import { ActionList, type Filter } from './action-list.js';
 import { Chart } from './chart.js';
 import { FindById } from './find-by-id.js';
-import type { Machine } from './layout.js';
 import { Queues } from './queues.js';
 import { StepDetail } from './step-detail.js';
 import { Stepper } from './stepper.js';
 import { Why } from './why.js';
 
 export function Inspector(): ReactNode {
-  const id = useChosenId();
+  const id = useIdInPath();
   const [filter, setFilter] = useState<Filter>({ tool: '', agent: '' });
   const machine = useQuery({
     queryKey: ['machine'],
-    queryFn: () => get<Machine>('/operator/machine'),
+    queryFn: () => get<Statechart>('/operator/machine'),
     staleTime: 'static',
   });
   const counts = useQuery({ queryKey: ['counts'], queryFn: () => get<Counts>('/operator/counts') });
@@ -105,12 +106,6 @@ export function Inspector(): ReactNode {
       </div>
     </Page>
   );
-}
-
-/** The router leaves reserved characters encoded, and an id may hold one of them. */
-function useChosenId(): string | undefined {
-  const { id } = useParams<{ id?: string }>();
-  return id?.replace(/%3A/gi, ':');
 }
 
 async function readHistory(id: string): Promise<ActionHistory | null> {

@@ -1,26 +1,10 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ActionState } from '../../../wire/action.js';
+import type { Statechart } from '../../../wire/inspection/statechart.js';
 import { type Box, type Direction, routeThrough } from './route.js';
 
-export interface Transition {
-  event: string;
-  from: ActionState;
-  to: ActionState;
-  guard?: string;
-}
-
-interface State {
-  name: ActionState;
-  description?: string;
-  final: boolean;
-}
-
-/** The answer of `GET /operator/machine`. */
-export interface Machine {
-  initial: ActionState;
-  states: State[];
-  transitions: Transition[];
-}
+export type Transition = Statechart['transitions'][number];
+type State = Statechart['states'][number];
 
 export interface PlacedState extends State {
   box: Box;
@@ -56,7 +40,7 @@ export function keyOf({ from, event, to }: Transition): string {
   return `${from} ${event} ${to}`;
 }
 
-export function layOut({ states, transitions }: Machine, direction: Direction): Drawing {
+export function layOut({ states, transitions }: Statechart, direction: Direction): Drawing {
   const { stateWidth, stateHeight, innerHeight, across, along, margin } = SIZES[direction];
   const innerOf = (name: string): Transition[] =>
     transitions.filter(({ from, to }) => from === name && to === name);

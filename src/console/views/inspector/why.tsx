@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ActionHistory } from '../../../wire/inspection/history.js';
+import { runPath } from '../../api/address.js';
 import { Card } from '../../components/card.js';
 import { Checks } from '../../components/checks.js';
+import { Reason } from '../../components/reason.js';
 import { Text } from '../../components/text.js';
 
 export function Why({ history: { action, why } }: { history: ActionHistory }): ReactNode {
@@ -18,7 +20,6 @@ export function Why({ history: { action, why } }: { history: ActionHistory }): R
     Arguments: action.args_hash,
     Policy: action.policy_hash,
   };
-  const ofCaller = action.caller ? `?caller=${encodeURIComponent(action.caller)}` : '';
   return (
     <Card
       title="Why"
@@ -27,7 +28,7 @@ export function Why({ history: { action, why } }: { history: ActionHistory }): R
     >
       <div className="stack">
         {action.reason && !why.checks.some(({ detail }) => detail === action.reason) && (
-          <Text>{action.reason}</Text>
+          <Reason>{action.reason}</Reason>
         )}
         <Checks checks={why.checks} decisive={why.decisive} />
         <dl className="facts">
@@ -47,7 +48,7 @@ export function Why({ history: { action, why } }: { history: ActionHistory }): R
             <div>
               <dt>Run</dt>
               <dd>
-                <Link href={`/runs/${encodeURIComponent(action.run_id)}${ofCaller}`}>
+                <Link href={runPath(action.run_id, action.caller)}>
                   <Text mono>{action.run_id}</Text>
                 </Link>
               </dd>

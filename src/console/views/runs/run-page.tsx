@@ -20,12 +20,12 @@ import { Timeline } from './timeline.js';
 
 const PAGE_SIZE = 50;
 
-/** `segment` is the run's id as it stands in a URL. */
-export function RunPage({ segment }: { segment: string }): ReactNode {
+export function RunPage({ runId }: { runId: string }): ReactNode {
   const { caller = '', before = '' } = Object.fromEntries(useParameters());
   const query = useQuery({
-    queryKey: ['run', segment, caller, before],
-    queryFn: () => get<RunDetail>(`/operator/runs/${segment}`, { caller, before, limit: PAGE_SIZE }),
+    queryKey: ['run', runId, caller, before],
+    queryFn: () =>
+      get<RunDetail>(`/operator/runs/${encodeURIComponent(runId)}`, { caller, before, limit: PAGE_SIZE }),
   });
   const actions = (
     <>
@@ -37,7 +37,7 @@ export function RunPage({ segment }: { segment: string }): ReactNode {
     </>
   );
   return (
-    <Page title="Run" description={<Text mono>{query.data?.run.run_id}</Text>} actions={actions}>
+    <Page title="Run" description={<Text mono>{runId}</Text>} actions={actions}>
       <Loaded query={query}>
         {({ run, budgets, calls, next }) => (
           <div className="run">

@@ -5,6 +5,7 @@ import type { Finding } from '../../../wire/finding.js';
 import type { ActionSummary } from '../../../wire/inspection/actions.js';
 import { actionPath } from '../../api/address.js';
 import { Badge, type Tone } from '../../components/badge.js';
+import { Sentence } from '../../components/reason.js';
 import { Empty } from '../../components/states.js';
 import { Text } from '../../components/text.js';
 import { formatSpan, Time } from '../../components/time.js';
@@ -50,7 +51,7 @@ function Call({ call }: { call: ActionSummary }): ReactNode {
           </span>
         </div>
         <p className="muted" hidden={isToldByFinding}>
-          <Text>{reason}</Text>
+          <Sentence text={reason} />
           {operator && !reason.includes(operator) && <Text>{` · ${operator}`}</Text>}
           {rule && !reason.includes(rule) && <Text mono>{` · ${rule}`}</Text>}
         </p>
@@ -82,7 +83,7 @@ function Findings({ findings }: { findings: Finding[] }): ReactNode {
       <ShieldAlert size={14} aria-hidden />
       <span>
         <Text mono>{finding.guard}</Text> <strong>{finding.verdict}</strong>
-        {!finding.enforced && ' (warning only)'} · <Text>{finding.reason}</Text>
+        {!finding.enforced && ' (warning only)'} · <Sentence text={finding.reason} />
       </span>
     </p>
   ));
