@@ -35,6 +35,8 @@ export interface View {
   overdueActionIds(limit: number): string[];
   /** Ids of all pending actions, in the order in which they were asked. */
   pendingActionIds(): string[];
+  /** Ids of all pending and allowed actions, the earliest deadline first. */
+  openActionIds(): string[];
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
   get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
   /** The first `limit` records whose keys start with `prefix` and follow `after`, in the order of their keys. */
@@ -53,12 +55,16 @@ export interface View {
 /** A view that can be changed, and that sees its own changes. */
 export interface Transaction extends View {
   saveAction(action: StoredAction): void;
+  /** Frees its id. A cursor that has passed it stays good. */
+  deleteAction(actionId: string): void;
   put<Value>(shelf: Shelf<Value>, key: string, value: Value, expiresAtMs?: number): void;
   delete(shelf: Shelf<unknown>, key: string): void;
-  /** Adds to a counter without reading it, so work that counts never waits for other work that does. */
+  /** Adds to a counter without reading it, so work that counts never waits for other work that does. One at zero takes no room. */
   count(group: string, name: string, by: number): void;
   /** Adds a link to this writer's chain, and returns its `receipt_id`. */
   appendReceipt(facts: ReceiptFacts): string;
+  /** Deletes any writer's receipts from the start of a chain through this place, which is never its last link. */
+  deleteReceipts(through: Place): void;
 }
 
 export interface ActionCount {

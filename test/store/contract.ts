@@ -30,6 +30,48 @@ export function storeContract(newDatabase: () => Opener) {
     expect(await verifyChains(second.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
   });
 
+  test('open actions are listed whatever their deadline', async () => {
+    const store = await newDatabase()({ clock: () => 5000 });
+    const actions = [
+      action('late', 'allowed', 9000),
+      action('done', 'consumed'),
+      action('due', 'pending', 10),
+    ];
+    await commit(store, (transaction) => actions.map((each) => transaction.saveAction(each)));
+    expect(await store.read((view) => view.openActionIds())).toEqual(['due', 'late']);
+  });
+
+  test('a deleted action frees its id, and a cursor goes on past it', async () => {
+    const store = await newDatabase()();
+    await commit(store, (transaction) =>
+      ['a', 'b'].map((id) => transaction.saveAction(action(id, 'denied'))),
+    );
+    const { cursor } = await store.actions({ first: 'oldest', limit: 1 });
+    const seen = await commit(store, (transaction) => {
+      transaction.deleteAction('a');
+      return transaction.action('a');
+    });
+    expect(seen).toBeUndefined();
+    await commit(store, (transaction) => transaction.saveAction(action('a')));
+    const { actions } = await store.actions({ first: 'oldest', after: cursor, limit: 5 });
+    expect(actions).toEqual([action('b', 'denied'), action('a')]);
+  });
+
+  test("the start of another writer's chain can be deleted, and both chains go on", async () => {
+    const open = newDatabase();
+    const [server, cli] = [await open(), await open({ role: 'cli' })];
+    for (const store of [server, cli, cli]) await commit(store, increment);
+    const through = placeOf(await commit(cli, increment));
+    await commit(cli, increment);
+    const from = [await server.receiptAt(through)];
+    await commit(server, (transaction) => transaction.deleteReceipts(through));
+    for (const store of [server, cli]) await commit(store, increment);
+    expect(await verifyChains(server.receipts(), masterKey, { from })).toMatchObject({
+      count: 4,
+      faults: [],
+    });
+  });
+
   test('counters add up over writers and restarts, less the work that threw', async () => {
     const open = newDatabase();
     const server = await open();

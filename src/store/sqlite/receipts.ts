@@ -46,6 +46,11 @@ export function prepareChain(database: Database.Database, chain: number): Chain 
   };
 }
 
+export function prepareDeletion(writer: Database.Database): (through: Place) => void {
+  const remove = writer.prepare('DELETE FROM receipts WHERE position > ? AND position <= ?');
+  return ({ chain, sequence }) => remove.run(positionOf(chain, 0), positionOf(chain, sequence));
+}
+
 export function prepareLookup(reader: Database.Database): (place: Place) => Receipt | undefined {
   const one = reader.prepare<[number], Receipt>(
     'SELECT chain, sequence, body, hash, signature FROM receipts WHERE position = ?',

@@ -4,7 +4,7 @@ import { rowOf, runKeyOf } from '../rows.js';
 import type { Transaction, View } from '../store.js';
 import type { Count } from './counters.js';
 import type { Attempt } from './group-commit.js';
-import { prepareChain } from './receipts.js';
+import { prepareChain, prepareDeletion } from './receipts.js';
 import { prepareView } from './view.js';
 
 /** Prepares the writer's statements, and returns the way to make the transaction for one piece of work. */
@@ -25,6 +25,8 @@ export function prepareTransaction(
     `INSERT INTO records (shelf, key, value, expires_at_ms) VALUES (?, ?, ?, ?)
      ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value, expires_at_ms = excluded.expires_at_ms`,
   );
+  const removeAction = writer.prepare('DELETE FROM actions WHERE action_id = ?');
+  const removeReceipts = prepareDeletion(writer);
   const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
 
   const changesAt = (attempt: Attempt, nowMs: number, counts: Count[]): Omit<Transaction, keyof View> => ({
@@ -34,6 +36,12 @@ export function prepareTransaction(
       attempt(() =>
         save.run(actionId, state, tool, binding.agent, runKeyOf(binding), askedAtMs, expiresAtMs, body),
       );
+    },
+    deleteAction(actionId) {
+      attempt(() => removeAction.run(actionId));
+    },
+    deleteReceipts(through) {
+      attempt(() => removeReceipts(through));
     },
     put(shelf, key, value, expiresAtMs) {
       const json = JSON.stringify(value);

@@ -48,6 +48,7 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
       return row && actionOf(row);
     },
     overdueActionIds: (limit) => attempt(() => overdue.all(nowMs, limit)),
+    openActionIds: () => attempt(() => overdue.all(Number.MAX_SAFE_INTEGER, -1)),
     pendingActionIds: () => attempt(() => pending.all()),
     get(shelf, key) {
       const json = attempt(() => record.get(shelf.name, key, nowMs));
