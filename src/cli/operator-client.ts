@@ -23,10 +23,15 @@ export interface Decision {
 }
 
 export async function listPending(access: OperatorAccess): Promise<PendingApproval<Json>[]> {
-  const { body } = await request(access, 'operator/pending');
-  const approvals = body.get('pending');
-  if (!Array.isArray(approvals)) throw notAGate(access);
-  return (approvals as JsonObject[]).map((approval) => ({
+  const approvals: JsonObject[] = [];
+  for (let query: string | undefined = ''; query !== undefined; ) {
+    const { body } = await request(access, `operator/pending${query}`);
+    const [page, next] = [body.get('pending'), body.get('next')];
+    if (!Array.isArray(page)) throw notAGate(access);
+    approvals.push(...(page as JsonObject[]));
+    query = typeof next === 'string' ? `?after=${encodeURIComponent(next)}` : undefined;
+  }
+  return approvals.map((approval) => ({
     ...(toPlain(approval) as PendingApproval<unknown>),
     args: approval.get('args') ?? null,
   }));

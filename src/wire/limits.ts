@@ -12,6 +12,8 @@ export const LIMITS = {
   openApprovals: 10_000,
   /** The arguments of all open approvals together, which are held in memory. */
   heldArgumentBytes: 128 * MIB,
+  /** One page of open approvals. A larger approval has a page to itself. */
+  pendingPageBytes: 4 * MIB,
   longPollMs: 100_000,
   preconditionBytes: 512,
   /** A tool, agent, run or server name. */

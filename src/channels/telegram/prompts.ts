@@ -5,6 +5,7 @@ import type { PendingApproval } from '../../wire/answer.js';
 import { type Bot, FORMAT, say, sendHtml } from './bot.js';
 import { isRefusal } from './bot-api.js';
 import { handleOf, keyboardFor } from './buttons.js';
+import { openApprovals } from './open-approvals.js';
 import { endedHtml, type FileState, openHtml, promptText } from './prompt-text.js';
 import { line, messageHtml } from './text.js';
 
@@ -29,7 +30,7 @@ const UPLOAD_TIMEOUT_MS = 60_000;
 /** Takes up the messages that the last run left, and the pending actions that have none. */
 export async function resumePrompts(bot: Bot, prompts: Prompts, messages: PromptMessage[]): Promise<void> {
   for (const message of messages) track(prompts, message).message ??= message;
-  for (const approval of await bot.engine.call('pending', {})) {
+  for await (const approval of openApprovals(bot)) {
     // Here, because a tap that waited for this start can end the action before its job has seen it.
     const { body } = promptText(approval, bot.settings.mask);
     track(prompts, { ...approval, actionId: approval.action_id }).body = body;

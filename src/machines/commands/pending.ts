@@ -19,18 +19,39 @@ export function pending(
   });
 }
 
-/** A page of them. With no `limit`, all. */
+/** A page of them: as many as `limit` and the limit on bytes allow, and never none for their size. */
 export async function pendingPage(
   supervisor: Supervisor,
   { limit = LIMITS.openApprovals, after }: { limit?: number; after?: string },
 ): Promise<PendingList<string>> {
   const { store } = supervisor;
   const { actions, cursor } = await store.actions({ first: 'oldest', state: 'pending', limit, after });
-  return store.read((view) => ({
-    pending: actions.flatMap((stored) => approvalOf(supervisor, view, stored) ?? []),
+  const { approvals, taken, total } = await store.read((view) => ({
+    ...fillPage(supervisor, view, actions),
     total: sumOf(censusOf(view).values()).pending,
-    next: cursor,
   }));
+  // Only the store can make the cursor of a shorter page.
+  if (taken < actions.length) return pendingPage(supervisor, { limit: taken, after });
+  return { pending: approvals, total, next: cursor };
+}
+
+/** `taken` counts the actions that the page has passed, whether or not they still wait. */
+function fillPage(
+  supervisor: Supervisor,
+  view: View,
+  actions: StoredAction[],
+): { approvals: PendingApproval<string>[]; taken: number } {
+  const approvals: PendingApproval<string>[] = [];
+  let bytes = 0;
+  for (const [taken, stored] of actions.entries()) {
+    const approval = approvalOf(supervisor, view, stored);
+    if (!approval) continue;
+    bytes +=
+      Buffer.byteLength(approval.args) + Buffer.byteLength(JSON.stringify({ ...approval, args: null }));
+    if (bytes > LIMITS.pendingPageBytes && approvals.length > 0) return { approvals, taken };
+    approvals.push(approval);
+  }
+  return { approvals, taken: actions.length };
 }
 
 function approvalOf(

@@ -15,7 +15,7 @@ export const pending = route({
   access: 'operator',
   input: PendingQuerySchema,
   output: PendingListSchema,
-  statuses: { 200: 'Oldest first.' },
+  statuses: { 200: 'Oldest first. A page ends at 4 MiB, so follow `next`.' },
   async handle({ input: { limit, after } }, { engine }) {
     const page = await engine.call('pendingPage', { limit: limit ? Number(limit) : undefined, after });
     return { status: 200, body: writeJson({ ...page, pending: page.pending.map(withExactArgs) }) };

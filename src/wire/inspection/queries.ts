@@ -35,7 +35,7 @@ const Cursor = text('The `next` of the page before.', LIMITS.pathLength);
 const Caller = text('The name of a caller token. Leave it out for the shared token.');
 const PAGING = { limit: limit(String(PAGE_SIZE)), before: Cursor };
 
-export const PendingQuerySchema = Type.Object({ limit: limit('all'), after: Cursor });
+export const PendingQuerySchema = Type.Object({ limit: limit('all that fit'), after: Cursor });
 
 export const ActionQuerySchema = Type.Object({
   state: choice(ACTION_STATES, 'Only actions in this state.'),
