@@ -11,6 +11,7 @@ import { createServer } from '../dist/server/server.js';
 import { loadMasterKey } from '../dist/store/keys.js';
 import { openStore } from '../dist/store/open-store.js';
 import { CONFIG, fill } from './console/fill.js';
+import { measureStalledStreams } from './console/stalled-streams.js';
 
 const ROUNDS = 30;
 const WEEK_MS = 7 * 86_400_000;
@@ -95,9 +96,11 @@ try {
     rows[path] = { 'median ms': at(0.5), 'p90 ms': at(0.9) };
   }
   console.table(rows);
-  console.log(`${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);
 } finally {
   await server.close();
   await engine.close();
   if (!flags.keep) rmSync(folder, { recursive: true });
 }
+
+console.table(await measureStalledStreams());
+console.log(`${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);

@@ -47,7 +47,10 @@ export class Updates {
         for (const stream of streams) stream.miss();
       }
       await sleep(ROUND_MS, undefined, { ref: false });
-      for (const stream of streams) if (!(await stream.tend())) streams.delete(stream);
+      // Together, because each session is looked up in the store, and a busy engine answers late.
+      await Promise.all(
+        Array.from(streams, async (stream) => (await stream.tend()) || streams.delete(stream)),
+      );
     }
     unsubscribe();
     this.isRunning = false;

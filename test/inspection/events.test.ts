@@ -1,12 +1,19 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LIMITS } from '../../src/wire/limits.js';
 import { sallyport } from '../harness/cli.js';
 import { AGENT_TOKEN, type Gate, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
 
 const tools = '- {name: read}';
-const until = <Value>(look: () => Value) => vi.waitUntil(look, { timeout: 15_000, interval: 10 });
+
+/** Not `vi.waitUntil`, which moves a stopped clock as it waits. */
+async function until<Value>(look: () => Value) {
+  while (!look()) await sleep(10);
+  return look();
+}
 
 async function watch(gate: Gate) {
   const headers = { authorization: `Bearer ${OPERATOR_TOKEN}` };
@@ -18,7 +25,37 @@ async function watch(gate: Gate) {
     text += chunk;
   });
   const updates = () => Array.from(text.matchAll(/^data: (.*)\n\n/gm), ([, data]) => JSON.parse(data));
-  return { response, updates };
+  return { response, updates, heartbeats: () => text.match(/^: heartbeat$/gm)?.length ?? 0 };
+}
+
+/** Stops the clock that streams go by, and gives the way to move it. Timers still run. */
+function stopStreamClock() {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  return (ms: number) => vi.advanceTimersByTime(ms);
+}
+
+/** A gate whose next update can be made large enough to fill the system's socket buffers at once. */
+async function floodingGate() {
+  const queues = [{ tool: 'x'.repeat(16_000_000), depth: 0, pending: 0 }];
+  let isLarge = false;
+  let updates = 0;
+  const wrapEngine = (engine) => ({
+    ...engine,
+    async call(name, ...input) {
+      const output = await engine.call(name, ...input);
+      if (name === 'counts') updates += 1;
+      return name === 'counts' && isLarge ? { ...output, queues } : output;
+    },
+  });
+  const gate = await startGate({ tools }, { wrapEngine });
+  async function announce(action_id: string, { large = false } = {}) {
+    isLarge = large;
+    const before = updates;
+    expect((await gate.ask({ tool: 'read', action_id })).decision).toBe('allow');
+    await until(() => updates > before);
+  }
+  return { gate, announce };
 }
 
 test('a burst is told in few updates of bounded size, and nobody listens once the stream has closed', async () => {
@@ -55,28 +92,13 @@ test('a burst is told in few updates of bounded size, and nobody listens once th
 });
 
 test('a stalled browser is skipped, and is told so when it reads again', async () => {
-  // Long names make updates large enough to fill the system's socket buffers at once.
-  const queues = [{ tool: 'x'.repeat(16_000_000), depth: 0, pending: 0 }];
-  let isLarge = false;
-  let rounds = 0;
-  const wrapEngine = (engine) => ({
-    ...engine,
-    async call(name, ...input) {
-      const output = await engine.call(name, ...input);
-      if (name === 'counts') rounds += 1;
-      return name === 'counts' && isLarge ? { ...output, queues } : output;
-    },
-  });
-  const gate = await startGate({ tools }, { wrapEngine });
+  const { gate, announce } = await floodingGate();
   const { response, updates } = await watch(gate);
   await until(() => updates().length === 1);
   response.pause();
-  for (const action_id of ['fills', 'skipped', 'skipped-too']) {
-    isLarge = action_id === 'fills';
-    const before = rounds;
-    expect((await gate.ask({ tool: 'read', action_id })).decision).toBe('allow');
-    await until(() => rounds > before);
-  }
+  await announce('fills', { large: true });
+  await announce('skipped');
+  await announce('skipped-too');
 
   response.resume();
   await vi.waitUntil(() => updates().length === 3, { timeout: 15_000, interval: 500 });
@@ -86,6 +108,45 @@ test('a stalled browser is skipped, and is told so when it reads again', async (
     [[], true],
   ]);
   expect(updates()[2].counts.states.allowed).toBe(3);
+});
+
+test('a browser that stays stalled is dropped after 30 s, with what it had not read', async () => {
+  const { gate, announce } = await floodingGate();
+  const connected = once(gate.server.server, 'connection');
+  const { response, updates } = await watch(gate);
+  const [socket] = await connected;
+  await until(() => updates().length === 1);
+  const advance = stopStreamClock();
+  response.pause();
+  await announce('fills', { large: true });
+  const written = socket.bytesWritten;
+
+  advance(29_000);
+  await announce('skipped');
+  expect([socket.destroyed, socket.bytesWritten]).toEqual([false, written]);
+  advance(2000);
+  await once(socket, 'close');
+  await expect(finished(response.resume())).rejects.toThrow('aborted');
+  expect(updates()).toHaveLength(1);
+});
+
+test('a quiet stream gets a heartbeat after 15 s, and is not dropped', async () => {
+  const gate = await startGate({ tools });
+  const advance = stopStreamClock();
+  const { updates, heartbeats } = await watch(gate);
+  await until(() => updates().length === 1);
+  advance(14_000);
+  await gate.ask({ tool: 'read' });
+  await until(() => updates().length === 2);
+  expect(heartbeats()).toBe(0);
+
+  advance(15_001);
+  await until(() => heartbeats() === 1);
+  advance(60_000);
+  await until(() => heartbeats() === 2);
+  await gate.ask({ tool: 'read' });
+  await until(() => updates().length === 3);
+  expect(heartbeats()).toBe(2);
 });
 
 test("the command line's freeze is announced, and its receipt is listed among the server's", async () => {
