@@ -55,8 +55,8 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   async function apply(next: Setup, by: string): Promise<{ closedPrompts: number }> {
     const nextCredentials = checkSecrets(next);
     const outcome = await engine.call('reload', { config: next.config, by });
-    server.replaceCredentials(nextCredentials);
     server.requireSignature(next.config.webhook.require_signature);
+    await server.replaceCredentials(nextCredentials);
     await telegram.reconfigure(next.config, next.env);
     return outcome;
   }

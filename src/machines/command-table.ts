@@ -14,7 +14,7 @@ import { actionHistory, listActions } from './commands/inspect-actions.js';
 import { counts, trend } from './commands/inspect-counts.js';
 import { chainReport, cliChanges, listReceipts } from './commands/inspect-receipts.js';
 import { listRuns, runDetail } from './commands/inspect-runs.js';
-import { findPass, keepPass, takePass } from './commands/passes.js';
+import { endPasses, findPass, keepPass, takePass } from './commands/passes.js';
 import { pending, pendingPage } from './commands/pending.js';
 import { listRules, tryCall } from './commands/playground.js';
 import { poll } from './commands/poll.js';
@@ -44,6 +44,7 @@ export const COMMANDS = {
   contained,
   counts,
   deny,
+  endPasses,
   endRun,
   findPass,
   freeze,

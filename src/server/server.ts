@@ -30,7 +30,7 @@ const ARRIVAL_MS = 30_000;
 declare module 'fastify' {
   interface FastifyInstance {
     /** Takes effect from the next request. */
-    replaceCredentials(credentials: Credentials): void;
+    replaceCredentials(credentials: Credentials): Promise<void>;
     requireSignature(isRequired: boolean): void;
     /** For the gate's one operator. A receipt names who decided, so among several it picks none. */
     issueSignInCode(): Promise<SignInCode | undefined>;
@@ -85,7 +85,11 @@ export function createServer(options: ServerOptions): FastifyInstance {
     return503OnClosing: false,
     frameworkErrors: fail,
   });
-  server.decorate('replaceCredentials', (next) => services.keyring.replace(next));
+  server.decorate('replaceCredentials', (next) => {
+    const former = keyring.operators();
+    keyring.replace(next);
+    return services.passes.endOutdated(former);
+  });
   server.decorate('requireSignature', (requireSignature) => {
     services.settings = { ...settings, requireSignature };
   });

@@ -32,10 +32,17 @@ test('serve keeps the link out of a log, and `console` gets one with the token',
   expect(server.output()).not.toContain('code=');
 });
 
-test('serve prints a link when asked to', async () => {
+test('serve prints a link when asked to, once, and never logs its code', async () => {
   const server = await serve(tempFolder(FILES), { args: ['--sign-in-link'] });
-  const read = await follow(await printed(server, LINK));
+  const link = await printed(server, LINK);
+  const read = await follow(link);
   expect(await read('session')).toMatchObject({ operator: 'admin' });
+
+  const { stdout, stderr: log } = await server.kill();
+  const [, code] = link.split('#code=');
+  expect(stdout.split(code)).toHaveLength(2);
+  expect(log).toContain('draining');
+  expect(log).not.toContain(code);
 });
 
 test('the live demo is busy when its link appears, goes on calling, and leaves nothing behind', async () => {

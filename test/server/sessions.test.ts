@@ -120,6 +120,23 @@ test.each([
   expect([await session.check(), (await signIn(gate, { code })).status]).toEqual([401, 401]);
 });
 
+test("a token that is put back revives nothing, and another operator's session goes on", async () => {
+  const config =
+    'operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}, {name: lead, token_env: LEAD}]';
+  const gate = await startGate({ ...POLICY, config }, { env: { LEAD: 'lead-token' } });
+  const [session, code] = [await signIn(gate), await newCode(gate)];
+  const other = await signIn(gate, { token: 'lead-token' });
+  for (const token of ['a-new-token', OPERATOR_TOKEN]) {
+    const operators = [
+      { name: 'admin', token },
+      { name: 'lead', token: 'lead-token' },
+    ];
+    await gate.server.replaceCredentials({ agentToken: AGENT_TOKEN, callers: [], operators });
+  }
+  expect([await session.check(), (await signIn(gate, { code })).status]).toEqual([401, 401]);
+  expect([await other.check(), await (await signIn(gate)).check()]).toEqual([200, 200]);
+});
+
 test('ten failures stop guessing for a minute, but not a session, a link, a long token or an agent', async () => {
   const longToken = 'f3'.repeat(16);
   const config =

@@ -40,6 +40,15 @@ export function findPass(
   return store.read((view) => view.get(PASSES[kind], vault.fingerprint(secret)));
 }
 
+/** Ends every code and session of these operators. */
+export function endPasses(supervisor: Supervisor, { operators }: { operators: string[] }): Promise<void> {
+  return supervisor.runForGate(({ transaction }) => {
+    for (const shelf of Object.values(PASSES))
+      for (const [key, { operator }] of transaction.list(shelf))
+        if (operators.includes(operator)) transaction.delete(shelf, key);
+  });
+}
+
 /** Ends a pass. Of any number who race to do so, one gets it. */
 export function takePass(supervisor: Supervisor, { kind, secret }: PassAddress): Promise<Pass | undefined> {
   return supervisor.runForGate(({ transaction, vault }) => {

@@ -14,6 +14,8 @@ export interface Passes {
   openSession(operator: Operator): Promise<string>;
   findSession(session: string): Promise<Operator | undefined>;
   endSession(session: string): Promise<void>;
+  /** Ends the passes of those of `former` whose token is gone, so that they do not return with it. */
+  endOutdated(former: Operator[]): Promise<void>;
 }
 
 export function createPasses(engine: Engine, keyring: Keyring): Passes {
@@ -41,6 +43,13 @@ export function createPasses(engine: Engine, keyring: Keyring): Passes {
     findSession: async (secret) =>
       holderOf(secret, await engine.call('findPass', { kind: 'session', secret })),
     endSession: async (secret) => void (await engine.call('takePass', { kind: 'session', secret })),
+    async endOutdated(former) {
+      const isCurrent = ({ name, token }: Operator): boolean =>
+        keyring.operators().some((operator) => operator.name === name && operator.token === token);
+      const operators = former.filter((operator) => !isCurrent(operator)).map(({ name }) => name);
+      // They open nothing either way, so a store that cannot write must not fail a reload that is in force.
+      if (operators.length > 0) await engine.call('endPasses', { operators }).catch(() => {});
+    },
   };
 }
 
