@@ -1,0 +1,57 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism, loadavg, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { check } from './crash/check.js';
+import { figuresOf } from './crash/figures.js';
+import { runTrial } from './crash/trial.js';
+
+const SHOWN_PROBLEMS = 20;
+
+function wholeNumber(text) {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, such as 20.');
+  return Number(text);
+}
+
+const { kills, outages, seed } = new Command('npm run crash --')
+  .description('kill, starve and lock a loaded gate, and hold it to what its clients were told')
+  .option('--kills <count>', 'how often the gate gets SIGKILL', wholeNumber, 200)
+  .option('--outages <count>', 'how often its disk fills, and how often its store is locked', wholeNumber, 5)
+  .option('--seed <number>', 'picks the moments and the calls', wholeNumber, 1)
+  .parse()
+  .opts();
+
+const TRIALS = [
+  { title: 'SIGKILL', fault: 'kill', count: kills },
+  { title: 'Full disk', fault: 'disk', count: outages },
+  { title: 'Locked database', fault: 'lock', count: outages },
+];
+
+for (const { title, fault, count } of TRIALS.filter((trial) => trial.count > 0)) {
+  const folder = mkdtempSync(join(tmpdir(), 'sallyport-crash-'));
+  const startedAtMs = performance.now();
+  console.log(`${title}, ${count} times, with seed ${seed}, in ${folder}`);
+  const onProgress = (done) => done % 20 === 0 && console.error(`  ${done} of ${count}`);
+  const run = await runTrial({ folder, fault, count, seed, onProgress });
+  const problems = check(run);
+
+  for (const [name, value] of Object.entries(figuresOf(run)))
+    console.log(`${value.toLocaleString('en').padStart(10)}  ${name}`);
+  const seconds = Math.round((performance.now() - startedAtMs) / 1000);
+  console.log(
+    `${seconds} s on ${availableParallelism()} cores, at a load average of ${loadavg()[0].toFixed(1)}`,
+  );
+  if (problems.length === 0) {
+    console.log('OK    every invariant holds\n');
+    rmSync(folder, { recursive: true });
+    continue;
+  }
+  for (const { invariant, problem } of problems.slice(0, SHOWN_PROBLEMS))
+    console.log(`FAIL  ${invariant}: ${problem}`);
+  writeFileSync(
+    join(folder, 'records.jsonl'),
+    run.records.map((record) => `${JSON.stringify(record)}\n`).join(''),
+  );
+  console.log(`${problems.length} problem(s). The store and the clients' records are kept in ${folder}\n`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gatherEvidence } from './evidence.js';
+import { gateIn } from './gate.js';
+import { killRepeatedly } from './kills.js';
+import { startLoad } from './load.js';
+import { sufferOutage } from './outages.js';
+import { recordingClient } from './records.js';
+
+const CALM_MS = 300;
+
+/** Loads a new gate in `folder` while `fault` (`kill`, `disk` or `lock`) strikes `count` times. Gives the run to check. */
+export async function runTrial({ folder, fault, count, seed, onProgress }) {
+  const gate = gateIn(folder);
+  const client = recordingClient(gate.urls);
+  const checkpoints = [];
+
+  async function takeCheckpoint() {
+    const path = join(folder, `checkpoint-${checkpoints.length}.json`);
+    const { ok, output } = await gate.receipts('checkpoint', '--out', path);
+    if (!ok) throw new Error(`no checkpoint could be made: ${output}`);
+    checkpoints.push(path);
+  }
+
+  const trial = { gate, client, seed, takeCheckpoint, onProgress };
+  try {
+    const stopLoad = startLoad(client, seed);
+    const kills = fault === 'kill' ? await killRepeatedly(trial, count) : [];
+    const outages = fault === 'kill' ? [] : await sufferOutages(trial, fault, count);
+    await stopLoad();
+    // What was acknowledged after an outage must be on disk, and not only in the process that outlived it.
+    if (outages.length > 0) await gate.kill().then(gate.start);
+    return { records: client.records, kills, outages, ...(await gatherEvidence(gate, checkpoints)) };
+  } finally {
+    await client.close();
+    await gate.kill();
+  }
+}
+
+async function sufferOutages(trial, cause, count) {
+  const outages = [];
+  await trial.gate.start();
+  await trial.takeCheckpoint();
+  while (outages.length < count) {
+    outages.push(await sufferOutage(trial, cause, outages.length));
+    trial.onProgress?.(outages.length);
+    await sleep(CALM_MS);
+  }
+  return outages;
+}
