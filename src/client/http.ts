@@ -20,6 +20,8 @@ export interface Outgoing {
 export interface Received {
   status: number;
   text: string;
+  /** What `Retry-After` asks for, if it is in seconds. */
+  retryAfterMs: number;
 }
 
 /** One request, with no retry. Not `fetch`, which is slow to load and refuses some ports. */
@@ -33,8 +35,9 @@ export async function requestOnce(url: URL, outgoing: Outgoing): Promise<Receive
     const request = open(url, { method, headers, signal }, (response) => {
       const chunks: Buffer[] = [];
       response.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
+      const retryAfterMs = 1000 * (Number(response.headers['retry-after']) || 0);
       response.on('end', () =>
-        resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
+        resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString(), retryAfterMs }),
       );
     });
     if (Number.isFinite(silenceMs))

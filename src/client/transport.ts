@@ -11,6 +11,7 @@ import { causeOf, objectIn, type Received, requestOnce } from './http.js';
 const SILENCE_MS = 60_000;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
+const JITTER = 0.4;
 const SHOWN_LENGTH = 300;
 const CODES: Record<number, ErrorCode> = {
   400: 'bad_input',
@@ -59,8 +60,11 @@ export async function send(connection: Connection, exchange: Exchange): Promise<
     }
     signal?.throwIfAborted();
     giveUpAtMs ??= performance.now() + connection.retryForMs;
-    if (performance.now() + pauseMs > giveUpAtMs) throw failureOf(received, connection, exchange);
-    await sleep(pauseMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
+    // Clients that were turned away together must not all come back together.
+    const askedMs = received instanceof Error ? 0 : received.retryAfterMs * (1 + Math.random() * JITTER);
+    const waitMs = Math.max(pauseMs, askedMs);
+    if (performance.now() + waitMs > giveUpAtMs) throw failureOf(received, connection, exchange);
+    await sleep(waitMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
   }
 }
 

@@ -14,6 +14,7 @@ import { actionHistory, listActions } from './commands/inspect-actions.js';
 import { counts, trend } from './commands/inspect-counts.js';
 import { chainReport, cliChanges, listReceipts } from './commands/inspect-receipts.js';
 import { listRuns, runDetail } from './commands/inspect-runs.js';
+import { metrics } from './commands/metrics.js';
 import { endPasses, findPass, keepPass, takePass } from './commands/passes.js';
 import { pending, pendingPage } from './commands/pending.js';
 import { listRules, tryCall } from './commands/playground.js';
@@ -57,6 +58,7 @@ export const COMMANDS = {
   listReceipts,
   listRules,
   listRuns,
+  metrics,
   pending,
   pendingPage,
   poll,

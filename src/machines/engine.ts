@@ -58,6 +58,7 @@ function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine
       for (const listener of listeners) listener(event);
     },
   );
+  store.watchCommits(supervisor.meters.countCommit);
   const underWay = new Set<Promise<unknown>>();
 
   const engine: Engine = {

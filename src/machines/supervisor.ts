@@ -5,6 +5,7 @@ import { resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { HeldCalls } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
+import { createMeters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
 import { ToolQueues } from './tool-queues.js';
 import type { Turn } from './turn.js';
@@ -14,6 +15,7 @@ import type { Vault } from './vault.js';
 export class Supervisor {
   readonly held = new HeldCalls();
   readonly queues = new ToolQueues();
+  readonly meters = createMeters();
   /** Those of `policy`. An engine that is only attached runs none. */
   modules?: Modules;
 
@@ -96,6 +98,7 @@ export class Supervisor {
   private announce(events: GateEvent[]): void {
     for (const event of events) {
       if (event.type === 'action' && event.to !== 'pending') this.held.release(event.actionId);
+      if (event.type === 'action') this.meters.countDecision(event, this.policy.ruleFor(event.tool)?.key);
       this.publish(event);
     }
   }

@@ -1,6 +1,12 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { checked, mapping } from '../wire/fields.js';
-import { OperatorsSchema, StateSchema, TimeoutsSchema, WebhookSchema } from './sections/service.js';
+import {
+  MetricsSchema,
+  OperatorsSchema,
+  StateSchema,
+  TimeoutsSchema,
+  WebhookSchema,
+} from './sections/service.js';
 import { TelegramSchema } from './sections/telegram.js';
 import { ToolGateSchema } from './sections/tool-gate.js';
 
@@ -12,6 +18,7 @@ export const ConfigSchema = checked(
       state: StateSchema,
       timeouts: TimeoutsSchema,
       operators: OperatorsSchema,
+      metrics: Type.Optional(MetricsSchema),
       telegram: Type.Optional(TelegramSchema),
       tool_gate: ToolGateSchema,
     },

@@ -12,6 +12,8 @@ export interface Credentials {
   operators: { name: string; token: string }[];
   /** The only token that may post a run's input, where the config names one. */
   runToken?: string;
+  /** It can only read the metrics. */
+  metricsToken?: string;
   grantSigning?: GrantSigning;
 }
 
@@ -55,6 +57,13 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
       `${runVariable} holds the same token as ${holders.get(runToken)}, so an agent could open its own runs`,
     );
   else if (runToken) clashes.set(runToken, `${runVariable}, so a harness could approve its own agent`);
+  const metricsVariable = config.metrics?.token_env;
+  const metricsToken = metricsVariable && demand(metricsVariable, 'the scraper (`metrics.token_env`)');
+  if (metricsToken && clashes.has(metricsToken))
+    problems.push(
+      `${metricsVariable} holds the same token as ${holders.get(metricsToken) ?? runVariable}, so a scraper could do more than read`,
+    );
+  else if (metricsToken) clashes.set(metricsToken, `${metricsVariable}, so a scraper could approve`);
   const operators = config.operators.map(({ name, token_env: variable }) => {
     const holder = `operator \`${visible(name)}\``;
     const token = demand(variable, holder);
@@ -65,5 +74,12 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   });
 
   if (problems.length > 0) throw new SallyportError('bad_setup', problems.join('\n'));
-  return { agentToken, callers, operators, runToken, grantSigning: grantSigningOf(config, env) };
+  return {
+    agentToken,
+    callers,
+    operators,
+    runToken,
+    metricsToken,
+    grantSigning: grantSigningOf(config, env),
+  };
 }

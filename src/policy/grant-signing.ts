@@ -18,7 +18,11 @@ export function grantSigningOf(config: Config, env: Environment): GrantSigning |
       'put the key of `tool_gate.execution_grant` in the environment, or in .env beside the config';
     throw new SallyportError('bad_setup', `${variable} is not set: ${help}`);
   }
-  const holders = [...config.tool_gate.callers, ...config.operators];
+  const holders = [
+    ...config.tool_gate.callers,
+    ...config.operators,
+    ...(config.metrics ? [config.metrics] : []),
+  ];
   const tokenVariables = [config.webhook.secret_env, ...holders.map((holder) => holder.token_env)];
   const clash = tokenVariables.find((name) => read(name).trim() === secret.trim());
   if (clash !== undefined) {

@@ -29,7 +29,7 @@ export function sendFailure(
     else {
       const cause = error.cause === undefined ? undefined : messageOf(error.cause);
       logger.error({ route: request.routeOptions.url, status: 503, cause }, message);
-      sendDenial(reply.header('retry-after', 1), 503, { reason: message, retryable: true });
+      sendUnavailable(reply, message);
     }
   } else if (error instanceof TooManyFailures) {
     sendText(reply.header('retry-after', error.retryAfterSeconds), 429, error.message);
@@ -41,6 +41,11 @@ export function sendFailure(
     logger.error({ route: request.routeOptions.url, status: 500, stack: error.stack }, 'a request failed');
     sendDenial(reply, 500, { reason: 'the gate failed; its log has the cause' });
   }
+}
+
+/** It makes no error and no log line, so that refusing stays far cheaper than serving. */
+export function sendOverloaded(reply: FastifyReply, limit: string): void {
+  sendUnavailable(reply, `the gate is overloaded: it is at its limit of ${limit} in flight`);
 }
 
 /** 405 when the path exists under another method, else 404. */
@@ -57,6 +62,10 @@ export function sendNoFile({ url }: FastifyRequest, reply: FastifyReply): void {
 function sendText(reply: FastifyReply, status: number, text: string): void {
   reply.code(status).type('text/plain; charset=utf-8').header('x-content-type-options', 'nosniff');
   reply.send(`${text}\n`);
+}
+
+function sendUnavailable(reply: FastifyReply, reason: string): void {
+  sendDenial(reply.header('retry-after', 1), 503, { reason, retryable: true });
 }
 
 function sendDenial(reply: FastifyReply, status: number, why: Omit<Answer, 'decision' | 'args_hash'>): void {

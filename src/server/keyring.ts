@@ -4,7 +4,10 @@ import { sha256 } from '../wire/hash.js';
 
 /** Who made a request. `token` is the key of their request signatures. */
 export type Identity =
-  { role: 'agent'; token: string; caller?: string } | Operator | { role: 'run'; token: string };
+  | { role: 'agent'; token: string; caller?: string }
+  | Operator
+  | { role: 'run'; token: string }
+  | { role: 'metrics'; token: string };
 export interface Operator {
   role: 'operator';
   token: string;
@@ -19,15 +22,22 @@ export const ADMITTED: { [Access in Role]: Admitted<Access>[] } = {
   agent: ['agent'],
   operator: ['operator'],
   run: ['agent', 'run'],
+  metrics: ['metrics', 'operator'],
 };
-export type Admitted<Access> = Access extends 'run' ? 'agent' | 'run' : Access;
+export type Admitted<Access> = Access extends 'run'
+  ? 'agent' | 'run'
+  : Access extends 'metrics'
+    ? 'metrics' | 'operator'
+    : Access;
 
 export const NO_TOKEN = 'send the header `Authorization: Bearer <token>`';
 const BEARER = /^Bearer +(.+)$/i;
+const ONLY_METRICS = 'the token in `metrics.token_env` can only read /metrics';
 const WRONG_ROLE: Record<Role, string> = {
   agent: "this route takes an agent's token, and an operator's or the run token is not one",
   run: "this route takes an agent's token or the run token, and an operator's is neither",
   operator: "this route takes an operator's token; an agent's token can never approve",
+  metrics: "this route takes the token in `metrics.token_env`, or an operator's",
 };
 
 export function bearerIn(authorization = ''): string | undefined {
@@ -43,7 +53,7 @@ export class Keyring {
     this.replace(credentials);
   }
 
-  replace({ agentToken, callers, operators, runToken, grantSigning }: Credentials): void {
+  replace({ agentToken, callers, operators, runToken, metricsToken, grantSigning }: Credentials): void {
     this.grantSigning = grantSigning;
     const identities: Identity[] = [
       ...operators.map(({ name, token }) => ({ role: 'operator', token, name }) as const),
@@ -51,6 +61,7 @@ export class Keyring {
     ];
     if (agentToken !== undefined) identities.push({ role: 'agent', token: agentToken });
     if (runToken !== undefined) identities.push({ role: 'run', token: runToken });
+    if (metricsToken !== undefined) identities.push({ role: 'metrics', token: metricsToken });
     this.identities = new Map(identities.map((identity) => [sha256(identity.token), identity]));
   }
 
@@ -64,7 +75,7 @@ export class Keyring {
     const identity = this.find(token);
     if (!identity) throw new SallyportError('unauthorized', 'the token is not one that this gate knows');
     if (!ADMITTED[role].some((admitted) => admitted === identity.role))
-      throw new SallyportError('forbidden', WRONG_ROLE[role]);
+      throw new SallyportError('forbidden', identity.role === 'metrics' ? ONLY_METRICS : WRONG_ROLE[role]);
     return identity;
   }
 

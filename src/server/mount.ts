@@ -1,12 +1,10 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest, onRequestHookHandler } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { SallyportError } from '../wire/errors.js';
-import { LIMITS } from '../wire/limits.js';
 import { ACTION_ID, RUN_ID } from '../wire/requests.js';
 import { SIGNATURE_HEADER } from '../wire/signature.js';
 import { quoted } from '../wire/visible.js';
+import { type Admission, admissionOf, admitting, bodyLimitOf } from './admission.js';
 import { compileEnvelope, parseBody } from './envelope.js';
-import type { Identity } from './keyring.js';
-import { identifyOperator } from './operator-access.js';
 import type { Route, Services, StreamResponse } from './route.js';
 import { checkSignature } from './signatures.js';
 
@@ -18,19 +16,19 @@ interface Parts {
 
 const NO_BODY = Buffer.alloc(0);
 
-/** Serves a route behind its checks, in their order: token, size, signature, syntax. */
+/** Serves a route behind its checks, in their order: token, load, size, signature, syntax. */
 export function mount(server: FastifyInstance, route: Route, services: Services): void {
-  const { method, path, access } = route;
+  const { method, path, access, mediaType = 'application/json; charset=utf-8' } = route;
   const isPost = method === 'POST';
   const readInput = route.input && compileEnvelope(route.input);
 
   server.route<Parts>({
     method,
     url: path,
-    bodyLimit: route.maxBodyBytes?.(services.settings) ?? LIMITS.smallBodyBytes,
-    onRequest: admission(route, services),
+    bodyLimit: bodyLimitOf(route, services),
+    onRequest: admitting(route, services),
     async handler(request, reply) {
-      const identity = request.getDecorator<Identity | undefined>('identity');
+      const { identity, leave } = admissionOf(request) as Admission;
       const { body = NO_BODY, headers, params, query, socket } = request;
       const signature = headers[SIGNATURE_HEADER];
       const needsSignature = access !== 'operator' && services.settings.requireSignature;
@@ -38,12 +36,15 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
         await checkSignature(services, signature, identity.token, body);
 
       const input = readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {};
-      const response = await route.handle({ identity, id: idOf(params), input, headers, socket }, services);
+      const checked = { identity, id: idOf(params), input, headers, socket, park: leave };
+      const response = await route.handle(checked, services);
+      // Not when the socket closes, since a hang-up takes no work away from the engine.
+      leave();
       if ('stream' in response) return openStream(request, reply, response);
       if (response.headers) reply.headers(response.headers);
       if (!isPost) reply.header('cache-control', 'no-store');
       if (services.isDraining) reply.header('connection', 'close');
-      reply.code(response.status).type('application/json; charset=utf-8');
+      reply.code(response.status).type(mediaType);
       return response.body;
     },
   });
@@ -60,24 +61,6 @@ function openStream({ method }: FastifyRequest, reply: FastifyReply, { stream }:
   });
   if (method === 'HEAD') reply.raw.end();
   else stream(reply.raw);
-}
-
-/** Only an operator may need a look in the store, so only their routes wait on a promise. */
-function admission({ access }: Route, services: Services): onRequestHookHandler {
-  if (access === 'operator')
-    return async (request) =>
-      admit(request, await identifyOperator(services, request.headers, request.method));
-  return (request, _, done) => {
-    const { authorization } = request.headers;
-    admit(request, access === 'public' ? undefined : services.keyring.authenticate(authorization, access));
-    done();
-  };
-}
-
-function admit(request: FastifyRequest, identity: Identity | undefined): void {
-  request.setDecorator('identity', identity);
-  // Every body is JSON, whatever it claims to be: `curl -d` calls it a form.
-  request.raw.headers['content-type'] = undefined;
 }
 
 function idOf({ id: actionId, run_id: runId }: Parts['Params']): string {

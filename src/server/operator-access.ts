@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { SallyportError } from '../wire/errors.js';
 import { sessionIn } from './console/cookie.js';
 import { checkOrigin } from './console/origin.js';
-import { bearerIn, NO_TOKEN, type Operator } from './keyring.js';
+import { bearerIn, type Identity, NO_TOKEN, type Operator, type Role } from './keyring.js';
 import type { Services } from './route.js';
 
 /** No rate of guessing finds a random token this long, so wrong guesses need not lock its holder out. */
@@ -33,11 +33,22 @@ export async function isStillOperator({ keyring, passes }: Services, operator: O
   return current?.role === 'operator' && current.name === operator.name;
 }
 
-export function operatorWithToken({ keyring, throttle }: Services, token: string): Operator {
+export function identifyScraper(services: Services, { authorization }: IncomingHttpHeaders): Identity {
+  const token = bearerIn(authorization);
+  if (!token) throw new SallyportError('unauthorized', NO_TOKEN);
+  return admitThrottled(services, token, 'metrics');
+}
+
+export function operatorWithToken(services: Services, token: string): Operator {
+  return admitThrottled(services, token, 'operator') as Operator;
+}
+
+/** For every route that an operator's token opens, since each would confirm a guess. */
+function admitThrottled({ keyring, throttle }: Services, token: string, role: Role): Identity {
   const isKnown = keyring.find(token) !== undefined;
   if (!isKnown || token.length < UNGUESSABLE_LENGTH) throttle.check();
   if (!isKnown) throttle.countFailure();
-  return keyring.admit(token, 'operator') as Operator;
+  return keyring.admit(token, role);
 }
 
 export async function operatorWithCode({ passes, throttle }: Services, code: string): Promise<Operator> {

@@ -20,6 +20,7 @@ import {
 } from './routes/inspection.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
+import { metrics } from './routes/metrics.js';
 import { openApi } from './routes/openapi.js';
 import { complete, consume, revoke } from './routes/permits.js';
 import { listRules, tryCall } from './routes/playground.js';
@@ -76,5 +77,6 @@ export const ROUTES: Route[] = [
   jwks,
   health,
   readiness,
+  metrics,
   openApi,
 ];

@@ -8,6 +8,8 @@ import type { ReloadReport } from '../wire/operating.js';
 import type { Passes } from './console/passes.js';
 import type { GrantSigner } from './grant-signer.js';
 import type { Admitted, Identity, Keyring, Role } from './keyring.js';
+import type { Load, Stage } from './load.js';
+import type { Meters } from './meters.js';
 import type { Throttle } from './throttle.js';
 import type { Updates } from './updates.js';
 import type { Waiters } from './waiters.js';
@@ -23,6 +25,8 @@ export interface Services {
   grantSigner: GrantSigner;
   waiters: Waiters;
   updates: Updates;
+  load: Load;
+  meters: Meters;
   routes: Route[];
   /** Absent for a gate that was not started from a file. */
   reload?: (by: string) => Promise<ReloadReport>;
@@ -32,7 +36,7 @@ export interface Services {
 
 type Access = Role | 'public';
 
-/** A request that has passed the checks of token, size, signature and syntax. */
+/** A request that has passed the checks of token, load, size, signature and syntax. */
 export interface CheckedRequest<Who extends Access, Input> {
   identity: Who extends Role ? Extract<Identity, { role: Admitted<Who> }> : undefined;
   /** The `:id` or `:run_id` in the path, decoded. */
@@ -40,12 +44,14 @@ export interface CheckedRequest<Who extends Access, Input> {
   input: Input;
   headers: IncomingHttpHeaders;
   socket: Socket;
+  /** Says that the request only waits from here on, and so is no longer work in flight. */
+  park(): void;
 }
 
 export interface JsonResponse {
   status: number;
   headers?: Record<string, string>;
-  /** Plain data, or JSON text where numbers must stay exact. */
+  /** Plain data, or text: JSON whose numbers must stay exact, or the route's `mediaType`. */
   body: object | string;
 }
 
@@ -62,12 +68,16 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   method: 'GET' | 'POST';
   path: string;
   access: Who;
+  /** An agent's route is turned away under overload in the order of this. Default `new`. */
+  stage?: Stage;
   /** The body of a POST, or the query of a GET. */
   input?: Schema;
   isBodyOptional?: boolean;
   /** Default `LIMITS.smallBodyBytes`. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;
+  /** Default JSON. */
+  mediaType?: string;
   /** It answers with server-sent events, and `output` is the data of each. */
   isStream?: boolean;
   /** What each status that carries `output` means. */

@@ -10,12 +10,15 @@ import type { Engine } from '../machines/engine.js';
 import type { Credentials } from '../policy/credentials.js';
 import type { Settings } from '../policy/settings.js';
 import type { SignInCode } from '../wire/session.js';
+import { admissionOf } from './admission.js';
 import { consolePages } from './console/pages.js';
 import { createPasses } from './console/passes.js';
 import { drainOnClose } from './drain.js';
 import { sendFailure, sendNoFile, sendNoRoute } from './failures.js';
 import { createGrantSigner } from './grant-signer.js';
 import { Keyring } from './keyring.js';
+import { Load } from './load.js';
+import { createMeters } from './meters.js';
 import { mount } from './mount.js';
 import { watchReadiness } from './readiness.js';
 import type { Services } from './route.js';
@@ -53,6 +56,7 @@ export interface ServerOptions {
 export function createServer(options: ServerOptions): FastifyInstance {
   const { engine, settings, credentials, logger, reload, clock = Date.now } = options;
   const keyring = new Keyring(credentials);
+  const load = new Load();
   const services: Services = {
     engine,
     settings,
@@ -63,13 +67,17 @@ export function createServer(options: ServerOptions): FastifyInstance {
     grantSigner: createGrantSigner(keyring, options.grantSeed),
     waiters: new Waiters(engine, clock),
     updates: new Updates(engine),
+    load,
+    meters: createMeters(load),
     routes: ROUTES,
     reload,
     isReady: watchReadiness(engine, clock, logger),
     isDraining: false,
   };
-  const fail = (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void =>
+  function fail(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
     sendFailure(error, request, reply, logger);
+    services.meters.errors.inc({ status: reply.statusCode });
+  }
 
   // Fastify is given no logger, because it would make a child of it for every request.
   const server = fastify({
@@ -97,10 +105,14 @@ export function createServer(options: ServerOptions): FastifyInstance {
     const [operator, another] = keyring.operators();
     return operator && !another ? services.passes.issueCode(operator) : undefined;
   });
-  server.decorateRequest('identity');
+  server.decorateRequest('admission');
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  server.setErrorHandler(fail);
+  // A body that never arrives in full ends here too.
+  server.setErrorHandler<FastifyError>((error, request, reply) => {
+    admissionOf(request)?.leave();
+    fail(error, request, reply);
+  });
   // A hook, unlike a not-found handler, answers before the body is read.
   server.addHook('onRequest', (request, reply, done) =>
     request.is404 ? sendNoRoute(request, reply) : done(),

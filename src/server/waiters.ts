@@ -14,6 +14,8 @@ export interface Hold {
   address: ActionAddress;
   socket: Socket;
   waitMs?: number;
+  /** Called when nothing is left to do but wait. */
+  park(): void;
 }
 
 interface Waiter {
@@ -47,6 +49,7 @@ export class Waiters {
       // A decision made before joining sent its event to nobody.
       const answer = await this.engine.call('poll', address);
       if (answer.state !== 'pending' || this.isReleased) return answer;
+      hold.park();
       await woken;
     } finally {
       leave();

@@ -111,6 +111,13 @@ export interface Written<Result> {
   committed: Promise<void>;
 }
 
+export interface Commit {
+  /** How many pieces of work were in the batch. */
+  size: number;
+  durationMs: number;
+  isLost: boolean;
+}
+
 /**
  * Work names its keys by reading them, and the store lets nothing come between those reads and its
  * writes. Work is synchronous and repeatable: a store may run it again, and keeps only the last run.
@@ -133,6 +140,8 @@ export interface Store {
   links(query: LinkQuery): Promise<DatedReceipt[]>;
   /** The committed receipt at one place of one chain. */
   receiptAt(place: Place): Promise<Receipt | undefined>;
+  /** Tells one listener, the latest, how each batch ended. */
+  watchCommits(listener: (commit: Commit) => void): void;
   /** Commits what is written, then lets go of the database. */
   close(): Promise<void>;
 }

@@ -14,6 +14,9 @@ export const LIMITS = {
   heldArgumentBytes: 128 * MIB,
   /** One page of open approvals. A larger approval has a page to itself. */
   pendingPageBytes: 4 * MIB,
+  /** Agents' requests that are being worked on, and their bodies. New asks may fill half of each. */
+  requestsInFlight: 2048,
+  bytesInFlight: 128 * MIB,
   longPollMs: 100_000,
   preconditionBytes: 512,
   /** A tool, agent, run or server name. */

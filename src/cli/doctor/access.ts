@@ -11,7 +11,7 @@ const SHORTEST_TOKEN = 24;
 const FEWEST_DISTINCT_CHARACTERS = 8;
 
 export function checkTokens({ config, env }: LoadedConfig): Finding[] {
-  const { agentToken, callers, operators, runToken } = credentialsOf(config, env);
+  const { agentToken, callers, operators, runToken, metricsToken } = credentialsOf(config, env);
   const withdrawn = config.tool_gate.callers
     .filter(({ name }) => !callers.some((caller) => caller.name === name))
     .map(({ name, token_env }) =>
@@ -20,6 +20,7 @@ export function checkTokens({ config, env }: LoadedConfig): Finding[] {
   const holders = [
     ...(agentToken === undefined ? [] : [{ holder: 'the agents', token: agentToken }]),
     ...(runToken === undefined ? [] : [{ holder: '`run_token_env`', token: runToken }]),
+    ...(metricsToken === undefined ? [] : [{ holder: '`metrics.token_env`', token: metricsToken }]),
     ...callers.map(({ name, token }) => ({ holder: `caller ${quoted(name)}`, token })),
     ...operators.map(({ name, token }) => ({ holder: `operator ${quoted(name)}`, token })),
   ];

@@ -89,6 +89,11 @@ export const TimeoutsSchema = mapping(
   { default: {}, description: 'Durations, such as 30s, 10m or 4h.' },
 );
 
+export const MetricsSchema = mapping(
+  { token_env: variable({ description: 'The variable that holds a token which can only read /metrics.' }) },
+  { description: "A token for Prometheus, which then needs no operator's." },
+);
+
 export const OperatorsSchema = distinctList(
   mapping({
     name: checked(name({ description: 'The name on the receipts of their decisions.' }), (typed) =>

@@ -27,7 +27,7 @@ export const ask = route({
     202: 'A human has yet to decide.',
     409: 'The `action_id` is bound to another call.',
   },
-  async handle({ identity: { caller }, input, socket }, { engine, waiters, isDraining }) {
+  async handle({ identity: { caller }, input, socket, park }, { engine, waiters, isDraining }) {
     if (isDraining) throw new SallyportError('unavailable', 'the gate is shutting down');
     const request = askOf(input, caller);
     const reply = await engine.call('ask', request);
@@ -42,6 +42,7 @@ export const ask = route({
       address,
       socket,
       waitMs,
+      park,
     });
     return responseWithArgs(answer, reply);
   },

@@ -48,7 +48,7 @@ function documentFor(routes: Route[]): object {
     paths,
     components: {
       schemas: { Answer: AnswerSchema },
-      securitySchemes: { agent: bearer, operator: bearer, run: bearer },
+      securitySchemes: { agent: bearer, operator: bearer, run: bearer, metrics: bearer },
     },
   };
 }
@@ -82,6 +82,7 @@ function responsesOf({
   input,
   output,
   isStream,
+  mediaType,
   statuses,
   refusals = {},
 }: Route): object {
@@ -96,14 +97,20 @@ function responsesOf({
   if (access !== 'public') {
     add(401, 'The token or the signature is missing or wrong.');
     add(403, "The token is another role's, or another agent's.");
-    add(503, 'The gate failed and released nothing. Retry under the same id.', AnswerSchema);
+    add(
+      503,
+      'The gate failed or is overloaded, and released nothing. Retry under the same id.',
+      AnswerSchema,
+    );
   }
   if (path.startsWith('/operator/')) {
     add(401, 'The token, the code or the session is missing or wrong.');
     add(403, "The token is another role's, or a browser sent this from another origin.");
-    add(429, 'Too many wrong tokens or codes. `Retry-After` says how long to wait.');
   }
-  for (const [status, meaning] of Object.entries(statuses)) add(status, meaning, output);
+  if (path.startsWith('/operator/') || access === 'metrics')
+    add(429, 'Too many wrong tokens or codes. `Retry-After` says how long to wait.');
+  for (const [status, meaning] of Object.entries(statuses))
+    add(status, meaning, mediaType ? undefined : output);
   if (isStream)
     responses[200] = { description: statuses[200], content: { 'text/event-stream': { schema: output } } };
   for (const [status, meaning] of Object.entries(refusals)) add(status, meaning, AnswerSchema);

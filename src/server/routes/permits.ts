@@ -3,7 +3,7 @@ import { claimsOf } from '../../wire/execution-grant.js';
 import { CompleteRequestSchema, ConsumeRequestSchema, RevokeRequestSchema } from '../../wire/requests.js';
 import { responseFor, route } from '../route.js';
 
-const PERMIT_ROUTE = { method: 'POST', access: 'agent', output: AnswerSchema } as const;
+const PERMIT_ROUTE = { method: 'POST', access: 'agent', stage: 'permitted', output: AnswerSchema } as const;
 
 export const consume = route({
   ...PERMIT_ROUTE,

@@ -10,14 +10,15 @@ export const poll = route({
   method: 'GET',
   path: '/gate/tool-call/:id',
   access: 'agent',
+  stage: 'waiting',
   input: PollQuerySchema,
   output: AnswerSchema,
   statuses: { 200: 'The action, pending or not.' },
-  async handle({ identity: { caller }, id, input, socket }, { engine, waiters }) {
+  async handle({ identity: { caller }, id, input, socket, park }, { engine, waiters }) {
     const address = { actionId: id, caller };
     const waitMs = Math.min(parseDurationMs(input.wait ?? '0') ?? 0, LIMITS.longPollMs);
     const answer = await engine.call('poll', address);
     if (answer.state !== 'pending' || waitMs === 0) return { status: 200, body: answer };
-    return { status: 200, body: await waiters.hold(answer, { kind: 'poll', address, socket, waitMs }) };
+    return { status: 200, body: await waiters.hold(answer, { kind: 'poll', address, socket, waitMs, park }) };
   },
 });

@@ -11,6 +11,7 @@ export const result = route({
   method: 'POST',
   path: '/gate/tool-call/:id/result',
   access: 'agent',
+  stage: 'permitted',
   input: ResultRequestSchema,
   maxBodyBytes: () => LIMITS.resultBytes,
   output: ResultAnswerSchema,

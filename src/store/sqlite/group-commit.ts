@@ -1,7 +1,7 @@
 import type Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
 import { unavailable } from '../failures.js';
-import type { Written } from '../store.js';
+import type { Commit, Written } from '../store.js';
 import { type Count, prepareCounting } from './counters.js';
 import { isBusy } from './files.js';
 
@@ -13,6 +13,7 @@ export interface GroupCommit {
   join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result>;
   /** Ends the open batch now, if there is one. */
   flush(): void;
+  watch(listener: (commit: Commit) => void): void;
 }
 
 /** One transaction: all the work of one turn of the event loop. */
@@ -20,6 +21,7 @@ interface Batch {
   attempt: Attempt;
   /** Written once, just before the commit. */
   counts: Count[];
+  size: number;
   committed: Promise<void>;
   resolve(): void;
   reject(failure: unknown): void;
@@ -34,6 +36,7 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
   const undo = database.prepare('ROLLBACK TO work');
   const writeCounts = prepareCounting(database);
   let current: Batch | undefined;
+  let report = (_: Commit): void => {};
 
   // SQLite's own wait backs off to 100 ms, and so keeps missing the gaps between a busy server's batches.
   database.pragma('busy_timeout = 1');
@@ -63,11 +66,14 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     const batch = current;
     if (!batch) return;
     current = undefined;
+    const startMs = performance.now();
+    let isLost = false;
     try {
       batch.attempt(() => writeCounts(batch.counts));
       batch.attempt(() => commit.run());
       batch.resolve();
     } catch (failure) {
+      isLost = true;
       batch.reject(failure);
       try {
         abandon();
@@ -75,6 +81,7 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
         // The next batch tries again before it begins, and reports the failure.
       }
     }
+    report({ size: batch.size, durationMs: performance.now() - startMs, isLost });
   }
 
   function abandon(): void {
@@ -82,7 +89,9 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
   }
 
   function join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result> {
-    const { attempt, counts, committed } = current ?? open();
+    const batch = current ?? open();
+    const { attempt, counts, committed } = batch;
+    batch.size += 1;
     const countsBefore = counts.length;
     attempt(() => savepoint.run());
     try {
@@ -96,7 +105,11 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     }
   }
 
-  return { join, flush };
+  function watch(listener: typeof report): void {
+    report = listener;
+  }
+
+  return { join, flush, watch };
 }
 
 /**
@@ -122,5 +135,5 @@ function newBatch(): Batch {
   });
   // A batch can fail with nobody waiting for it.
   committed.catch(() => {});
-  return { attempt, counts: [], committed, ...settlers };
+  return { attempt, counts: [], size: 0, committed, ...settlers };
 }

@@ -89,6 +89,7 @@ export function storeOver(
     receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
     links: async (query) => attemptRead(() => listLinks(query)),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
+    watchCommits: batches.watch,
     async close() {
       batches.flush();
       close();

@@ -1,0 +1,58 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Commit } from '../store/store.js';
+import type { ActionEvent } from './events.js';
+
+const COMMIT_SECONDS = [0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5];
+const BATCH_SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 256, 1024];
+const DECISIONS: Partial<Record<string, string>> = {
+  allow: 'allow',
+  deny: 'deny',
+  prompt: 'ask',
+  approve: 'approve',
+  reject: 'reject',
+};
+
+export type Meters = ReturnType<typeof createMeters>;
+
+/** The engine's metrics. They stay in its thread, and leave it only as the text of a scrape. */
+export function createMeters() {
+  const registry = new Registry();
+  const named = (name: string, help: string) => ({ name: `sallyport_${name}`, help, registers: [registry] });
+  const decisions = new Counter({
+    ...named('decisions_total', 'Committed decisions of policy and of humans.'),
+    labelNames: ['tool', 'decision', 'rule'],
+  });
+  const commitSeconds = new Histogram({
+    ...named('commit_duration_seconds', 'The time to make a batch durable.'),
+    buckets: COMMIT_SECONDS,
+  });
+  const batchSize = new Histogram({
+    ...named('commit_batch_size', 'The commands in a commit.'),
+    buckets: BATCH_SIZES,
+  });
+  const lostCommits = new Counter(named('commit_failures_total', 'Batches that could not be committed.'));
+
+  return {
+    registry,
+    actions: new Gauge({ ...named('actions', 'Actions by their state now.'), labelNames: ['state'] }),
+    openApprovals: new Gauge(named('open_approvals', 'Actions that wait for a human.')),
+    queueDepth: new Gauge({
+      ...named('queue_depth', "Commands that have their turn in a tool's queue, or wait for it."),
+      labelNames: ['tool'],
+    }),
+    frozen: new Gauge(named('frozen', '1 while the gate is frozen.')),
+    /** `ruleKey` stands for the tool, whose own name an agent could make up. */
+    countDecision({ event, rule = '' }: ActionEvent, ruleKey = ''): void {
+      const decision = DECISIONS[event];
+      if (decision)
+        decisions.inc({ tool: ruleKey, decision, rule: rule.startsWith('grant:') ? 'grant' : rule });
+    },
+    countCommit({ size, durationMs, isLost }: Commit): void {
+      if (isLost) lostCommits.inc();
+      else {
+        commitSeconds.observe(durationMs / 1000);
+        batchSize.observe(size);
+      }
+    },
+  };
+}
