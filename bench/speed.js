@@ -1,0 +1,85 @@
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { checkAgreement } from './speed/agreement.js';
+import { describeMachine } from './speed/machine.js';
+import { measuresFor, trialsOf } from './speed/measures.js';
+import { printReport, summarize } from './speed/report.js';
+import { clearFolders } from './speed/scratch.js';
+import { STORES } from './speed/stores.js';
+import { FIRST_ROUND_ONLY, TRIALS } from './speed/trials.js';
+
+const text = (fallback) => ({ type: 'string', default: fallback });
+const FLAGS = {
+  only: { type: 'string' },
+  store: text('sqlite'),
+  rounds: text('5'),
+  seconds: text('10'),
+  'warm-up': text('3'),
+  actions: text('1000000'),
+  approvals: text('10000'),
+  calls: text('1000'),
+  profile: { type: 'string' },
+  json: { type: 'boolean' },
+};
+
+function settingsOf(flags) {
+  function count(name) {
+    if (/^[1-9]\d*$/.test(flags[name])) return Number(flags[name]);
+    throw new Error(`--${name} must be a whole number above 0`);
+  }
+  return {
+    store: flags.store,
+    rounds: count('rounds'),
+    seconds: count('seconds'),
+    warmUp: count('warm-up'),
+    actions: count('actions'),
+    approvals: count('approvals'),
+    calls: count('calls'),
+    profile: flags.profile && resolve(flags.profile),
+  };
+}
+
+function pick(flag, table, name) {
+  if (Object.hasOwn(table, name)) return table[name];
+  throw new Error(`--${flag} takes ${Object.keys(table).join(', ')}, and not "${name}"`);
+}
+
+/** Every other round runs backwards, so that no trial always follows the same one. */
+async function runRounds(trials, options) {
+  const outcomes = Object.fromEntries(trials.map((trial) => [trial, []]));
+  for (let round = 1; round <= options.rounds; round += 1) {
+    for (const trial of round % 2 ? trials : trials.toReversed()) {
+      if (round > 1 && FIRST_ROUND_ONLY.includes(trial)) continue;
+      console.error(`round ${round} of ${options.rounds}: ${trial}`);
+      const profile = options.profile && join(options.profile, trial);
+      outcomes[trial].push(await TRIALS[trial]({ ...options, profile }));
+      clearFolders();
+    }
+  }
+  return outcomes;
+}
+
+async function main() {
+  const { values: flags } = parseArgs({ options: FLAGS });
+  const settings = settingsOf(flags);
+  const options = { ...settings, stores: pick('store', STORES, settings.store) };
+  const measures = measuresFor(settings);
+  const names = flags.only?.split(',') ?? Object.keys(measures);
+  const rows = names.flatMap((name) => pick('only', measures, name.trim()));
+  const trials = trialsOf(rows);
+
+  const needsOpa = trials.some((trial) => trial.startsWith('opa'));
+  const machine = describeMachine({ needsOpa });
+  if (needsOpa) console.error(`Sallyport and OPA agree on all ${await checkAgreement(options)} sample calls`);
+  const outcomes = await runRounds(trials, options);
+  const report = { rows: rows.map((row) => summarize(row, outcomes)), settings, machine, outcomes };
+  if (flags.json) console.log(JSON.stringify(report, null, 2));
+  else printReport(report);
+}
+
+// Only an exit stops the servers and removes their stores.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+await main().catch((error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
