@@ -3,6 +3,8 @@ import { GRANT_USES, TOOLS_PER_CAP } from './policy.js';
 import { seeded } from './random.js';
 
 const AGENTS = 16;
+/** Even the shortest run on the slowest machine meets every errand, and fills some limits. */
+const LEAST_ERRANDS = 6;
 const REFUSALS_BEFORE_MOVING_ON = 12;
 
 const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
@@ -13,10 +15,11 @@ const ERRANDS = [plain, joined, granted, budgeted, budgeted, capped('ping'), cap
 /** Starts agents and an operator on `client`. The function returned lets them finish what they have begun. */
 export function startLoad(client, seed) {
   const refusals = { ping: 0, pay: 0, wire: 0, run: 0 };
-  let isStopping = false;
+  const stopping = new AbortController();
+  const { signal } = stopping;
 
   async function agent(index) {
-    for (let errand = 0; !isStopping; errand += 1) {
+    for (let errand = 0; errand < LEAST_ERRANDS || !signal.aborted; errand += 1) {
       const name = `${index}-${errand}`;
       const random = seeded(seed, name);
       await random.pick(ERRANDS)({ client, random, name, refusals });
@@ -26,11 +29,11 @@ export function startLoad(client, seed) {
   // One operator freezes, so that the records show when the gate must have been frozen.
   async function freezer() {
     const random = seeded(seed, 'freezer');
-    for (let round = 0; !isStopping; round += 1) {
+    for (let round = 0; !signal.aborted; round += 1) {
       await client.insist('freeze', undefined, { reason: `freeze ${round}` });
       await sleep(random.between(0, 60));
       await client.insist('unfreeze');
-      await sleep(random.between(300, 2000));
+      await sleep(random.between(300, 2000), undefined, { signal }).catch(() => {});
     }
   }
 
@@ -38,7 +41,7 @@ export function startLoad(client, seed) {
   // A failure is reported when the load is stopped.
   running.catch(() => {});
   return async () => {
-    isStopping = true;
+    stopping.abort();
     await running;
   };
 }
