@@ -29,6 +29,11 @@ export function byCodePoint(left: string, right: string): number {
   return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
 }
 
+/** Valid JSON that `writeJson` copies as it stands. */
+export class JsonText {
+  constructor(readonly text: string) {}
+}
+
 /** `JSON.stringify` for data that may hold exact `Json` values or bigints at any depth. */
 export function writeJson(value: unknown, indent = ''): string {
   return write(value, indent, indent && '\n');
@@ -36,6 +41,7 @@ export function writeJson(value: unknown, indent = ''): string {
 
 function write(value: unknown, indent: string, margin: string): string {
   if (value instanceof JsonNumber) return value.literal;
+  if (value instanceof JsonText) return value.text;
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
   if ('toJSON' in value && typeof value.toJSON === 'function') return write(value.toJSON(), indent, margin);

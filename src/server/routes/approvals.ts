@@ -2,9 +2,7 @@ import { Type } from '@sinclair/typebox';
 import { AnswerSchema, type PendingApproval, PendingApprovalSchema } from '../../wire/answer.js';
 import { PendingListSchema } from '../../wire/inspection/pending.js';
 import { PendingQuerySchema } from '../../wire/inspection/queries.js';
-import type { Json } from '../../wire/json.js';
-import { parseJson } from '../../wire/parse-json.js';
-import { writeJson } from '../../wire/write-json.js';
+import { JsonText, writeJson } from '../../wire/write-json.js';
 import { route } from '../route.js';
 
 export const pending = route({
@@ -41,6 +39,7 @@ export const showAction = route({
   },
 });
 
-function withExactArgs(approval: PendingApproval<string>): PendingApproval<Json> {
-  return { ...approval, args: parseJson(approval.args) };
+/** Parsing a page of dense arguments, only to write it again, would hold up every agent. */
+function withExactArgs(approval: PendingApproval<string>): PendingApproval<JsonText> {
+  return { ...approval, args: new JsonText(approval.args) };
 }
