@@ -114,6 +114,20 @@ describeInBrowser('the inspector', () => {
     await textOf(page, '.checks-decisive .mono').toEqual(['args.amount']);
   });
 
+  test('the list keeps still under the pointer, and catches up when it leaves', async () => {
+    const gate = await startGate({ tools });
+    const first = await gate.ask({ tool: 'read' });
+    const page = await openConsole(gate, '/inspector');
+
+    await page.getByRole('link', { name: /read/ }).hover();
+    await gate.advance(1000);
+    await gate.ask({ tool: 'refund', args: { amount: 500 } });
+    await gate.consume(first);
+    await textOf(page, '.inspector-list li .badge').toEqual(['consumed']);
+    await page.mouse.move(0, 0);
+    await listedTools(page).toEqual(['refund', 'read']);
+  });
+
   test('no labels overlap and axe finds nothing, on a light desktop and on a dark phone', async () => {
     const gate = await startGate({ tools });
     const agent = '<img src=x>';

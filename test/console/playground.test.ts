@@ -5,7 +5,8 @@ import { startGate } from '../harness/gate.js';
 
 const tools = `
   - {name: refund, on_mismatch: deny, args: {amount: {max: 9007199254740992}}, max_calls_per_day: 1}
-  - {name: deploy, require_approval: true}`;
+  - {name: deploy, require_approval: true}
+  - {name: search, guards: [{kind: run_budget, max_calls: 3}]}`;
 
 async function openPlayground() {
   const gate = await startGate({ tools });
@@ -34,6 +35,17 @@ describeInBrowser('the playground', () => {
     expect(await gate.pending()).toEqual([]);
     expect(await gate.receipts()).toEqual(receipts);
     expect(await gate.ask({ tool: 'refund', args: { amount: 1 } })).toMatchObject({ decision: 'allow' });
+  });
+
+  test('tries a call in a fresh run, unless the run is cleared', async () => {
+    const { page, tryCall } = await openPlayground();
+    await tryCall('search', '{}');
+    await page.getByText('Would be allowed').waitFor();
+    await page.getByLabel('Run', { exact: true }).clear();
+    await page.keyboard.press('Control+Enter');
+    await expect
+      .poll(() => page.locator('.checks-decisive').textContent())
+      .toMatch(/^guard\.\w+it keeps state for each run/);
   });
 
   test('outlines the arguments of a picked tool, and keeps those that were typed', async () => {

@@ -1,8 +1,8 @@
 import { Check, KeyRound, X } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useRef } from 'react';
 import { Button } from '../../components/button.js';
+import { useShortcuts } from '../../components/use-shortcuts.js';
 import { useArmed } from './use-armed.js';
-import { useShortcuts } from './use-shortcuts.js';
 
 interface DecisionBarProps {
   isBusy: boolean;

@@ -1,24 +1,23 @@
 import { useQuery } from '@tanstack/react-query';
-import { ChevronLeft, ChevronRight, Inbox as InboxIcon } from 'lucide-react';
+import { Inbox as InboxIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { PendingList } from '../../../wire/inspection/pending.js';
 import type { Json } from '../../../wire/json.js';
 import { getExact } from '../../api/client.js';
-import { Button } from '../../components/button.js';
 import { Page } from '../../components/page.js';
+import { PageTurner } from '../../components/page-turner.js';
 import { Empty, Loaded } from '../../components/states.js';
+import { useShortcuts } from '../../components/use-shortcuts.js';
 import { ApprovalCard } from './approval-card.js';
 import type { Approval } from './decisions.js';
 import { Departed } from './departed.js';
 import { Queue } from './queue.js';
 import { useSelection } from './use-selection.js';
-import { useShortcuts } from './use-shortcuts.js';
 import './inbox.css';
 
 const PAGE_SIZE = 25;
 
 export function Inbox(): ReactNode {
-  /** Where each page after the first begins, up to the one that is shown. */
   const [cursors, setCursors] = useState<string[]>([]);
   const after = cursors.at(-1);
   const query = useQuery({
@@ -27,8 +26,7 @@ export function Inbox(): ReactNode {
     // A list from an earlier visit would select a call that has ended since.
     gcTime: 0,
   });
-  const back = (): void => setCursors(cursors.slice(0, -1));
-  if (after !== undefined && query.data?.pending.length === 0) back();
+  if (after !== undefined && query.data?.pending.length === 0) setCursors(cursors.slice(0, -1));
 
   return (
     <Page
@@ -42,23 +40,12 @@ export function Inbox(): ReactNode {
           <Desk key={after} approvals={pending}>
             <h2>{total.toLocaleString('en')} waiting</h2>
             {(after || next) && (
-              <div className="row">
-                <span className="muted small">Page {cursors.length + 1}</span>
-                <Button
-                  size="small"
-                  icon={ChevronLeft}
-                  aria-label="Older calls"
-                  disabled={!after}
-                  onClick={back}
-                />
-                <Button
-                  size="small"
-                  icon={ChevronRight}
-                  aria-label="Newer calls"
-                  disabled={!next}
-                  onClick={() => next && setCursors([...cursors, next])}
-                />
-              </div>
+              <PageTurner
+                cursors={cursors}
+                next={next}
+                labels={{ back: 'Older calls', forward: 'Newer calls' }}
+                onTurn={setCursors}
+              />
             )}
           </Desk>
         )}

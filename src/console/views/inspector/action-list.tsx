@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { ChevronLeft, ChevronRight, ListFilter, Radio } from 'lucide-react';
+import { ListFilter, Radio } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { ACTION_STATES, type ActionState } from '../../../wire/action.js';
@@ -7,8 +7,8 @@ import type { ActionSummary, ActionList as Listing } from '../../../wire/inspect
 import { actionPath } from '../../api/address.js';
 import { get } from '../../api/client.js';
 import { StateBadge } from '../../components/badge.js';
-import { Button } from '../../components/button.js';
 import { Card } from '../../components/card.js';
+import { PageTurner } from '../../components/page-turner.js';
 import { Empty, Loaded } from '../../components/states.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
@@ -46,23 +46,12 @@ export function ActionList({ filter, onFilter, chosenId }: ActionListProps): Rea
   const next = listing.isPlaceholderData ? undefined : listing.data?.next;
 
   const pager = (
-    <>
-      <span className="muted small">Page {cursors.length + 1}</span>
-      <Button
-        size="small"
-        icon={ChevronLeft}
-        aria-label="Newer actions"
-        disabled={cursors.length === 0}
-        onClick={() => setTrail({ filter, cursors: cursors.slice(0, -1) })}
-      />
-      <Button
-        size="small"
-        icon={ChevronRight}
-        aria-label="Older actions"
-        disabled={!next}
-        onClick={() => next && setTrail({ filter, cursors: [...cursors, next] })}
-      />
-    </>
+    <PageTurner
+      cursors={cursors}
+      next={next}
+      labels={{ back: 'Newer actions', forward: 'Older actions' }}
+      onTurn={(turned) => setTrail({ filter, cursors: turned })}
+    />
   );
 
   return (

@@ -1,4 +1,4 @@
-import { diffLines } from 'diff';
+import { diffArrays } from 'diff';
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { HistoryStep } from '../../../wire/inspection/history.js';
@@ -8,6 +8,7 @@ import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 
 const PARTS = ['Snapshot', 'Receipt'] as const;
+const GUTTER_CH = 4;
 
 export function StepDetail({ step, earlier }: { step: HistoryStep; earlier?: HistoryStep }): ReactNode {
   const [part, setPart] = useState<(typeof PARTS)[number]>('Snapshot');
@@ -50,22 +51,32 @@ export function StepDetail({ step, earlier }: { step: HistoryStep; earlier?: His
 
 /** The lines that this step changed are marked. */
 function Snapshot({ now, before }: { now: unknown; before: unknown }): ReactNode {
-  const stretches = useMemo(
-    () => diffLines(JSON.stringify(before, null, 2), JSON.stringify(now, null, 2)),
+  const lines = useMemo(
+    () =>
+      diffArrays(linesOf(before), linesOf(now)).flatMap(({ value, added, removed }) =>
+        removed ? [] : value.map((text) => ({ text, added })),
+      ),
     [before, now],
   );
   return (
-    <pre className="code-block inspector-snapshot">
-      {stretches.map(
-        ({ value, added, removed }, index) =>
-          !removed && (
-            <Text key={index} multiline className={added ? 'inspector-changed' : undefined}>
-              {value}
-            </Text>
-          ),
-      )}
-    </pre>
+    <div className="code-block inspector-snapshot mono">
+      {lines.map(({ text, added }, index) => (
+        // The indent is padding, so that a line which wraps stays under its key.
+        <div
+          // biome-ignore lint/suspicious/noArrayIndexKey: a line has no identity but its place.
+          key={index}
+          className={added ? 'inspector-changed' : undefined}
+          style={{ paddingLeft: `${text.search(/\S/) + GUTTER_CH}ch` }}
+        >
+          <Text>{text.trimStart()}</Text>
+        </div>
+      ))}
+    </div>
   );
+}
+
+function linesOf(snapshot: unknown): string[] {
+  return JSON.stringify(snapshot, null, 2).split('\n');
 }
 
 function Receipt({ receipt }: Pick<HistoryStep, 'receipt'>): ReactNode {

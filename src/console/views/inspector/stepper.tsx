@@ -1,11 +1,10 @@
 import './stepper.css';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import type { ReactNode } from 'react';
 import type { HistoryStep } from '../../../wire/inspection/history.js';
 import { Button } from '../../components/button.js';
 import { formatSpan } from '../../components/time.js';
-
-const MOVES: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
+import { useShortcuts } from '../../components/use-shortcuts.js';
 
 interface StepperProps {
   steps: HistoryStep[];
@@ -14,15 +13,7 @@ interface StepperProps {
 }
 
 export function Stepper({ steps, position, onMove }: StepperProps): ReactNode {
-  useEffect(() => {
-    function onKey({ key, target, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent): void {
-      const move = MOVES[key];
-      const typing = target instanceof Element && target.matches('input, select, textarea');
-      if (move && !(typing || altKey || ctrlKey || metaKey || shiftKey)) onMove(position + move);
-    }
-    addEventListener('keydown', onKey);
-    return () => removeEventListener('keydown', onKey);
-  }, [position, onMove]);
+  useShortcuts({ ArrowLeft: () => onMove(position - 1), ArrowRight: () => onMove(position + 1) });
 
   const startMs = Date.parse(steps[0]?.at ?? '');
   return (

@@ -105,7 +105,7 @@ export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps):
         </label>
         <label className="field">
           Run
-          <input {...bound('run_id')} placeholder="optional" />
+          <input {...bound('run_id')} placeholder="none" />
         </label>
         <label className="field">
           Working folder

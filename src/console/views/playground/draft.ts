@@ -13,7 +13,8 @@ export interface Draft {
   cwd: string;
 }
 
-export const BLANK: Draft = { tool: '', args: '{}', caller: '', agent: '', run_id: '', cwd: '' };
+/** It names a run, because a guard that keeps state for each run denies any call without one. */
+export const BLANK: Draft = { tool: '', args: '{}', caller: '', agent: '', run_id: 'playground', cwd: '' };
 
 export function readArguments(text: string): { args: JsonObject } | { problem: string } {
   if (text.trim() === '') return { args: new Map() };
