@@ -6,10 +6,11 @@ import { startGate } from '../harness/gate.js';
 const tools = `
   - {name: refund, on_mismatch: deny, args: {amount: {max: 9007199254740992}}, max_calls_per_day: 1}
   - {name: deploy, require_approval: true}
-  - {name: search, guards: [{kind: run_budget, max_calls: 3}]}`;
+  - {name: search}`;
+const toolGate = 'guards: [{kind: run_budget, tools: [search], max_calls: 3}]';
 
 async function openPlayground() {
-  const gate = await startGate({ tools });
+  const gate = await startGate({ tools, toolGate });
   const page = await openConsole(gate, '/playground');
   async function tryCall(tool, args) {
     await page.getByLabel('Tool').fill(tool);

@@ -63,7 +63,6 @@ function Snapshot({ now, before }: { now: unknown; before: unknown }): ReactNode
       {lines.map(({ text, added }, index) => (
         // The indent is padding, so that a line which wraps stays under its key.
         <div
-          // biome-ignore lint/suspicious/noArrayIndexKey: a line has no identity but its place.
           key={index}
           className={added ? 'inspector-changed' : undefined}
           style={{ paddingLeft: `${text.search(/\S/) + GUTTER_CH}ch` }}
