@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
@@ -57,6 +58,13 @@ test('a scrape shows open approvals, queues, commits, memory and the freeze', as
   );
   await gate.request('/operator/freeze', { body: {} });
   expect(await scrape()).toContain('sallyport_frozen 1');
+});
+
+test('the manual names every metric, and no other', async () => {
+  const { scrape } = await setUp();
+  const served = (await scrape()).flatMap((line) => /^# TYPE (\w+)/.exec(line)?.[1] ?? []);
+  const named = readFileSync('docs/monitoring.md', 'utf8').match(/\b(sallyport|process)_\w+/g);
+  expect(new Set(named.map((name) => name.replace(/_bucket$/, '')))).toEqual(new Set(served));
 });
 
 test('a decision that was not committed is not counted', async () => {

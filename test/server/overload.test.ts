@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/client/gate-client.js';
+import { SallyportError } from '../../src/wire/errors.js';
 import { LIMITS } from '../../src/wire/limits.js';
 import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
 import { askText, head, rawSocket } from './raw-socket.js';
@@ -13,9 +14,9 @@ const tools = `
 
 /** A gate whose engine sits on every ask about `stuck`, until `unstick`. */
 async function setUp(config = '') {
-  let unstick = () => {};
-  const unstuck = new Promise<void>((resolve) => {
-    unstick = resolve;
+  let unstick = (_failure?: Error) => {};
+  const unstuck = new Promise<void>((resolve, reject) => {
+    unstick = (failure) => (failure ? reject(failure) : resolve());
   });
   const wrapEngine = (engine) => ({
     ...engine,
@@ -25,7 +26,7 @@ async function setUp(config = '') {
         : engine.call(name, ...input),
   });
   const gate = await startGate({ tools, config }, { wrapEngine });
-  onTestFinished(unstick);
+  onTestFinished(() => unstick());
   const shows = (line: string) =>
     vi.waitFor(
       async () =>
@@ -76,11 +77,14 @@ test('a call that is under way finishes, and operators and probes are served, wh
   expect(await gate.ask({ tool: 'read' })).toMatchObject(OVERLOADED);
 });
 
-test('hanging up frees no place while the engine still has the work', async () => {
+test.each([
+  ['finished', undefined],
+  ['failed', new SallyportError('unavailable', 'the disk is full')],
+])('hanging up frees no place until the engine has %s', async (_, failure) => {
   const { gate, inFlight, fill, unstick } = await setUp();
   await (await fill()).hangUp();
   expect(await gate.ask({ tool: 'read' })).toMatchObject(OVERLOADED);
-  unstick();
+  unstick(failure);
   await inFlight(0);
 });
 
