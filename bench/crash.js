@@ -22,17 +22,17 @@ const { kills, outages, seed } = new Command('npm run crash --')
   .opts();
 
 const TRIALS = [
-  { title: 'SIGKILL', fault: 'kill', count: kills },
-  { title: 'Full disk', fault: 'disk', count: outages },
-  { title: 'Locked database', fault: 'lock', count: outages },
+  { title: 'SIGKILL', count: kills, faults: { killCount: kills } },
+  { title: 'Full disk', count: outages, faults: { causes: Array(outages).fill('disk') } },
+  { title: 'Locked database', count: outages, faults: { causes: Array(outages).fill('lock') } },
 ];
 
-for (const { title, fault, count } of TRIALS.filter((trial) => trial.count > 0)) {
+for (const { title, count, faults } of TRIALS.filter((trial) => trial.count > 0)) {
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-crash-'));
   const startedAtMs = performance.now();
   console.log(`${title}, ${count} times, with seed ${seed}, in ${folder}`);
   const onProgress = (done) => done % 20 === 0 && console.error(`  ${done} of ${count}`);
-  const run = await runTrial({ folder, fault, count, seed, onProgress });
+  const run = await runTrial({ folder, seed, onProgress, ...faults });
   const problems = check(run);
 
   for (const [name, value] of Object.entries(figuresOf(run)))

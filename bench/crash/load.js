@@ -9,7 +9,7 @@ const REFUSALS_BEFORE_MOVING_ON = 12;
 
 const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
 
-/** Each is one errand of one agent. Those named twice are picked twice as often. */
+/** Each is one errand of one agent. One that is listed twice is picked twice as often. */
 const ERRANDS = [plain, joined, granted, budgeted, budgeted, capped('ping'), capped('pay'), capped('wire')];
 
 /** Starts agents and an operator on `client`. The function returned lets them finish what they have begun. */

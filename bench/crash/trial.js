@@ -9,8 +9,11 @@ import { recordingClient } from './records.js';
 
 const CALM_MS = 300;
 
-/** Loads a new gate in `folder` while `fault` (`kill`, `disk` or `lock`) strikes `count` times. Gives the run to check. */
-export async function runTrial({ folder, fault, count, seed, onProgress }) {
+/**
+ * Loads a new gate in `folder`, kills it `killCount` times, and then gives it an outage for each of `causes`
+ * (`disk` or `lock`). Gives the run to check.
+ */
+export async function runTrial({ folder, seed, killCount = 0, causes = [], onProgress }) {
   const gate = gateIn(folder);
   const client = recordingClient(gate.urls);
   const checkpoints = [];
@@ -25,8 +28,13 @@ export async function runTrial({ folder, fault, count, seed, onProgress }) {
   const trial = { gate, client, seed, takeCheckpoint, onProgress };
   try {
     const stopLoad = startLoad(client, seed);
-    const kills = fault === 'kill' ? await killRepeatedly(trial, count) : [];
-    const outages = fault === 'kill' ? [] : await sufferOutages(trial, fault, count);
+    const kills = await killRepeatedly(trial, killCount);
+    if (checkpoints.length === 0) await takeCheckpoint();
+    const outages = [];
+    for (const cause of causes) {
+      outages.push(await sufferOutage(trial, cause, outages.length));
+      await sleep(CALM_MS);
+    }
     await stopLoad();
     // What was acknowledged after an outage must be on disk, and not only in the process that outlived it.
     if (outages.length > 0) await gate.kill().then(gate.start);
@@ -35,16 +43,4 @@ export async function runTrial({ folder, fault, count, seed, onProgress }) {
     await client.close();
     await gate.kill();
   }
-}
-
-async function sufferOutages(trial, cause, count) {
-  const outages = [];
-  await trial.gate.start();
-  await trial.takeCheckpoint();
-  while (outages.length < count) {
-    outages.push(await sufferOutage(trial, cause, outages.length));
-    trial.onProgress?.(outages.length);
-    await sleep(CALM_MS);
-  }
-  return outages;
 }

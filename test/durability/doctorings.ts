@@ -15,7 +15,7 @@ const allowAll = (rule) => (run) => {
 
 const fraud = (fraud, invariant, problem, doctor) => ({ fraud, invariant, problem, doctor });
 
-const kill = [
+export const DOCTORINGS = [
   fraud('a permit released twice', 'permits', /released 2 times/, (run) => run.records.push(release(run))),
   fraud('a release with no decision', 'permits', /never allowed/, (run) =>
     drop(run, 'receipts', ({ decision }) => decision.endsWith('approve')),
@@ -90,9 +90,6 @@ const kill = [
   fraud('a failed verification', 'chain', /--checkpoint/, (run) => {
     run.verifications.at(-1).ok = false;
   }),
-];
-
-const outage = [
   fraud('a 500', 'failures', /got 500/, ({ outages: [{ asked }] }) => {
     asked.status = 500;
   }),
@@ -109,5 +106,3 @@ const outage = [
     first.released = { decision: 'deny' };
   }),
 ];
-
-export const DOCTORINGS = { kill, outage };
