@@ -64,10 +64,17 @@ function doubtAboutRedirect({ operator, target }: Redirect): string | undefined 
   return isKnown(file) && !/^\/dev\/(?:tcp|udp)\//.test(file) ? undefined : DOUBTS.input;
 }
 
-function doubtAboutParameter({ prefix, index, operation }: ParameterExpansionPart): string | undefined {
+function doubtAboutParameter({ text, prefix, index, operation }: ParameterExpansionPart): string | undefined {
   if (prefix === '!' || operation?.type === 'Transform' || operation?.type === 'Unknown')
     return DOUBTS.dynamic;
   if (operation?.type === 'Default' && operation.operator.endsWith('=')) return DOUBTS.assignment;
+  if (operation?.type === 'Default' && quotesAnExpansion(text)) return DOUBTS.dynamic;
   const bounds = operation?.type === 'Slice' ? [operation.offset, operation.length] : [];
   return unlessNumbers([index, ...bounds].flatMap((word) => (word && word.text !== '@' ? word.text : [])));
+}
+
+/** In a heredoc or in double quotes, single quotes around a default value do not keep it from expanding. */
+function quotesAnExpansion(text: string): boolean {
+  const quoteAt = text.indexOf("'");
+  return quoteAt >= 0 && /[$`\\]/.test(text.slice(quoteAt));
 }

@@ -39,7 +39,9 @@ export function readOptions(args: string[], { short = '', long = '' }: Syntax): 
   while (args[at]?.startsWith('-')) {
     const word = args[at++] ?? '';
     if (word === '--') break;
-    if (word.startsWith('--')) readLong(word.slice(2));
+    // A lone dash is an option to `env`, and the name of a program to most others.
+    if (word === '-') isCertain = false;
+    else if (word.startsWith('--')) readLong(word.slice(2));
     else readShort(word.slice(1));
   }
   return { given, operands: args.slice(at), isCertain: isCertain && args.slice(0, at).every(isKnown) };

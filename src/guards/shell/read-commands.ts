@@ -8,7 +8,7 @@ const MAX_LENGTH = 65_536;
 const MAX_NESTING = 12;
 const MAX_TREE_DEPTH = 256;
 /** The parser looks ahead from each of these for its end, before we can count the nesting. */
-const OPENER = /[$<>]\(|<</g;
+const OPENER = /[$<>]\(|\$\[|<</g;
 const MAX_OPENERS = 256;
 
 export interface Reading {

@@ -3,8 +3,17 @@ import type { HereDoc, Word, WordPart } from 'unbash';
 /** Stands in a word for text that only the running shell knows. No real argument can hold it. */
 export const UNKNOWN = '\0';
 
+/** The same for text that may also fall apart into several words. */
+const UNKNOWN_WORDS = UNKNOWN.repeat(2);
+/** An exit status, a count or a process id. */
+const NUMERIC = /^\$[?#$!]$/;
+
 export function isKnown(word: string): boolean {
   return !word.includes(UNKNOWN);
+}
+
+export function maySplit(word: string): boolean {
+  return word.includes(UNKNOWN_WORDS);
 }
 
 /** The word as the program would receive it, with quoting undone. */
@@ -29,10 +38,16 @@ function textOfPart(part: WordPart): string {
       return part.value;
     case 'DoubleQuoted':
     case 'LocaleString':
-      return part.parts.map(textOfPart).join('');
+      return part.parts.map(textOfQuotedPart).join('');
     case 'ProcessSubstitution':
       return '/dev/fd/63';
     default:
-      return UNKNOWN;
+      return NUMERIC.test(part.text) ? UNKNOWN : UNKNOWN_WORDS;
   }
+}
+
+/** Double quotes keep an expansion in one word, unless it is a list such as `$@`. */
+function textOfQuotedPart(part: WordPart): string {
+  if (part.type === 'Literal') return part.value;
+  return part.type !== 'CommandExpansion' && part.text.includes('@') ? UNKNOWN_WORDS : UNKNOWN;
 }

@@ -1,6 +1,6 @@
 /** Programs and builtins whose arguments are another command. */
 import { type Options, readOptions, type Syntax } from './options.js';
-import { isKnown, programOf, UNKNOWN } from './words.js';
+import { isKnown, maySplit, programOf, UNKNOWN } from './words.js';
 
 /** What a wrapper goes on to do: run a command, run a script, or set a variable. */
 export type Effect = { words: string[] } | { script: string } | 'assignment';
@@ -89,8 +89,7 @@ const WRAPPERS = new Map<string, Wrapper>(
     ]),
     trap: withOptions({ short: 'lp' }, ({ operands }) => [{ script: operands[0] ?? '' }]),
     alias: (args) => [UNREADABLE, ...args.map((word) => ({ script: word.slice(word.indexOf('=') + 1) }))],
-    // `-v` takes a variable's name, and the shell runs any substitution in that name's subscript.
-    printf: ([first = '']) => (first.startsWith('-v') || first.startsWith(UNKNOWN) ? ['assignment'] : []),
+    printf,
     test,
     '[': test,
   } satisfies Record<string, Wrapper>),
@@ -146,6 +145,17 @@ function source([file = '']: string[], input: string): Effect[] {
   return !isKnown(file) || /(?:^|\/)(?:dev|proc)\//.test(file) ? [UNREADABLE, { script: input }] : [];
 }
 
+/** `-v` and `%n` set a variable, and a format that is not known could hold either. */
+function printf([first = '', second = '']: string[]): Effect[] {
+  const format = first === '--' ? second : first;
+  if (first.startsWith('-v') || /%[^a-z%]*[hjltz]*n/.test(format)) return ['assignment'];
+  return isKnown(format) ? [] : [UNREADABLE];
+}
+
+/** `-v` takes a variable's name, and the shell runs any substitution in that name's subscript. */
 function test(args: string[]): Effect[] {
-  return args.includes('-v') ? [UNREADABLE] : [];
+  const mayHaveSubscript = (word = ''): boolean => word.includes('[') || !isKnown(word);
+  const mayEvaluate = (word: string, at: number): boolean =>
+    word === '-v' || maySplit(word) || (!isKnown(word) && mayHaveSubscript(args[at + 1]));
+  return args.some(mayEvaluate) ? [UNREADABLE] : [];
 }

@@ -7,6 +7,8 @@ import type { Json } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { condition, gravest, isBlank, type Objection } from './condition.js';
 
+const UNKNOWN_RUN = new RegExp(`${UNKNOWN}+`, 'g');
+
 const EntrySchema = formatted({}, (entry) => /\S/.test(entry) && !/[\0*?$`'"\\;&|<>(){},]/.test(entry), {
   message: 'must be the leading words of one command, such as `git status`',
   help: 'no quotes, wildcards or operators: whatever follows these words is included',
@@ -47,7 +49,7 @@ export const shell = condition(ShellSchema, ({ allow, except = [], deny = [] }, 
     const matches = denied.map((entry) => amountsTo(command, entry));
     const hit = deny[matches.indexOf('yes')];
     const suspect = deny[matches.indexOf('maybe')];
-    const culprit = command.join(' ').replaceAll(UNKNOWN, '…');
+    const culprit = command.join(' ').replace(UNKNOWN_RUN, '…');
     if (hit) return { problem: `is denied by ${quoted(hit)}`, culprit, refuses: true };
     if (suspect) return { problem: `could expand to the denied ${quoted(suspect)}`, culprit };
     // A `maybe` does not count here, or every `git commit -m "$(…)"` could be `git commit -n`.
