@@ -2,6 +2,7 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseDocument, type Scalar } from 'yaml';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
+import { tooDeepAt } from '../text/yaml-depth.js';
 
 const LONGEST_YAML = 256 * 1024;
 /** With aliases expanded. */
@@ -16,6 +17,7 @@ const DISPUTED_BREAK = /[\r\u0085\u2028\u2029]/;
 export function parseStrictYaml(text: string): Json | undefined {
   if (text.length > LONGEST_YAML) return undefined;
   try {
+    demand(tooDeepAt(text) === undefined);
     // The library's own check of keys takes quadratic time.
     const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
     return document.errors.length === 0 ? jsonOf(document.contents) : undefined;

@@ -12,7 +12,9 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
+import { tooDeepAt } from '../../guards/text/yaml-depth.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
+import { LIMITS } from '../../wire/limits.js';
 import { isNumberLiteral } from '../string-form.js';
 import { childOf, type Path, type Position, type Problem } from './problem.js';
 
@@ -41,7 +43,9 @@ export interface YamlFile {
 export function readYaml(text: string): YamlFile {
   const lines = new LineCounter();
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const document = parseDocument(source, {
+  const deepAt = tooDeepAt(source);
+  // Only as far as that, which is enough to place the error.
+  const document = parseDocument(source.slice(0, deepAt), {
     lineCounter: lines,
     prettyErrors: false,
     schema: 'core',
@@ -50,13 +54,15 @@ export function readYaml(text: string): YamlFile {
   const reader = new Reader(lines);
   // What follows a syntax error is mostly its echo.
   const [broken] = [...document.errors, ...document.warnings];
-  if (broken) {
+  if (deepAt !== undefined)
+    reader.report(deepAt, { message: `nested more than ${LIMITS.jsonDepth} levels deep` });
+  else if (broken) {
     const words = REWORDED[broken.code] ?? { message: `invalid YAML: ${broken.message}` };
     const noBreakSpace = source.indexOf('\u00a0');
     const help = `line ${lines.linePos(noBreakSpace).line} has a no-break space, which YAML does not take for a space`;
     reader.report(broken.pos[0], noBreakSpace < 0 ? words : { help, ...words });
   }
-  const value = broken ? null : reader.read(document.contents);
+  const value = reader.problems.length > 0 ? null : reader.read(document.contents);
   return { value, locate: (path) => reader.locate(value, path), problems: reader.problems };
 }
 
