@@ -7,7 +7,7 @@ import { isWithinDomain } from '../text/mailboxes.js';
 import { stringsOf } from '../text/strings.js';
 import { UNREADABLE, viewsOfAll } from './argument-text.js';
 import { argumentName, selectArgument } from './named-argument.js';
-import { canonicalHost, hostsIn } from './url-hosts.js';
+import { canonicalHost, hostOfWhole, hostsIn } from './url-hosts.js';
 
 const HOSTLESS_URL = /\bdata:(?:[\w.+-]+\/[\w.+-]+[;,]|[;,])|\bfile:[/\\]/i;
 const OFF_LIST = 'is not among the allowed domains';
@@ -61,5 +61,5 @@ export const domainAllowList = callGuard({
 
 /** Of a URL or a bare host. */
 function hostOf(text: string): string | undefined {
-  return canonicalHost(text.includes('://') && URL.canParse(text) ? new URL(text).hostname : text);
+  return canonicalHost((text.includes('://') && hostOfWhole(text)) || text);
 }

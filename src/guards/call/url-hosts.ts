@@ -12,10 +12,12 @@ const URLS = new RegExp(`(?:(${SCHEME})|${NO_SCHEME})(${AUTHORITY})?`, 'gi');
 /** Tells `//example.com` from `//comment`. */
 const HOST_LIKE = /[\p{L}\p{N}][.。．｡][\p{L}\p{N}]|^\[[\da-f]*:|^localhost\b/iu;
 const WITHOUT_CLOSING_PUNCTUATION = /^\[[^\]]*\](?::\d+)?(?=\W*$)|^.*[\p{L}\p{N}]/su;
+/** What a browser takes for the authority, once tabs and line breaks are gone. */
+const WEB_AUTHORITY = /^(?:(?:https?|wss?|ftp):|(?:file:)?[/\\]{2})[/\\]*([^/\\?#]*)/i;
 
 /** Each host as it is written, perhaps with its port. */
 export function* hostsIn(text: string): Iterable<string> {
-  const whole = URL.canParse(text) ? new URL(text).hostname : '';
+  const whole = hostOfWhole(text);
   if (whole) yield whole;
   for (const { 0: url, 1: scheme, 2: authority, index } of text.matchAll(URLS)) {
     if (!authority) continue;
@@ -30,8 +32,26 @@ export function* hostsIn(text: string): Iterable<string> {
   }
 }
 
+/** Where a browser goes when it is given the whole text, also as a link that has no scheme. */
+export function hostOfWhole(text: string): string | undefined {
+  const url = withoutOuterControls(text).replace(/[\t\n\r]/g, '');
+  const authority = WEB_AUTHORITY.exec(url)?.[1];
+  const host = authority?.slice(authority.lastIndexOf('@') + 1) ?? '';
+  // Converting an international name takes quadratic time. No parser accepts one with a space.
+  if (host.length > LONGEST_AUTHORITY) return host.includes(' ') ? undefined : host;
+  return URL.parse(/^[/\\]{2}/.test(url) ? `https:${url}` : url)?.hostname;
+}
+
+function withoutOuterControls(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && text.charAt(start) <= ' ') start += 1;
+  while (start < end && text.charAt(end - 1) <= ' ') end -= 1;
+  return text.slice(start, end);
+}
+
 /** A name or an address, with or without a port, in the form in which hosts are compared. */
 export function canonicalHost(hostAndPort: string): string | undefined {
+  if (hostAndPort.length > LONGEST_AUTHORITY) return undefined;
   const url = `http://${isIP(hostAndPort) === 6 ? `[${hostAndPort}]` : hostAndPort}`;
   if (/[\s/\\?#@]/.test(hostAndPort) || !URL.canParse(url)) return undefined;
   const { hostname } = new URL(url);

@@ -59,7 +59,7 @@ export function linksIn(text: string): string[] | undefined {
   const bare = decodedViews(remainder.replace(INVISIBLE, ''));
   if (isInconclusive || bare.isInconclusive) return undefined;
   const disguised = [...new Set([...views, ...bare.views])].flatMap(
-    (view) => plainLinksIn(refanged(view.replace(INVISIBLE, '').normalize('NFKC'))).links,
+    (view) => plainLinksIn(refanged(normalized(view.replace(INVISIBLE, '')))).links,
   );
   return [...new Set([...links, ...disguised])];
 }
@@ -69,6 +69,11 @@ function isHost(word: string, before: string, after: string): boolean {
   if (PATH.test(after) && HOST.test(word)) return !FILE_ENDING.test(word);
   if (before === '@' || IN_MAILBOX.test(after)) return false;
   return /(?:^|[.-])www\./i.test(word) || COMMON_ENDING.test(word);
+}
+
+/** In pieces, because normalising a long run of combining marks takes quadratic time. */
+function normalized(text: string): string {
+  return text.replace(/.{1,256}/gsu, (piece) => piece.normalize('NFKC'));
 }
 
 function refanged(text: string): string {

@@ -16,6 +16,8 @@ const MOST_MAILBOXES = 256;
 const MOST_CHARACTERS = 65_536;
 /** With its display name. The parser's time grows faster than its input, so it gets one at a time. */
 const LONGEST_MAILBOX = 320;
+/** Room for any spelling of a DNS name. Converting one takes quadratic time. */
+const LONGEST_DOMAIN_TEXT = 1024;
 const CONTROL = /[\p{Cc}\p{Cs}\u2028\u2029]/u;
 /** Colons are left out, as mailers differ on groups and source routes; so are nested comments. */
 const ENTRY = /((?:"(?:[^"\\]|\\.)*"|\([^()\\]*\)|[^"(,:])*)(?:,|$)/gy;
@@ -48,6 +50,7 @@ export function mailboxesOf(value: Json): Mailboxes {
 
 /** A DNS name in lower-case ASCII, without a final dot. An IP address or a wildcard has none. */
 export function domainOf(text: string): string | undefined {
+  if (text.length > LONGEST_DOMAIN_TEXT) return undefined;
   // `domainToASCII` reads a URL's host: it would decode `%2e` and stop at a `/`.
   if (!/^[\p{L}\p{M}\p{N}.-]+$/u.test(text)) return undefined;
   const domain = domainToASCII(text).replace(/\.$/, '');
