@@ -2,35 +2,38 @@ const SECOND_MS = 1000;
 const MINUTE_MS = 60 * SECOND_MS;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
-/** Go's own ceiling, 2^63 nanoseconds. */
-const LONGEST_MS = 9_223_372_036_854;
+const MS_NS = 1_000_000;
+/** Go's own ceiling. */
+const LONGEST_NS = 2n ** 63n;
+/** Later digits of a fraction are less than a nanosecond in any unit. */
+const FRACTION_DIGITS = 18;
 
-const UNIT_MS: Record<string, number> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  μs: 1e-3,
-  ms: 1,
-  s: SECOND_MS,
-  m: MINUTE_MS,
-  h: HOUR_MS,
-  d: DAY_MS,
+const UNIT_NS: Record<string, number> = {
+  ns: 1,
+  us: 1000,
+  µs: 1000,
+  μs: 1000,
+  ms: MS_NS,
+  s: SECOND_MS * MS_NS,
+  m: MINUTE_MS * MS_NS,
+  h: HOUR_MS * MS_NS,
+  d: DAY_MS * MS_NS,
 };
-const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
+const PART = /(?=\.?\d)(\d{0,19})(?:\.(\d*))?(ns|us|µs|μs|ms|s|m|h|d)/gy;
 
 /** Milliseconds, rounded up, of a Go duration (`30s`, `1h30m`, `0`) or of days (`7d`). Never negative. */
 export function parseDurationMs(text: string): number | undefined {
   const parts = text.trim().replace(/^\+/, '');
   if (parts === '0') return 0;
-  let totalMs = 0;
+  let totalNs = 0n;
   let read = 0;
-  for (const [part, count, unit = ''] of parts.matchAll(PART)) {
-    totalMs += Number(count) * (UNIT_MS[unit] ?? Number.NaN);
+  for (const [part, whole, fraction = '', unit = ''] of parts.matchAll(PART)) {
+    const kept = fraction.slice(0, FRACTION_DIGITS);
+    totalNs += (BigInt(whole + kept) * BigInt(UNIT_NS[unit] ?? 0)) / 10n ** BigInt(kept.length);
     read += part.length;
   }
-  if (read === 0 || read < parts.length || totalMs > LONGEST_MS) return undefined;
-  // Rounding to nanoseconds first keeps 1.1s from becoming 1101 ms.
-  return Math.ceil(Number(totalMs.toFixed(6)));
+  if (read === 0 || read < parts.length || totalNs > LONGEST_NS) return undefined;
+  return Number((totalNs + BigInt(MS_NS - 1)) / BigInt(MS_NS));
 }
 
 /** A span for people, in its two largest units: `3h59m`, `45s`. */
