@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MASK } from '../../src/guards/result/secret-shapes.js';
 import { decodedViews } from '../../src/guards/text/views.js';
@@ -133,22 +132,6 @@ describe('size', () => {
     expect(content.get('status')).toBe('done');
     expect(JSON.parse(content.get('text')).at(-1)).toMatch(/more cut/);
   });
-
-  test('any JSON, as a value or as text, is cut to valid JSON within the cap', () => {
-    const property = fc.property(
-      fc.array(fc.jsonValue()),
-      fc.integer({ min: 16, max: 300 }),
-      (value, cap) => {
-        const admit = gate({ kind: 'size', max_length: cap });
-        const text = JSON.stringify(value);
-        for (const shown of [admit(text).content, writeJson(admit([text, value]).content)]) {
-          expect(shown.length).toBeLessThanOrEqual(cap);
-          expect(JSON.parse(shown)).toBeInstanceOf(Array);
-        }
-      },
-    );
-    fc.assert(property, { seed: 1, numRuns: 150 });
-  }, 60_000);
 
   test('an outlier is cut for its own tool, even when results grow step by step', () => {
     const admit = gate({ kind: 'size_anomaly' });

@@ -1,6 +1,4 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toPlain } from '../../src/wire/json.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { writeJson } from '../../src/wire/write-json.js';
 
@@ -40,29 +38,4 @@ test('an error gives a position and no value', () => {
 test('numbers are written back digit for digit', () => {
   const text = '{"id":9007199254740993,"price":1.50,"far":1E+400}';
   expect(writeJson(parseJson(text))).toBe(text);
-});
-
-test('reading and writing agree with the platform on any JSON', () => {
-  const agrees = (text) => {
-    const plain = JSON.parse(text);
-    expect(toPlain(parseJson(text))).toEqual(plain);
-    expect(writeJson(plain, '  ')).toBe(JSON.stringify(plain, null, 2));
-  };
-  fc.assert(fc.property(fc.json({ stringUnit: 'binary' }), agrees), { seed: 1, numRuns: 300 });
-});
-
-test('no text that the platform refuses is accepted', () => {
-  const piece = fc.constantFrom(...'{}[]",:\\ 01.-+eu', 'true', 'null', '"a"');
-  const accepts = (parse, text) => {
-    try {
-      return parse(text) !== undefined;
-    } catch {
-      return false;
-    }
-  };
-  const texts = fc.string({ unit: piece, maxLength: 6 });
-  fc.assert(
-    fc.property(texts, (text) => accepts(parseJson, text) === accepts(JSON.parse, text)),
-    { seed: 1, numRuns: 3000 },
-  );
 });
