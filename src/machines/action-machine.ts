@@ -26,6 +26,7 @@ export type ActionRequest =
   | { type: 'withdraw' }
   | { type: 'interrupt' }
   | { type: 'expire' }
+  | { type: 'restore' }
   | { type: 'revoke'; bindingHash: string }
   | ({ type: 'consume' } & Claim)
   | { type: 'admit'; bindingHash: string; result: ActionContext['result'] }
@@ -44,6 +45,11 @@ const INTERRUPTED: Ruling = {
   decidedBy: 'policy',
   rule: 'interrupted',
   reason: 'the gate stopped before a human decided',
+};
+const RESTORED: Ruling = {
+  decidedBy: 'policy',
+  rule: 'restored',
+  reason: 'the gate was restored from a backup, and this call may have run since; check before asking again',
 };
 
 const { createMachine } = setup({
@@ -71,6 +77,7 @@ const { createMachine } = setup({
 
 const expire = { guard: 'lapsed', target: 'expired', actions: 'lapse' } as const;
 const revoke = { guard: 'sameBinding', target: 'denied', actions: { type: 'end', params: REVOKED } } as const;
+const restore = { target: 'expired', actions: { type: 'end', params: RESTORED } } as const;
 
 /** The life of one action. Nothing else changes an action's state. */
 export const actionMachine = createMachine({
@@ -103,11 +110,12 @@ export const actionMachine = createMachine({
         interrupt: { target: 'expired', actions: { type: 'end', params: INTERRUPTED } },
         revoke,
         expire,
+        restore,
       },
     },
     allowed: {
       description: 'One permit waits to be consumed.',
-      on: { consume: { guard: 'mayConsume', target: 'consumed' }, revoke, expire },
+      on: { consume: { guard: 'mayConsume', target: 'consumed' }, revoke, expire, restore },
     },
     consumed: {
       description: 'The one execution has been released.',

@@ -96,7 +96,9 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
 
   const [from, to, event] = [before.value, after.value, request.type];
   if (to === 'allowed') book(transaction, after.context.charges);
-  if (from === 'allowed' && to !== 'consumed') refund(transaction, after.context.charges);
+  // A permit in a backup may have been consumed after it.
+  if (from === 'allowed' && to !== 'consumed' && event !== 'restore')
+    refund(transaction, after.context.charges);
 
   const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
   const isFirst = action.history.length === 0;

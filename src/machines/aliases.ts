@@ -5,7 +5,7 @@ export interface Alias extends Pick<StoredAction, 'binding' | 'askedAtMs'> {
   joinedId: string;
 }
 
-const ALIASES: Shelf<Alias> = { name: 'aliases' };
+export const ALIASES: Shelf<Alias> = { name: 'aliases' };
 
 export function aliasOf(view: View, actionId: string): Alias | undefined {
   return view.get(ALIASES, actionId);

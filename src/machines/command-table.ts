@@ -20,7 +20,9 @@ import { pending, pendingPage } from './commands/pending.js';
 import { listRules, tryCall } from './commands/playground.js';
 import { poll } from './commands/poll.js';
 import { probe } from './commands/probe.js';
+import { prune } from './commands/prune.js';
 import { reconcile } from './commands/reconcile.js';
+import { recover, salvage } from './commands/recover.js';
 import { reload } from './commands/reload.js';
 import { revoke } from './commands/revoke.js';
 import { endRun, runInput } from './commands/run.js';
@@ -63,14 +65,17 @@ export const COMMANDS = {
   pendingPage,
   poll,
   probe,
+  prune,
   recall,
   reconcile,
+  recover,
   release,
   reload,
   remember,
   revoke,
   runDetail,
   runInput,
+  salvage,
   spendSignature,
   status,
   sweep,

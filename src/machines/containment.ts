@@ -22,7 +22,7 @@ export interface Containment extends Target, Freeze {
   origin?: RunAddress;
 }
 
-const CONTAINMENTS: Shelf<Containment> = { name: 'containments' };
+export const CONTAINMENTS: Shelf<Containment> = { name: 'containments' };
 const MCP_TOOL = /^mcp__(.+?)__/;
 const UNREADABLE = 'its record cannot be read; `contain` or `release` mends it';
 

@@ -5,6 +5,7 @@ import { messageOf, SallyportError } from '../wire/errors.js';
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './command-table.js';
 import type { GateEvent } from './events.js';
 import { Auditor } from './inspection/auditor.js';
+import { startPruner } from './pruner.js';
 import { Supervisor } from './supervisor.js';
 import { startSweeper } from './sweeper.js';
 import { createVault } from './vault.js';
@@ -38,7 +39,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   }
   const stopWatchdog = startWatchdog(supervisor);
   const stopSweeper = startSweeper(supervisor);
-  return { ...engine, close: () => stopSweeper().then(stopWatchdog).then(engine.close) };
+  const stopPruner = startPruner(supervisor);
+  return { ...engine, close: () => stopSweeper().then(stopPruner).then(stopWatchdog).then(engine.close) };
 }
 
 /** An engine for a second process beside a running gate, whose pending work it leaves alone. */

@@ -43,6 +43,10 @@ export function keptCall(view: View, vault: Vault, actionId: string): HeldCall |
   }
 }
 
+export function dropKeptCall(transaction: Transaction, actionId: string): void {
+  transaction.delete(KEPT_CALLS, actionId);
+}
+
 function newSalt(transaction: Transaction, minute: string): string {
   const salt = randomBytes(SALT_BYTES).toString('base64');
   transaction.put(SALTS, minute, salt, Number(minute) * MINUTE_MS);

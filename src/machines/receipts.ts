@@ -14,6 +14,7 @@ const DECISIONS: Record<ActionRequest['type'], string> = {
   withdraw: 'withdraw',
   interrupt: 'interrupted',
   expire: 'expire',
+  restore: 'expire',
   revoke: 'revoke',
   consume: 'consume',
   admit: 'result',

@@ -12,7 +12,7 @@ type Memory<Value> = Shelf<{ atMs: number; value: Value }>;
 
 const RULE_DENIALS: Memory<string> = { name: 'rule-denials' };
 const HUMAN_DENIALS: Memory<Pick<Ruling, 'note'>> = { name: 'human-denials' };
-const APPROVALS: Memory<{ actionId: string; operator?: string }> = { name: 'approvals' };
+export const APPROVALS: Memory<{ actionId: string; operator?: string }> = { name: 'approvals' };
 /** The times of the prompts that a call has raised. */
 const PROMPT_TIMES: Memory<number[]> = { name: 'prompt-times' };
 /** A call's first open prompt and its newest, which an ask with an earlier deadline has opened. */

@@ -3,7 +3,7 @@ import type { Charge } from '../wire/action.js';
 import { addAmounts } from '../wire/amount.js';
 
 /** Running sums by counter, under `<day> <scope>`. They are never rebuilt from actions. */
-const TOTALS: Shelf<Record<string, string>> = { name: 'totals' };
+export const TOTALS: Shelf<Record<string, string>> = { name: 'totals' };
 
 export function totalsOf(view: View, { day, scope }: Pick<Charge, 'day' | 'scope'>): Map<string, string> {
   return new Map(Object.entries(view.get(TOTALS, `${day} ${scope}`) ?? {}));

@@ -17,6 +17,8 @@ export interface Policy {
   maxRepeats: number;
   /** 0 when arguments are never stored. */
   keepArgumentsMs: number;
+  /** Absent when nothing is pruned. Never shorter than another span in which an action or run is needed. */
+  retentionMs?: number;
   /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
   operators: string[];
   /** The names of the caller tokens. */
@@ -50,6 +52,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
   const rules = listed.map((rule) => compileRule(rule, hashOf({ approvals, rule })));
   const guards = compileGuards(gate);
   const hasRunToken = gate.run_token_env !== undefined;
+  const spans = [state.retention, state.keep_arguments, gate.repeat_window, gate.run_idle].map(durationMs);
   return {
     approvalWindowMs,
     guards,
@@ -59,6 +62,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
     repeatWindowMs: durationMs(gate.repeat_window),
     maxRepeats: gate.max_repeats,
     keepArgumentsMs: durationMs(state.keep_arguments),
+    retentionMs: durationMs(state.retention) > 0 ? Math.max(approvalWindowMs, ...spans) : undefined,
     operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
     callers: gate.callers.map(({ name }) => name),
     rules: [...rules.values()],

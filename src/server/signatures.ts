@@ -24,7 +24,11 @@ export async function checkSignature(
     refuse('does not match this body and token');
 
   // Remembered past its window, so that a replay which arrives in the last instant still meets the record.
-  const isFresh = await engine.call('spendSignature', { mac, staleAtMs: signedAtMs + 2 * maxSkewMs });
+  const isFresh = await engine.call('spendSignature', {
+    mac,
+    signedAtMs,
+    staleAtMs: signedAtMs + 2 * maxSkewMs,
+  });
   if (!isFresh) refuse('has been used before; sign again with a later time');
 }
 

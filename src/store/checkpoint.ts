@@ -19,8 +19,13 @@ const SPKI_PREFIX = Buffer.from('302a300506032b6570032100', 'hex');
 
 export function signCheckpoint(masterKey: Uint8Array, heads: ChainHead[], nowMs: number): Checkpoint {
   const claim = { created_at: formatTime(nowMs), heads: heads.toSorted((a, b) => a.chain - b.chain) };
-  const signature = sign(null, signedBytes(claim), privateKeyOf(masterKey)).toString('hex');
+  const signature = signClaim(masterKey, claimOf(claim));
   return { version: 1, ...claim, public_key: publicKeyOf(masterKey), signature };
+}
+
+/** A claim starts with the name of its kind, so that none can pass for another. */
+export function signClaim(masterKey: Uint8Array, claim: unknown[]): string {
+  return sign(null, Buffer.from(JSON.stringify(claim)), privateKeyOf(masterKey)).toString('hex');
 }
 
 export function publicKeyOf(masterKey: Uint8Array): string {
@@ -29,10 +34,15 @@ export function publicKeyOf(masterKey: Uint8Array): string {
 }
 
 export function isSignedBy(checkpoint: Checkpoint, publicKey: string): boolean {
+  return (
+    checkpoint.public_key === publicKey && isClaimSigned(claimOf(checkpoint), checkpoint.signature, publicKey)
+  );
+}
+
+export function isClaimSigned(claim: unknown[], signature: string, publicKey: string): boolean {
   const der = Buffer.concat([SPKI_PREFIX, Buffer.from(publicKey, 'hex')]);
   const key = createPublicKey({ key: der, format: 'der', type: 'spki' });
-  const signature = Buffer.from(checkpoint.signature, 'hex');
-  return checkpoint.public_key === publicKey && verify(null, signedBytes(checkpoint), key, signature);
+  return verify(null, Buffer.from(JSON.stringify(claim)), key, Buffer.from(signature, 'hex'));
 }
 
 function privateKeyOf(masterKey: Uint8Array): KeyObject {
@@ -41,7 +51,7 @@ function privateKeyOf(masterKey: Uint8Array): KeyObject {
 }
 
 /** Made from the values, so that a checkpoint survives being reformatted. */
-function signedBytes({ created_at, heads }: Pick<Checkpoint, 'created_at' | 'heads'>): Buffer {
+function claimOf({ created_at, heads }: Pick<Checkpoint, 'created_at' | 'heads'>): unknown[] {
   const links = heads.map(({ chain, sequence, hash }) => [chain, sequence, hash]);
-  return Buffer.from(JSON.stringify(['sallyport.checkpoint/1', created_at, links]));
+  return ['sallyport.checkpoint/1', created_at, links];
 }

@@ -1,25 +1,20 @@
 import { hkdfSync, randomBytes, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SallyportError } from '../wire/errors.js';
 import { asSetupError, noStoreAt } from './failures.js';
 import { versionOfFile } from './sqlite/identify.js';
+import { syncPath } from './sync-path.js';
 
 const KEY_BYTES = 32;
 const KEY_VARIABLE = 'SALLYPORT_MASTER_KEY';
 
 export function keyPathOf(statePath: string): string {
   return `${statePath}.key`;
+}
+
+export function hasMasterKey(statePath: string, env: Readonly<Record<string, string | undefined>>): boolean {
+  return Boolean(env[KEY_VARIABLE]) || existsSync(keyPathOf(statePath));
 }
 
 /** The key in the environment, else the one beside the store. Only a store not yet made gets a new key. */
@@ -84,16 +79,6 @@ function createKeyFile(keyPath: string): void {
   } finally {
     rmSync(draftPath, { force: true });
   }
-  syncFolder(dirname(keyPath));
-}
-
-/** A store that outlived its key in a power cut could never be opened. Windows cannot sync a folder. */
-function syncFolder(folder: string): void {
-  if (process.platform === 'win32') return;
-  const descriptor = openSync(folder, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  // A store that outlived its key in a power cut could never be opened.
+  syncPath(dirname(keyPath));
 }

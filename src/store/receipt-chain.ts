@@ -14,7 +14,7 @@ export interface Signer {
 }
 
 export interface ChainFault extends Place {
-  kind: 'edited' | 'removed' | 'reordered' | 'cut_off' | 'rewritten' | 'uncovered';
+  kind: 'edited' | 'removed' | 'reordered' | 'cut_off' | 'rewritten' | 'uncovered' | 'restored';
   message: string;
 }
 
@@ -87,6 +87,10 @@ export async function verifyChains(
   const pins = new Map(through.map((head) => [head.chain, head]));
   const faults = new Map<number, ChainFault>();
   const headOf = (chain: number): ChainHead => heads.get(chain) ?? emptyChain(chain);
+  for (const start of from) {
+    const fault = departureFrom(pins.get(start.chain) ?? emptyChain(start.chain), start);
+    if (fault) faults.set(start.chain, fault);
+  }
   let count = 0;
   for await (const receipt of receipts) {
     count += 1;
@@ -148,7 +152,7 @@ function placeClaimedBy(body: string): Place | undefined {
   }
 }
 
-function faultAt({ chain, sequence }: Place, kind: ChainFault['kind']): ChainFault {
+function faultAt({ chain, sequence }: Place, kind: Exclude<ChainFault['kind'], 'restored'>): ChainFault {
   const what = {
     edited: 'was edited, or signed with another key',
     removed: 'is missing',

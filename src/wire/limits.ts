@@ -36,6 +36,7 @@ export const LIMITS = {
   guardContainments: 4000,
   eventStreams: 64,
   grantUses: 1000,
+  shortestRetentionMs: 24 * 60 * 60_000,
   shortestGrantMs: 60_000,
   longestGrantMs: 24 * 60 * 60_000,
 } as const;

@@ -23,6 +23,10 @@ export interface ReceiptFacts {
   expires_at?: string;
   execution_status?: 'succeeded' | 'failed';
   result_hash?: string;
+  /** On `restore`: the window that is lost, and the last receipt of each chain that the backup held. */
+  lost_from?: string;
+  lost_until?: string;
+  resumed_after?: { chain: number; sequence: number }[];
 }
 
 /** The signed part of a receipt. */

@@ -30,6 +30,7 @@ const PLAIN: Record<string, MachineEvent> = {
   reject: { type: 'reject', ruling, ...inTime },
   withdraw: { type: 'withdraw', ...inTime },
   interrupt: { type: 'interrupt', ...inTime },
+  restore: { type: 'restore', ...inTime },
   expire: { type: 'expire', ...inTime },
   revoke: { type: 'revoke', bindingHash, ...inTime },
   'revoke another binding': { type: 'revoke', bindingHash: 'sha256:other', ...inTime },
@@ -60,6 +61,7 @@ const undecided = {
   ...always('withdraw', 'denied'),
   ...always('revoke', 'denied'),
   ...always('interrupt', 'expired'),
+  ...always('restore', 'expired'),
   ...lapsed('expire', 'expired'),
 };
 
@@ -69,7 +71,12 @@ export const TABLE: Record<string, Record<string, string>> = {
   'pending 1': { ...undecided, prompt: 'pending 2', 'approve revision 1': 'allowed' },
   'pending 2': { ...undecided, prompt: 'pending 3', 'approve revision 2': 'allowed' },
   'pending 3': { ...undecided, prompt: 'pending 4' },
-  allowed: { consume: 'consumed', ...always('revoke', 'denied'), ...lapsed('expire', 'expired') },
+  allowed: {
+    consume: 'consumed',
+    ...always('restore', 'expired'),
+    ...always('revoke', 'denied'),
+    ...lapsed('expire', 'expired'),
+  },
   consumed: { ...always('complete', 'consumed succeeded'), ...always('admit', 'consumed admitted') },
   'consumed admitted': always('complete', 'consumed succeeded admitted'),
   'consumed succeeded': always('admit', 'consumed succeeded admitted'),

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { signCheckpoint } from '../../store/checkpoint.js';
-import { verifyChains } from '../../store/receipt-chain.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
+import { checkStore } from '../receipts/check-chains.js';
 import { withLedger } from '../receipts/entries.js';
 import { indentedJson, outOption, writeLines } from '../receipts/output.js';
 
@@ -18,7 +18,7 @@ export function receiptsCheckpointCommand(): Command {
 function checkpoint({ config, out }: { config?: string; out?: string }): Promise<void> {
   return withLedger(config, async ({ store, masterKey, loaded }) => {
     const nowMs = Date.now();
-    const { heads, faults } = await verifyChains(store.receipts(), masterKey);
+    const { heads, faults } = await checkStore({ store, masterKey });
     if (faults.length > 0) {
       const problems = faults.map((fault) => `\n  ${fault.message}`).join('');
       throw new SallyportError(

@@ -1,7 +1,10 @@
 import { Command, Option } from 'commander';
 import { publicKeyOf } from '../../store/checkpoint.js';
+import { type PrunedHead, prunedHeadsOf, startOf } from '../../store/pruned-heads.js';
+import type { Place } from '../../store/receipt-chain.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
+import { outdatedChains } from '../receipts/check-chains.js';
 import { draftcatRowOf, hasDraftcatRow, SECRET_VARIABLE } from '../receipts/draftcat-row.js';
 import { type Entry, type Ledger, withLedger } from '../receipts/entries.js';
 import { jsonLine, outOption, writeLines } from '../receipts/output.js';
@@ -31,19 +34,24 @@ export function receiptsExportCommand(): Command {
 async function exportReceipts(ledger: Ledger, options: Options): Promise<void> {
   const secret = ledger.loaded.env[SECRET_VARIABLE];
   const isDraftcat = options.format ? options.format === 'draftcat' : Boolean(secret);
-  const isCovered = coverOf(ledger, options.checkpoint);
+  const pruned = await ledger.store.read((view) => prunedHeadsOf(view, ledger.masterKey));
+  const isWhole = !isDraftcat && !isFiltered(options) && !options.limit;
+  const watch = gapWatch(ledger, pruned);
+  const isCovered = coverOf(ledger, options.checkpoint, pruned);
   const keep = (entry: Entry): boolean => isCovered(entry) && (!isDraftcat || hasDraftcatRow(entry));
   let unsound = 0;
 
   async function* lines(): AsyncGenerator<string> {
+    if (isWhole) yield* pruned.map((head) => jsonLine({ pruned: head }));
     for await (const entry of select(ledger, options, 'oldest', keep)) {
+      if (isWhole) await watch(entry.receipt);
       if (!entry.isSound) unsound += 1;
       yield jsonLine(isDraftcat ? draftcatRowOf(entry, secret) : entry.receipt);
     }
   }
 
   await writeLines(lines(), options.out, ledger.loaded);
-  if (!isDraftcat && (isFiltered(options) || options.limit)) {
+  if (!isDraftcat && !isWhole) {
     process.stderr.write(
       'note: `receipts verify` reports whatever a filter or a limit left out as missing\n',
     );
@@ -55,9 +63,33 @@ async function exportReceipts(ledger: Ledger, options: Options): Promise<void> {
   );
 }
 
-function coverOf({ masterKey }: Ledger, path: string | undefined): (entry: Entry) => boolean {
+function coverOf(
+  { masterKey }: Ledger,
+  path: string | undefined,
+  pruned: PrunedHead[],
+): (entry: Entry) => boolean {
   if (path === undefined) return () => true;
-  const { heads } = readCheckpoint(path, publicKeyOf(masterKey));
+  const checkpoint = readCheckpoint(path, publicKeyOf(masterKey));
+  const { heads } = checkpoint;
+  if (heads.length > 0 && outdatedChains(checkpoint, pruned).length === heads.length)
+    throw new SallyportError(
+      'not_found',
+      `retention has pruned all that ${path} covers; use a newer checkpoint`,
+    );
   return ({ receipt }) =>
     heads.some((head) => head.chain === receipt.chain && head.sequence >= receipt.sequence);
+}
+
+/** Fed every receipt in order, it fails at a gap that the running gate has pruned since `pruned` was read. */
+function gapWatch({ store, masterKey }: Ledger, pruned: PrunedHead[]): (place: Place) => Promise<void> {
+  const reached = new Map(pruned.map(({ chain, sequence }) => [chain, sequence]));
+  return async ({ chain, sequence }) => {
+    const last = reached.get(chain) ?? 0;
+    reached.set(chain, sequence);
+    if (sequence === last + 1 || (await startOf(store, masterKey, chain)).sequence <= last) return;
+    throw new SallyportError(
+      'conflict',
+      'the gate pruned receipts before the export reached them; export again',
+    );
+  };
 }

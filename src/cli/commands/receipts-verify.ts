@@ -1,15 +1,14 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { loadConfig } from '../../policy/load-config.js';
-import { publicKeyOf } from '../../store/checkpoint.js';
+import { type Checkpoint, publicKeyOf } from '../../store/checkpoint.js';
 import { loadMasterKey } from '../../store/keys.js';
-import { verifyChains } from '../../store/receipt-chain.js';
 import { SallyportError } from '../../wire/errors.js';
-import type { Receipt } from '../../wire/receipt.js';
 import { configOption, jsonOption } from '../options.js';
 import { print, printJson } from '../print.js';
+import { checkChains, checkStore, type Findings, outdatedChains } from '../receipts/check-chains.js';
 import { withLedger } from '../receipts/entries.js';
 import { readCheckpoint } from '../receipts/read-checkpoint.js';
-import { openExport, receiptsIn } from '../receipts/read-export.js';
+import { openExport, prunedHeadsIn, receiptsIn } from '../receipts/read-export.js';
 import { verifyDraftcat } from '../receipts/verify-draftcat.js';
 
 interface Options {
@@ -40,13 +39,15 @@ async function verify(file: string | undefined, options: Options): Promise<void>
     throw new SallyportError('bad_input', '--public-key checks a checkpoint: name one with --checkpoint');
   }
   const isOk = await (file === undefined
-    ? withLedger(options.config, ({ store, masterKey }) => report(store.receipts(), masterKey, options))
+    ? withLedger(options.config, (ledger) =>
+        report((checkpoint) => checkStore(ledger, checkpoint), keyFor(ledger.masterKey, options), options),
+      )
     : verifyExport(file, options));
   if (!isOk) process.exitCode = 1;
 }
 
 async function verifyExport(file: string, options: Options): Promise<boolean> {
-  const { format, rows } = await openExport(file);
+  const { format, anchors, rows } = await openExport(file);
   if (options.checkpoint === undefined) {
     if (!format) throw new SallyportError('bad_setup', 'there are no receipts in the input');
     if (format === 'draftcat') return verifyDraftcat(rows, options);
@@ -57,7 +58,14 @@ async function verifyExport(file: string, options: Options): Promise<boolean> {
       `rows in draftcat's form have no chain to hold against a checkpoint\n  ${help}`,
     );
   }
-  return report(receiptsIn(rows), options.publicKey ? undefined : findMasterKey(options.config), options);
+  const masterKey = options.publicKey ? undefined : findMasterKey(options.config);
+  const publicKey = keyFor(masterKey, options);
+  const pruned = prunedHeadsIn(anchors, publicKey);
+  return report(
+    (checkpoint) => checkChains(receiptsIn(rows), masterKey, pruned, checkpoint),
+    publicKey,
+    options,
+  );
 }
 
 function findMasterKey(configPath: string | undefined): Uint8Array {
@@ -71,21 +79,38 @@ function findMasterKey(configPath: string | undefined): Uint8Array {
   }
 }
 
+function keyFor(masterKey: Uint8Array | undefined, { publicKey }: Options): string {
+  return publicKey ?? (masterKey ? publicKeyOf(masterKey) : '');
+}
+
 async function report(
-  receipts: AsyncIterable<Receipt>,
-  masterKey: Uint8Array | undefined,
+  check: (checkpoint?: Checkpoint) => Promise<Findings>,
+  publicKey: string,
   options: Options,
 ): Promise<boolean> {
-  const publicKey = options.publicKey ?? (masterKey ? publicKeyOf(masterKey) : '');
   const checkpoint =
     options.checkpoint === undefined ? undefined : readCheckpoint(options.checkpoint, publicKey);
-  const { count, heads, faults } = await verifyChains(receipts, masterKey, { through: checkpoint?.heads });
+  const { count, heads, faults, pruned } = await check(checkpoint);
+  const outdated = checkpoint ? outdatedChains(checkpoint, pruned) : [];
   const ok = faults.length === 0;
-  const against = checkpoint
-    ? `against the checkpoint of ${checkpoint.created_at}`
-    : 'with no checkpoint, so a cut-off end would not show';
-  if (options.json) printJson({ ok, count, checkpoint: checkpoint?.created_at, heads, faults });
-  else if (ok) print(`OK  ${count} ${count === 1 ? 'receipt' : 'receipts'}, checked ${against}`);
-  else for (const fault of faults) print(`FAIL  ${fault.message}`);
+  if (options.json) {
+    const retention = pruned.length > 0 && { pruned, outdated_chains: outdated };
+    printJson({ ok, count, checkpoint: checkpoint?.created_at, heads, faults, ...retention });
+    return ok;
+  }
+  const against =
+    checkpoint && (outdated.length === 0 || outdated.length < checkpoint.heads.length)
+      ? `against the checkpoint of ${checkpoint.created_at}`
+      : `with no ${checkpoint ? 'usable ' : ''}checkpoint, so a cut-off end would not show`;
+  if (ok) print(`OK  ${count} ${count === 1 ? 'receipt' : 'receipts'}, checked ${against}`);
+  for (const fault of faults) print(`FAIL  ${fault.message}`);
+  for (const { chain, sequence, before } of pruned) {
+    const effect = outdated.includes(chain)
+      ? '; the checkpoint is older, and vouches for none of the rest'
+      : '';
+    print(
+      `NOTE  retention pruned chain ${chain} through receipt ${sequence}, all from before ${before}${effect}`,
+    );
+  }
   return ok;
 }

@@ -1,5 +1,6 @@
 import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
-import { emptyChain, linkChecker } from '../../store/receipt-chain.js';
+import { startOf } from '../../store/pruned-heads.js';
+import { linkChecker } from '../../store/receipt-chain.js';
 import type { Receipt, ReceiptBody } from '../../wire/receipt.js';
 import { type CliStore, openCliStore } from '../open-cli-store.js';
 
@@ -28,8 +29,11 @@ export async function withLedger<Result>(
 
   async function entryOf(receipt: Receipt, body = bodyOf(receipt)): Promise<Entry> {
     const { chain, sequence } = receipt;
-    const previous = await store.receiptAt({ chain, sequence: sequence - 1 });
-    const isSound = follows(previous ?? emptyChain(chain), receipt);
+    const stored = await store.receiptAt({ chain, sequence: sequence - 1 });
+    const previous = stored ?? (await startOf(store, masterKey, chain));
+    // The gate verifies what it prunes, and may have pruned this one since it was read.
+    const isJustPruned = !stored && previous.sequence >= sequence && !(await store.receiptAt(receipt));
+    const isSound = isJustPruned || follows(previous, receipt);
     return { receipt, body: isSound ? body : { ...UNREADABLE, ...textFieldsOf(body) }, isSound };
   }
 

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Option } from 'commander';
 import type { LoadedConfig } from '../../policy/load-config.js';
+import { realPathOf } from '../../store/sqlite/files.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
 
 type Lines = AsyncIterable<string> | Iterable<string>;
 
 const CHUNK_LENGTH = 64 * 1024;
-const STORE_SUFFIXES = ['', '-wal', '-shm', '.key', '.lock'];
+const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 
 export function outOption(): Option {
   return new Option('--out <file>', 'write to this file, which only its owner can read');
@@ -52,7 +53,7 @@ export async function writeLines(lines: Lines, out: string | undefined, loaded: 
   try {
     const stats = statSync(out, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) return await pipeline(chunksOf(lines), createWriteStream(out));
-    const target = stats ? realpathSync(out) : out;
+    const target = realPathOf(out);
     if (filesOfGate(loaded).includes(target)) {
       throw new SallyportError('bad_input', `--out ${out} would overwrite one of the gate's own files`);
     }
@@ -73,9 +74,9 @@ async function replaceFile(path: string, lines: Lines): Promise<void> {
   }
 }
 
-function filesOfGate({ path, config }: LoadedConfig): string[] {
+export function filesOfGate({ path, config }: LoadedConfig): string[] {
   const files = [path, join(dirname(path), '.env'), ...STORE_SUFFIXES.map((end) => config.state.path + end)];
-  return files.filter((file) => existsSync(file)).map((file) => realpathSync(file));
+  return files.map(realPathOf);
 }
 
 async function* chunksOf(lines: Lines): AsyncGenerator<string> {

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { Type } from '@sinclair/typebox';
+import { isAnchoredBy, type PrunedHead } from '../../store/pruned-heads.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Receipt } from '../../wire/receipt.js';
 import { conformTo, type Document, parseDocument } from './documents.js';
@@ -11,6 +12,8 @@ export interface Row extends Document {
 export interface Export {
   /** That of the first row. Absent when there is none. */
   format?: 'chain' | 'draftcat';
+  /** The leading rows, which say where pruned chains start. */
+  anchors: Row[];
   rows: AsyncIterable<Row>;
 }
 
@@ -27,16 +30,41 @@ const ReceiptSchema = Type.Object(
   { additionalProperties: false },
 );
 
+const AnchorSchema = Type.Object({
+  pruned: Type.Object({
+    chain: Type.Integer(),
+    sequence: Type.Integer(),
+    hash: Type.String(),
+    before: Type.String(),
+    signature: Type.String(),
+  }),
+});
+const MOST_ANCHORS = 0xffff;
+
 /** Reads a file, or standard input for `-`, once and row by row. */
 export async function openExport(path: string): Promise<Export> {
   const rest = rowsOf(path);
-  const first = await rest.next();
-  if (first.done) return { rows: rest };
+  const anchors: Row[] = [];
+  let first = await rest.next();
+  while (!first.done && 'pruned' in Object(first.value.value) && anchors.length < MOST_ANCHORS) {
+    anchors.push(first.value);
+    first = await rest.next();
+  }
+  if (first.done) return { anchors, rows: rest };
   const rows = (async function* (): AsyncGenerator<Row> {
     yield first.value;
     yield* rest;
   })();
-  return { format: 'version' in Object(first.value.value) ? 'draftcat' : 'chain', rows };
+  return { format: 'version' in Object(first.value.value) ? 'draftcat' : 'chain', anchors, rows };
+}
+
+export function prunedHeadsIn(anchors: Row[], publicKey: string): PrunedHead[] {
+  return anchors.map((row) => {
+    const { pruned } = conformTo(AnchorSchema, row, 'the record of a pruned head');
+    if (isAnchoredBy(pruned, publicKey)) return pruned;
+    const problem = `is not signed by the key ${publicKey}: it was edited or forged, or is another gate's`;
+    throw new SallyportError('bad_setup', `the pruned head in ${row.where} ${problem}`);
+  });
 }
 
 export async function* receiptsIn(rows: AsyncIterable<Row>): AsyncGenerator<Receipt> {

@@ -16,7 +16,7 @@ interface PassAddress {
 }
 
 /** Keys are keyed hashes, so one who can read or write the store can neither use a pass nor make one. */
-const PASSES = {
+export const PASSES = {
   code: { name: 'sign-in-codes' } as Shelf<Pass>,
   session: { name: 'sessions' } as Shelf<Pass>,
 };

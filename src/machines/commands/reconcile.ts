@@ -1,10 +1,15 @@
+import { BACKUP_MARK, BACKUP_MARK_KEY } from '../../store/backup-mark.js';
 import { findAction, step } from '../actions.js';
 import { keptCall } from '../kept-calls.js';
+import { recoverFrom } from '../recovery/recover.js';
 import type { Supervisor } from '../supervisor.js';
 
 /** Takes up each pending action whose arguments were kept, and closes those whose arguments are gone. */
 export function reconcile(supervisor: Supervisor): Promise<void> {
   return supervisor.runForGate((turn) => {
+    // A backup that was simply copied into place.
+    const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
+    if (origin) recoverFrom(turn, origin);
     for (const actionId of turn.transaction.pendingActionIds()) {
       const action = findAction(turn, actionId);
       if (action?.state !== 'pending') continue;

@@ -1,17 +1,28 @@
-import type { Shelf } from '../../store/store.js';
+import type { Shelf, Transaction } from '../../store/store.js';
 import type { Supervisor } from '../supervisor.js';
 
 const SPENT_SIGNATURES: Shelf<true> = { name: 'signatures' };
+/** The time of the last restore, which lost track of the signatures before it. */
+const FLOOR: Shelf<number> = { name: 'signature-floor' };
 
 interface Signature {
   mac: string;
+  signedAtMs: number;
   /** From when its time stamp alone gets it refused. */
   staleAtMs: number;
 }
 
+export function refuseSignaturesUntilNow(transaction: Transaction): void {
+  transaction.put(FLOOR, 'gate', transaction.nowMs);
+}
+
 /** Whether this is the first use of a request signature. A restart does not make one fresh again. */
-export function spendSignature(supervisor: Supervisor, { mac, staleAtMs }: Signature): Promise<boolean> {
+export function spendSignature(
+  supervisor: Supervisor,
+  { mac, signedAtMs, staleAtMs }: Signature,
+): Promise<boolean> {
   return supervisor.runForGate(({ transaction }) => {
+    if (signedAtMs < (transaction.get(FLOOR, 'gate') ?? 0)) return false;
     if (transaction.get(SPENT_SIGNATURES, mac)) return false;
     transaction.put(SPENT_SIGNATURES, mac, true, staleAtMs);
     return true;

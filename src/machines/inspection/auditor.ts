@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nextPrunedHead, type PrunedHead, startOf } from '../../store/pruned-heads.js';
 import { type ChainFault, type ChainHead, emptyChain, verifyChains } from '../../store/receipt-chain.js';
 import type { Store } from '../../store/store.js';
 import { CHAIN_OF } from '../../store/writers.js';
@@ -37,6 +38,14 @@ export class Auditor {
     return Promise.all(this.chains.map((progress) => this.stateOf(progress)));
   }
 
+  vouchForPruning(stretch: {
+    chain: number;
+    beforeMs: number;
+    limit: number;
+  }): Promise<PrunedHead | undefined> {
+    return nextPrunedHead(this.store, this.masterKey, stretch);
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     await this.catchingUp;
@@ -58,7 +67,11 @@ export class Auditor {
     for (const progress of this.chains.filter(({ fault }) => !fault)) {
       const { chain, sequence: after } = progress.head;
       const links = await this.store.links({ chain, first: 'oldest', after, limit: SLICE_LINKS });
-      const { heads, faults } = await verifyChains(links, this.masterKey, { from: [progress.head] });
+      const start =
+        links[0]?.sequence === after + 1 ? undefined : await startOf(this.store, this.masterKey, chain);
+      const from = start && start.sequence > after ? start : progress.head;
+      const unpruned = links.filter(({ sequence }) => sequence > from.sequence);
+      const { heads, faults } = await verifyChains(unpruned, this.masterKey, { from: [from] });
       Object.assign(progress, { head: heads[0], fault: faults[0] });
       isBehind ||= links.length === SLICE_LINKS;
     }
@@ -72,7 +85,15 @@ export class Auditor {
   }: Progress): Promise<ChainState> {
     const [last] = await this.store.links({ chain, first: 'newest', limit: 1 });
     const length = last?.sequence ?? 0;
-    const state = { chain, writer, length, head: last?.hash, verified: Math.min(verified, length) };
+    const { sequence } = await startOf(this.store, this.masterKey, chain);
+    const state = {
+      chain,
+      writer,
+      length,
+      pruned: sequence || undefined,
+      head: last?.hash,
+      verified: Math.min(verified, length),
+    };
     if (fault) return { ...state, broken: { sequence: fault.sequence, problem: fault.message } };
     if (length >= verified) return state;
     const problem = `receipt ${length + 1} of chain ${chain} and all after it were cut off`;

@@ -6,7 +6,7 @@ import { contextOf } from '../snapshots.js';
 /** These come before policy, and a step records one only when it denies. */
 const HALTS = ['freeze', 'containment'];
 /** The events in which somebody other than policy, or time, has the last word. */
-const LAST_WORDS = new Set(['approve', 'reject', 'withdraw', 'revoke', 'interrupt', 'expire']);
+const LAST_WORDS = new Set(['approve', 'reject', 'withdraw', 'revoke', 'interrupt', 'expire', 'restore']);
 
 /** The checks of the latest judgement, then whatever has been decided since. */
 export function whyOf(action: StoredAction): Why {

@@ -2,7 +2,7 @@
 import type { Shelf, StoredAction, Transaction, View } from '../../store/store.js';
 import type { ActionState } from '../../wire/action.js';
 import type { StateCounts } from '../../wire/inspection/counts.js';
-import { sumOf } from '../census.js';
+import { sumOf, totalOf } from '../census.js';
 import { keyOf, type RunAddress } from './run.js';
 
 export interface Activity extends RunAddress {
@@ -40,6 +40,19 @@ export function noteActivity(
   }
   if (to) activity.states[to] += 1;
   transaction.put(ACTIVITY, key, activity);
+}
+
+/** An action of a run has been pruned. The run leaves the list with its last one. */
+export function dropFromActivity(transaction: Transaction, { binding, state }: StoredAction): void {
+  const key = keyOf(binding);
+  const activity = transaction.get(ACTIVITY, key);
+  if (!activity) return;
+  activity.states[state] -= 1;
+  if (totalOf(activity.states) > 0) transaction.put(ACTIVITY, key, activity);
+  else {
+    transaction.delete(ACTIVITY, key);
+    transaction.delete(RECENCY, recencyKey(key, activity.activeAtMs));
+  }
 }
 
 export function noteEnd(transaction: Transaction, address: RunAddress): void {

@@ -42,6 +42,11 @@ export function keyOf({ caller, runId }: RunAddress): string {
   return JSON.stringify([caller ?? null, runId]);
 }
 
+export function addressOf(key: string): RunAddress {
+  const [caller, runId] = JSON.parse(key) as [string | null, string];
+  return { caller: caller ?? undefined, runId };
+}
+
 /** The run's own id and its ancestors', whether or not the ledger knows it. */
 export function lineageOf(view: View, address: RunAddress): string[] {
   return address.runId ? (view.get(RUNS, keyOf(address))?.lineage ?? [address.runId]) : [];

@@ -65,6 +65,24 @@ export const StateSchema = mapping(
       description:
         'How long to keep arguments, encrypted, so that open approvals survive a restart. 0 is never.',
     }),
+    retention: checked(
+      duration({
+        default: '0',
+        description:
+          'How long to keep finished actions and their receipts: 1d or more. 0 keeps them for ever.',
+      }),
+      (retention) => {
+        const spanMs = parseDurationMs(retention) ?? 0;
+        return spanMs > 0 && spanMs < LIMITS.shortestRetentionMs
+          ? [
+              {
+                message: 'must be at least 1d, or 0 to keep everything',
+                help: '`m` is minutes; a month is 30d',
+              },
+            ]
+          : [];
+      },
+    ),
   },
   { default: {}, description: 'Where actions, totals and receipts are kept.' },
 );

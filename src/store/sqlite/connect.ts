@@ -8,6 +8,7 @@ import type { Role } from '../writers.js';
 import { ensurePrivateFile, takeServerLock } from './files.js';
 import { versionOf, versionOfFile } from './identify.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+import { refuseStrayLog } from './stray-log.js';
 
 export interface Connections {
   writer: Database.Database;
@@ -42,6 +43,7 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
     while (opened.length) opened.pop()?.close();
   };
 
+  refuseStrayLog(path);
   const version = versionOfFile(path);
   if (role === 'cli') requireCurrent(path, version);
   try {
@@ -66,6 +68,20 @@ export function connectToScratch(masterKey: Uint8Array): Connections {
   migrate(database, 'scratch', masterKey);
   const receiptIdPrefix = admitKey(database, 'scratch', masterKey);
   return { writer: database, reader: database, receiptIdPrefix, close: () => database.close() };
+}
+
+/** For a file that must stay as it is, down to its log. */
+export function connectReadOnly(path: string, masterKey: Uint8Array): Connections {
+  refuseStrayLog(path);
+  requireCurrent(path, versionOfFile(path));
+  const database = new Database(path, { readonly: true });
+  try {
+    const receiptIdPrefix = admitKey(database, path, masterKey);
+    return { writer: database, reader: database, receiptIdPrefix, close: () => database.close() };
+  } catch (error) {
+    database.close();
+    throw error;
+  }
 }
 
 function requireCurrent(path: string, version: number): void {

@@ -1,10 +1,21 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import Database from 'better-sqlite3';
 import { SallyportError } from '../../wire/errors.js';
 
 /** Long enough that one of two servers started together wins. */
 const LOCK_WAIT_MS = 100;
+
+export const LOG_SUFFIXES = ['-wal', '-shm', '-journal'];
+
+/** With links followed as far as the path exists. */
+export function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(resolve(path))), basename(path));
+}
+
+export function removeDatabase(path: string): void {
+  for (const suffix of ['', '.lock', ...LOG_SUFFIXES]) rmSync(path + suffix, { force: true });
+}
 
 /**
  * Makes an empty file that only its owner can read; SQLite gives its journals the same mode. One that
@@ -17,8 +28,11 @@ export function ensurePrivateFile(path: string): void {
 }
 
 /** Held until the connection closes or the process dies, so it is never stale. */
-export function takeServerLock(storePath: string): Database.Database {
-  const lockPath = `${realpathSync(storePath)}.lock`;
+export function takeServerLock(
+  storePath: string,
+  advice = 'Stop it, or give this one its own `state.path`',
+): Database.Database {
+  const lockPath = `${realPathOf(storePath)}.lock`;
   ensurePrivateFile(lockPath);
   const lock = new Database(lockPath, { timeout: LOCK_WAIT_MS });
   try {
@@ -28,8 +42,23 @@ export function takeServerLock(storePath: string): Database.Database {
     if (!isBusy(error)) throw error;
     throw new SallyportError(
       'bad_setup',
-      `another Sallyport server is already using ${storePath}. Stop it, or give this one its own \`state.path\``,
+      `another Sallyport server is already using ${storePath}. ${advice}`,
     );
+  }
+}
+
+export function isServed(storePath: string): boolean {
+  const lockPath = `${realPathOf(storePath)}.lock`;
+  if (!existsSync(lockPath)) return false;
+  const lock = new Database(lockPath, { readonly: true, timeout: 0 });
+  try {
+    lock.pragma('user_version');
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    throw error;
+  } finally {
+    lock.close();
   }
 }
 

@@ -2,7 +2,7 @@ import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
-import { type Connections, connect, connectToScratch } from './connect.js';
+import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
 import { prepareCount } from './count-actions.js';
 import { type Attempt, groupCommit } from './group-commit.js';
 import { prepareListing } from './list-actions.js';
@@ -26,6 +26,10 @@ export function openSqliteStore(path: string, masterKey: Uint8Array, role: Role,
 
 export function openSqliteScratch(masterKey: Uint8Array, clock: () => number): Store {
   return storeOver(connectToScratch(masterKey), masterKey, 'server', clock);
+}
+
+export function openSqliteReadOnly(path: string, masterKey: Uint8Array): Store {
+  return storeOver(connectReadOnly(path, masterKey), masterKey, 'cli', Date.now);
 }
 
 export function storeOver(

@@ -28,6 +28,7 @@ export const ChainStateSchema = Type.Object({
   chain: Type.Integer(),
   writer: Type.String({ description: '`server` or `cli`.' }),
   length: Type.Integer(),
+  pruned: Type.Optional(Type.Integer({ description: 'How many of its first links retention has taken.' })),
   head: Type.Optional(Type.String({ description: 'The hash of its last link.' })),
   verified: Type.Integer({ description: 'How many links, from the first, have been found sound.' }),
   broken: Type.Optional(Type.Object({ sequence: Type.Integer(), problem: Type.String() })),

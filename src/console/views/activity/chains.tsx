@@ -41,7 +41,7 @@ function standingOf({ broken, verified, length }: ChainState): keyof typeof LOOK
 }
 
 function Chain({ state }: { state: ChainState }): ReactNode {
-  const { chain, writer, length, verified, head, broken } = state;
+  const { chain, writer, length, verified, pruned = 0, head, broken } = state;
   const { Icon, tone, verdict } = LOOKS[standingOf(state)];
   return (
     <li className="card" data-tone={tone}>
@@ -57,7 +57,9 @@ function Chain({ state }: { state: ChainState }): ReactNode {
           </p>
         ) : (
           <p className="muted small truncate">
-            {verified.toLocaleString()} of {length.toLocaleString()} receipts verified · {writer}
+            {Math.max(verified - pruned, 0).toLocaleString()} of {(length - pruned).toLocaleString()} receipts
+            verified
+            {pruned > 0 && `, ${pruned.toLocaleString()} pruned`} · {writer}
           </p>
         )}
       </div>

@@ -1,0 +1,98 @@
+/** What makes a store that has gone back in time safe to serve from. */
+import { BACKUP_MARK, BACKUP_MARK_KEY, type Origin } from '../../store/backup-mark.js';
+import type { Shelf, Transaction } from '../../store/store.js';
+import { formatTime } from '../../wire/time.js';
+import { findAction, step } from '../actions.js';
+import { PASSES } from '../commands/passes.js';
+import { refuseSignaturesUntilNow } from '../commands/spend-signature.js';
+import { FREEZE, FREEZE_KEY, freezeOf } from '../freeze.js';
+import { GRANTS } from '../grants.js';
+import { recordChange } from '../receipts.js';
+import { APPROVALS } from '../repeat-guard.js';
+import { forget } from '../runs/memory.js';
+import { TREES } from '../runs/run.js';
+import { contextOf } from '../snapshots.js';
+import type { Turn } from '../turn.js';
+
+/** What the replaced store did after the copy was taken. */
+export interface Loss {
+  untilMs: number;
+  receipts: number;
+  consumed: number;
+}
+
+export interface Recovery {
+  lost_from: string;
+  lost_until: string;
+  /** Absent when the replaced store could not tell. */
+  lost_receipts?: number;
+  lost_consumes?: number;
+  expired_actions: number;
+  ended_grants: number;
+  /** The freeze's. */
+  reason: string;
+}
+
+const BY = 'restore';
+
+/** Freezes the gate, and ends every right to act that may have been used or taken back since `origin`. */
+export function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
+  const { transaction } = turn;
+  const lost_from = formatTime(origin.takenAtMs);
+  const lost_until = formatTime(Math.max(origin.takenAtMs, loss?.untilMs ?? transaction.nowMs));
+  const counts = loss ? ` (receipts: ${loss.receipts}, consumed permits: ${loss.consumed})` : '';
+  const reason = `restored from a backup; the record from ${lost_from} to ${lost_until} is lost${counts}`;
+  const resumed_after = origin.heads.map(({ chain, sequence }) => ({ chain, sequence }));
+  // First, so that it takes the place of the first lost receipt, where a check against a checkpoint finds it.
+  recordChange(turn, { decision: 'restore', reason, lost_from, lost_until, resumed_after });
+
+  const earlier = freezeOf(transaction);
+  const why = earlier
+    ? `${reason}; already frozen by ${earlier.by}: ${earlier.reason ?? 'no reason'}`
+    : reason;
+  transaction.put(FREEZE, FREEZE_KEY, { by: BY, reason: why, atMs: transaction.nowMs });
+  recordChange(turn, { decision: 'freeze', reason: 'tool gate frozen', operator: BY, note: why });
+
+  const expired_actions = expireOpenActions(turn);
+  const ended_grants = endGrants(turn);
+  for (const shelf of [APPROVALS, ...Object.values(PASSES)]) clear(transaction, shelf);
+  refuseSignaturesUntilNow(transaction);
+  distrustRuns(transaction);
+  transaction.delete(BACKUP_MARK, BACKUP_MARK_KEY);
+  const lost = { lost_from, lost_until, lost_receipts: loss?.receipts, lost_consumes: loss?.consumed };
+  return { ...lost, expired_actions, ended_grants, reason: why };
+}
+
+function expireOpenActions(turn: Turn): number {
+  const actionIds = turn.transaction.openActionIds();
+  for (const actionId of actionIds) {
+    const stored = turn.transaction.action(actionId);
+    const context = stored && contextOf(stored);
+    // `findAction` denies a damaged one. It would refund a sound one that has lapsed, and may have run.
+    if (context) step(turn, { ...stored, context }, { type: 'restore' });
+    else findAction(turn, actionId);
+  }
+  return actionIds.length;
+}
+
+function endGrants(turn: Turn): number {
+  const grants = turn.transaction.list(GRANTS);
+  for (const [key, { id, tool }] of grants) {
+    turn.transaction.delete(GRANTS, key);
+    const reason = 'standing grant ended by a restore';
+    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool, operator: BY });
+  }
+  return grants.length;
+}
+
+/** Any run may have read or proposed anything in the lost window. */
+function distrustRuns(transaction: Transaction): void {
+  for (const key of transaction.keys(TREES)) {
+    const tree = transaction.get(TREES, key);
+    if (tree) forget(transaction, key, { ...tree, proposed: null });
+  }
+}
+
+function clear(transaction: Transaction, shelf: Shelf<unknown>): void {
+  for (const key of transaction.keys(shelf)) transaction.delete(shelf, key);
+}

@@ -1,0 +1,85 @@
+/** What a restored store takes over from the one that it replaces: only facts that stop calls. */
+import Big from 'big.js';
+import type { Shelf, Store, StoredAction, Transaction } from '../../store/store.js';
+import type { Ruling } from '../../wire/action.js';
+import { newAction, step } from '../actions.js';
+import { ALIASES } from '../aliases.js';
+import { CONTAINMENTS } from '../containment.js';
+import { RUNS, TREES } from '../runs/run.js';
+import { contextOf } from '../snapshots.js';
+import { TOTALS } from '../totals.js';
+import type { Turn } from '../turn.js';
+
+export type Salvage =
+  | { consumed: Pick<StoredAction, 'binding' | 'askedAtMs'>[] }
+  | { shelf: string; records: [key: string, value: unknown][] };
+
+interface Merger<Value> {
+  shelf: Shelf<Value>;
+  /** What to store, if anything. */
+  merge(lost: Value, restored: Value | undefined, transaction: Transaction): Value | undefined;
+}
+
+const PAGE = 500;
+
+const CONSUMED: Ruling = {
+  decidedBy: 'policy',
+  rule: 'restored',
+  reason: 'its permit was consumed before the gate was restored; a new action_id would run it a second time',
+};
+
+const merger = <Value>(shelf: Shelf<Value>, merge: Merger<Value>['merge']): Merger<unknown> => ({
+  shelf,
+  merge,
+});
+
+const MERGERS = [
+  merger(CONTAINMENTS, (lost, restored) => restored ?? lost),
+  merger(TOTALS, (lost, restored = {}) => {
+    const higher = Object.entries(lost).filter(([name, total]) => Big(total).gt(restored[name] ?? 0));
+    return { ...restored, ...Object.fromEntries(higher) };
+  }),
+  merger(RUNS, (lost, restored) => ({ ...lost, isTerminated: lost.isTerminated || restored?.isTerminated })),
+  merger(TREES, (lost) => ({ ...lost, memoryBytes: 0, isForgotten: true })),
+  merger(ALIASES, (lost, restored, view) => restored ?? (view.action(lost.joinedId) && lost)),
+];
+
+/** In pages. Aliases come after the actions that they point to. */
+export async function* salvageOf(replaced: Store, sinceMs: number): AsyncGenerator<Salvage> {
+  let after: string | undefined;
+  do {
+    const page = await replaced.actions({ first: 'oldest', sinceMs, after, limit: PAGE });
+    yield { consumed: page.actions.filter(hasRun).map(({ binding, askedAtMs }) => ({ binding, askedAtMs })) };
+    after = page.cursor;
+  } while (after !== undefined);
+
+  for (const { shelf } of MERGERS) {
+    do {
+      const records = await replaced.read((view) => view.list(shelf, '', PAGE, after));
+      yield { shelf: shelf.name, records };
+      after = records.at(-1)?.[0];
+    } while (after !== undefined);
+  }
+}
+
+/** The replaced store may itself have been restored, and know this only from the one before it. */
+function hasRun(action: StoredAction): boolean {
+  return action.state === 'consumed' || (action.state === 'denied' && contextOf(action)?.ruling.rule === CONSUMED.rule);
+}
+
+export function takeOver(turn: Turn, salvage: Salvage): void {
+  const { transaction } = turn;
+  if ('consumed' in salvage) {
+    for (const { binding, askedAtMs } of salvage.consumed) {
+      if (transaction.action(binding.actionId)) continue;
+      step(turn, newAction(binding, askedAtMs), { type: 'deny', ruling: CONSUMED });
+    }
+    return;
+  }
+  for (const { shelf, merge } of MERGERS.filter(({ shelf }) => shelf.name === salvage.shelf)) {
+    for (const [key, lost] of salvage.records) {
+      const merged = merge(lost, transaction.get(shelf, key), transaction);
+      if (merged !== undefined) transaction.put(shelf, key, merged);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  linkSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import Database from 'better-sqlite3';
+import { messageOf, SallyportError } from '../../wire/errors.js';
+import { formatTime } from '../../wire/time.js';
+import { asSetupError } from '../failures.js';
+import { fingerprintOf } from '../keys.js';
+import type { Store } from '../store.js';
+import { syncPath } from '../sync-path.js';
+import { checkStructure, renewIdPrefix } from './backup.js';
+import { LOG_SUFFIXES, realPathOf, removeDatabase, takeServerLock } from './files.js';
+import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+import { isSealIntact } from './seal.js';
+import { openSqliteReadOnly, openSqliteStore } from './sqlite-store.js';
+
+/** Makes the restored store safe to serve from. `replaced` is absent if it is gone or will not open. */
+export type Recover<Result> = (restored: Store, replaced: Store | undefined) => Promise<Result>;
+
+/** All is done on a draft, under the server's lock, so a failure or a crash leaves the store as it was. */
+export async function restoreBackup<Result>(
+  statePath: string,
+  masterKey: Uint8Array,
+  file: string,
+  recover: Recover<Result>,
+): Promise<{ result: Result; movedTo?: string }> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw refusal(file, 'there is no such file');
+  const path = realPathOf(statePath);
+  const draftPath = `${path}.${randomUUID()}.partial`;
+  const lock = takeServerLock(path, 'Stop it before you restore');
+  try {
+    await pipeline(createReadStream(file), createWriteStream(draftPath, { flags: 'wx', mode: 0o600 }));
+    admit(draftPath, masterKey, file);
+    const restored = openSqliteStore(draftPath, masterKey, 'server', Date.now);
+    const replaced = openIfReadable(path, masterKey);
+    const result = await recover(restored, replaced).finally(() =>
+      Promise.all([restored.close(), replaced?.close()]),
+    );
+    return { result, movedTo: swapIn(draftPath, path) };
+  } catch (error) {
+    throw asSetupError(error, `${file} to restore ${statePath}`);
+  } finally {
+    removeDatabase(draftPath);
+    lock.close();
+  }
+}
+
+function admit(draftPath: string, masterKey: Uint8Array, file: string): void {
+  const draft = new Database(draftPath, { fileMustExist: true });
+  try {
+    const problem = problemOf(draft, masterKey);
+    if (problem) throw refusal(file, problem);
+    draft.exec('DROP TABLE seal');
+    renewIdPrefix(draft);
+  } finally {
+    draft.close();
+  }
+}
+
+function problemOf(draft: Database.Database, masterKey: Uint8Array): string | undefined {
+  const ask = (query: string): unknown => draft.prepare(query).pluck().get();
+  try {
+    if (ask('PRAGMA application_id') !== APPLICATION_ID) return 'it is not a Sallyport backup';
+    if (Number(ask('PRAGMA user_version')) > MIGRATIONS.length)
+      return 'it is from a newer release. Upgrade Sallyport';
+    checkStructure(draft);
+    if (ask('SELECT key_fingerprint FROM identity') !== fingerprintOf(masterKey))
+      return 'it was made with another master key. Put that key in SALLYPORT_MASTER_KEY or in the key file';
+    if (!ask("SELECT 1 FROM sqlite_schema WHERE name = 'seal'"))
+      return 'it is a store that `sallyport backup` did not write. Put it at `state.path`, with its -wal file if it has one, and run `sallyport restore --in-place`';
+    return isSealIntact(draft, masterKey) ? undefined : 'it is damaged, or was changed after it was written';
+  } catch (error) {
+    const isNotSqlite = error instanceof Database.SqliteError && error.code === 'SQLITE_NOTADB';
+    return isNotSqlite ? 'it is not a Sallyport backup' : `it is damaged (${messageOf(error)})`;
+  }
+}
+
+function openIfReadable(path: string, masterKey: Uint8Array): Store | undefined {
+  try {
+    return openSqliteReadOnly(path, masterKey);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The old files get second names before they lose their first, so `path` is never missing: a server would
+ * start an empty store there. The draft leaves WAL mode so that, after a crash, the old log shows as stray.
+ */
+function swapIn(draftPath: string, path: string): string | undefined {
+  new Database(draftPath).exec('PRAGMA journal_mode = DELETE').close();
+  syncPath(draftPath);
+  const asidePath = `${path}.replaced-${formatTime(Date.now()).replace(/[-:]/g, '')}-${randomUUID().slice(0, 4)}`;
+  const present = ['', ...LOG_SUFFIXES].filter((suffix) => existsSync(path + suffix));
+  for (const suffix of present) linkSync(path + suffix, asidePath + suffix);
+  syncPath(dirname(path));
+  renameSync(draftPath, path);
+  for (const suffix of LOG_SUFFIXES) rmSync(path + suffix, { force: true });
+  syncPath(dirname(path));
+  return present.length > 0 ? asidePath : undefined;
+}
+
+function refusal(file: string, problem: string): SallyportError {
+  return new SallyportError('bad_setup', `cannot restore ${file}: ${problem}\n  nothing was changed`);
+}

@@ -1,0 +1,29 @@
+import { createHmac } from 'node:crypto';
+import type Database from 'better-sqlite3';
+import { deriveKey } from '../keys.js';
+
+/** SQLite checks its own structure only, and would not notice a changed digit in a total. */
+export function seal(database: Database.Database, masterKey: Uint8Array): void {
+  database.exec('CREATE TABLE IF NOT EXISTS seal (digest TEXT NOT NULL) STRICT; DELETE FROM seal');
+  database.prepare('INSERT INTO seal VALUES (?)').run(digestOf(database, masterKey));
+}
+
+export function isSealIntact(database: Database.Database, masterKey: Uint8Array): boolean {
+  return database.prepare('SELECT digest FROM seal').pluck().get() === digestOf(database, masterKey);
+}
+
+/** Over the rows and not the bytes, which change when the file is merely opened as a store. */
+function digestOf(database: Database.Database, masterKey: Uint8Array): string {
+  const digest = createHmac('sha256', deriveKey(masterKey, 'backups'));
+  const tables = database
+    .prepare<[], string>(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'seal' ORDER BY name",
+    )
+    .pluck();
+  for (const table of tables.all()) {
+    digest.update(JSON.stringify(table));
+    const rows = database.prepare(`SELECT * FROM "${table.replaceAll('"', '""')}" NOT INDEXED`).raw();
+    for (const row of rows.iterate()) digest.update(JSON.stringify(row));
+  }
+  return digest.digest('hex');
+}
