@@ -40,6 +40,9 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
 
   const engine = await startEngineThread({ config, masterKey });
   engine.subscribe((event) => logEvent(logger, event));
+  // A damaged record must not keep the gate from starting.
+  const { freeze } = await engine.call('status').catch(() => ({ freeze: undefined }));
+  if (freeze) logger.warn({ operator: freeze.by, reason: freeze.reason }, 'the gate starts frozen');
   const grantSeed = deriveKey(masterKey, 'execution-grant');
   const reload = createReloader({ path, started: { config, env }, apply, logger });
   const server = createServer({ engine, settings, credentials, grantSeed, logger, reload });

@@ -4,6 +4,7 @@ import type { ReceiptBody } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
 import { isClaimSigned, publicKeyOf, signClaim } from './checkpoint.js';
 import { type ChainHead, emptyChain, verifyChains } from './receipt-chain.js';
+import { getUnlessDamaged } from './rows.js';
 import type { Shelf, Store, Transaction, View } from './store.js';
 
 /** The last link that was pruned. It is signed as a checkpoint is, so an auditor can check it too. */
@@ -21,7 +22,7 @@ export function isAnchoredBy(head: PrunedHead, publicKey: string): boolean {
 
 /** One that is damaged or forged is left out, so the receipts that it would excuse count as missing. */
 export function prunedHeadsOf(view: View, masterKey: Uint8Array): PrunedHead[] {
-  const heads = view.keys(PRUNED_HEADS).flatMap((key) => readable(view, key) ?? []);
+  const heads = view.keys(PRUNED_HEADS).flatMap((key) => getUnlessDamaged(view, PRUNED_HEADS, key) ?? []);
   return heads.filter((head) => isAnchoredBy(head, publicKeyOf(masterKey)));
 }
 
@@ -55,18 +56,10 @@ export async function nextPrunedHead(
 
 export function pruneThrough(transaction: Transaction, head: PrunedHead): void {
   // Another server of the same store may have got further.
-  if ((readable(transaction, String(head.chain))?.sequence ?? 0) >= head.sequence) return;
+  if ((getUnlessDamaged(transaction, PRUNED_HEADS, String(head.chain))?.sequence ?? 0) >= head.sequence)
+    return;
   transaction.put(PRUNED_HEADS, String(head.chain), head);
   transaction.deleteReceipts(head);
-}
-
-function readable(view: View, key: string): PrunedHead | undefined {
-  try {
-    return view.get(PRUNED_HEADS, key);
-  } catch (error) {
-    if (error instanceof SallyportError) return undefined;
-    throw error;
-  }
 }
 
 function claimOf({ chain, sequence, hash, before }: Omit<PrunedHead, 'signature'>): unknown[] {

@@ -9,7 +9,7 @@ import { AGENT_TOKEN, startGate } from '../harness/gate.js';
 
 const TOOLS = `
   - {name: read}
-  - {name: pay, max_calls_per_day: 3}
+  - {name: pay, max_calls_per_day: 3, on_mismatch: deny}
   - {name: send, require_approval: true, allow_grants: true, remember_approval: true}
 `;
 
@@ -54,7 +54,9 @@ test("a backup replaces a file only when told to, and never one of the gate's", 
   for (const [words, cause] of Object.entries(refusals))
     expect(await run(words)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   expect(readFileSync(file('b.db'), 'utf8')).toBe('mine');
-  expect(JSON.parse((await run('backup b.db --overwrite --json')).stdout).bytes).toBe(statSync(file('b.db')).size);
+  expect(JSON.parse((await run('backup b.db --overwrite --json')).stdout).bytes).toBe(
+    statSync(file('b.db')).size,
+  );
 });
 
 test('a restore releases no second execution, and overspends no cap', async () => {
@@ -70,21 +72,38 @@ test('a restore releases no second execution, and overspends no cap', async () =
   await gate.stop();
 
   const outcome = JSON.parse((await run('restore b.db --json')).stdout);
-  expect(outcome).toMatchObject({ lost_receipts: 4, lost_consumes: 2, expired_actions: 2, ended_grants: 1, carried_over: true });
+  expect(outcome).toMatchObject({
+    lost_receipts: 4,
+    lost_consumes: 2,
+    expired_actions: 2,
+    ended_grants: 1,
+    carried_over: true,
+  });
   const replaced = new Database(outcome.replaced_store, { readonly: true });
-  expect(replaced.prepare("SELECT state FROM actions WHERE action_id = 'lost'").pluck().get()).toBe('consumed');
+  expect(replaced.prepare("SELECT state FROM actions WHERE action_id = 'lost'").pluck().get()).toBe(
+    'consumed',
+  );
   replaced.close();
   const { faults } = JSON.parse((await run('receipts verify --checkpoint checkpoint.json --json')).stdout);
-  expect(faults.map(({ chain, sequence, kind }) => [chain, sequence, kind])).toEqual([[1, 4, 'restored'], [2, 1, 'restored']]);
+  expect(faults.map(({ chain, sequence, kind }) => [chain, sequence, kind])).toEqual([
+    [1, 4, 'restored'],
+    [2, 1, 'restored'],
+  ]);
 
   // A second restore must not forget what the first took over.
   await run('restore b.db');
   await gate.restart();
-  expect(await gate.ask({ tool: 'read' })).toMatchObject({ rule: 'freeze', reason: expect.stringContaining(outcome.lost_from) });
+  expect(await gate.ask({ tool: 'read' })).toMatchObject({
+    rule: 'freeze',
+    reason: expect.stringContaining(outcome.lost_from),
+  });
   await run('gate unfreeze');
   expect(await gate.consume(open)).toMatchObject({ decision: 'deny', state: 'expired' });
   expect(await gate.poll('waiting')).toMatchObject({ state: 'expired', rule: 'restored' });
-  expect(await gate.ask({ tool: 'pay', action_id: 'lost' })).toMatchObject({ decision: 'deny', rule: 'restored' });
+  expect(await gate.ask({ tool: 'pay', action_id: 'lost' })).toMatchObject({
+    decision: 'deny',
+    rule: 'restored',
+  });
   expect(await gate.ask({ tool: 'read', agent: 'rogue' })).toMatchObject({ rule: 'containment' });
   expect(await gate.engine.call('grants')).toEqual([]);
   expect(await execute({ tool: 'pay' })).toBe('execute');
@@ -119,7 +138,9 @@ test('a restore refuses a running gate and every unfit file, and changes nothing
   };
   for (const [name, cause] of Object.entries(refusals))
     expect(await run(`restore ${name}`)).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
-  expect((await run('restore b.db', { SALLYPORT_MASTER_KEY: '1'.repeat(64) })).stderr).toContain('another master key');
+  expect((await run('restore b.db', { SALLYPORT_MASTER_KEY: '1'.repeat(64) })).stderr).toContain(
+    'another master key',
+  );
   expect([readdirSync(gate.folder), readFileSync(file('state.db')).toString('hex')]).toEqual(before);
 });
 
@@ -140,7 +161,11 @@ test.each(['a copied backup', 'a snapshot'])('%s starts frozen, and keeps no rig
   const send = { tool: 'send', run_id: 's', mode: 'async' };
   await gate.approve(await gate.ask(send));
   const session = { kind: 'session', secret: 's' } as const;
-  await gate.engine.call('keepPass', { ...session, pass: { operator: 'admin', proof: 'p' }, lifeMs: 3_600_000 });
+  await gate.engine.call('keepPass', {
+    ...session,
+    pass: { operator: 'admin', proof: 'p' },
+    lifeMs: 3_600_000,
+  });
   await run('backup b.db');
   await gate.stop();
   if (kind === 'a snapshot') await run('restore --in-place');
@@ -159,7 +184,9 @@ test.each(['a copied backup', 'a snapshot'])('%s starts frozen, and keeps no rig
   expect(await gate.consume(permit)).toMatchObject({ decision: 'deny', state: 'expired' });
   expect((await gate.engine.call('status')).caps).toMatchObject([{ used: '1' }]);
   expect(await gate.ask(send)).toMatchObject({ state: 'pending' });
-  expect(await gate.ask({ tool: 'pay', run_id: 'r', args: { a: 'text' } })).toMatchObject({ rule: 'guard.taint' });
+  expect(await gate.ask({ tool: 'pay', run_id: 'r', args: { a: 'text' } })).toMatchObject({
+    rule: 'guard.taint',
+  });
   expect(await gate.engine.call('findPass', session)).toBeUndefined();
   expect((await gate.receipts()).filter(({ decision }) => decision === 'restore')).toHaveLength(1);
 });

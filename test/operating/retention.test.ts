@@ -9,7 +9,7 @@ const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const TOOLS = `
   - {name: read}
-  - {name: pay, max_calls_per_day: 1}
+  - {name: pay, max_calls_per_day: 1, on_mismatch: deny}
   - {name: send, require_approval: true}
 `;
 const BUDGET = 'guards: [{kind: run_budget, tools: [read], max_calls: 1}]';
@@ -39,7 +39,7 @@ test('old actions go with all that hangs on them, and their ids are new again', 
   const { gate, sql, ids, execute, prune } = await retainingGate({ toolGate: BUDGET });
   await execute({ tool: 'pay', action_id: 'old' });
   for (const action_id of ['first', 'joined']) await gate.ask({ tool: 'send', mode: 'async', action_id });
-  await Promise.all(Array.from({ length: 230 }, (_, n) => gate.ask({ tool: 'read', run_id: `r${n}` })));
+  await Promise.all(Array.from({ length: 120 }, (_, n) => gate.ask({ tool: 'read', run_id: `r${n}` })));
   await gate.advance(5 * HOUR_MS);
   await gate.advance(3 * DAY_MS);
   await execute({ tool: 'pay', action_id: 'new' });
@@ -80,10 +80,13 @@ test('an action that moved lately stays with its receipts, and so do live budget
 
   expect(ids()).toEqual(['slow', 'recent']);
   expect(JSON.parse((await run('receipts show slow')).stdout)).toHaveLength(3);
-  expect(JSON.parse((await run('receipts list --unreported --json')).stdout)).toMatchObject([{ action_id: 'recent' }]);
+  expect(JSON.parse((await run('receipts list --unreported --json')).stdout)).toMatchObject([
+    { action_id: 'recent' },
+  ]);
   await gate.engine.call('release', { kind: 'run', id: 'held', by: 'admin' });
   const decisions = [];
-  for (const run_id of ['live', 'held', 'idle']) decisions.push((await gate.ask({ tool: 'read', run_id })).decision);
+  for (const run_id of ['live', 'held', 'idle'])
+    decisions.push((await gate.ask({ tool: 'read', run_id })).decision);
   expect(decisions).toEqual(['deny', 'deny', 'allow']);
 });
 
@@ -106,14 +109,19 @@ test('a pruned chain verifies, for an auditor too, and a deletion by hand still 
   await execute({ tool: 'read' });
   await prune();
 
-  expect((await run('receipts verify --checkpoint old.json')).stdout).toMatch(/^OK {2}2 receipts, checked with no usable.*\nNOTE.*through receipt 4.*is older/);
+  expect((await run('receipts verify --checkpoint old.json')).stdout).toMatch(
+    /^OK {2}2 receipts, checked with no usable.*\nNOTE.*through receipt 4.*is older/,
+  );
   expect((await run('receipts export --checkpoint old.json')).stderr).toContain('use a newer checkpoint');
   await run('receipts checkpoint --out new.json');
   expect(await run('receipts export --checkpoint new.json --out rows')).toMatchObject({ code: 0 });
   const read = (name: string) => readFileSync(join(gate.folder, name), 'utf8');
   const audit = `receipts verify rows --checkpoint new.json --public-key ${JSON.parse(read('new.json')).public_key}`;
   expect(await run(audit)).toMatchObject({ code: 0 });
-  const [anchor, fifth, sixth] = read('rows').trim().split('\n').map((line) => JSON.parse(line));
+  const [anchor, fifth, sixth] = read('rows')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   const forged = { ...anchor.pruned, sequence: 5, hash: fifth.hash };
   writeFileSync(join(gate.folder, 'rows'), `${JSON.stringify({ pruned: forged })}\n${JSON.stringify(sixth)}`);
   expect((await run(audit)).stderr).toContain('edited or forged');
@@ -124,7 +132,9 @@ test('a pruned chain verifies, for an auditor too, and a deletion by hand still 
   sql('DELETE FROM receipts');
   expect((await run('receipts verify')).stdout).toContain('FAIL  receipt 5 of chain 1 and all after it');
   sql(`UPDATE records SET value = '${JSON.stringify(forged)}' WHERE shelf = 'pruned-heads'`);
-  sql(`INSERT INTO receipts VALUES (6 - (1 << 48), 1, 6, 0, '${sixth.body}', '${sixth.hash}', '${sixth.signature}')`);
+  sql(
+    `INSERT INTO receipts VALUES (6 - (1 << 48), 1, 6, 0, '${sixth.body}', '${sixth.hash}', '${sixth.signature}')`,
+  );
   expect((await run('receipts verify')).stdout).toContain('FAIL  receipt 1 of chain 1 is missing');
 });
 

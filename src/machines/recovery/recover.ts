@@ -1,5 +1,6 @@
 /** What makes a store that has gone back in time safe to serve from. */
 import { BACKUP_MARK, BACKUP_MARK_KEY, type Origin } from '../../store/backup-mark.js';
+import { getUnlessDamaged } from '../../store/rows.js';
 import type { Shelf, Transaction } from '../../store/store.js';
 import { formatTime } from '../../wire/time.js';
 import { findAction, step } from '../actions.js';
@@ -76,19 +77,20 @@ function expireOpenActions(turn: Turn): number {
 }
 
 function endGrants(turn: Turn): number {
-  const grants = turn.transaction.list(GRANTS);
-  for (const [key, { id, tool }] of grants) {
+  const keys = turn.transaction.keys(GRANTS);
+  for (const key of keys) {
+    const { id = 'unreadable', tool } = getUnlessDamaged(turn.transaction, GRANTS, key) ?? {};
     turn.transaction.delete(GRANTS, key);
     const reason = 'standing grant ended by a restore';
     recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool, operator: BY });
   }
-  return grants.length;
+  return keys.length;
 }
 
 /** Any run may have read or proposed anything in the lost window. */
 function distrustRuns(transaction: Transaction): void {
   for (const key of transaction.keys(TREES)) {
-    const tree = transaction.get(TREES, key);
+    const tree = getUnlessDamaged(transaction, TREES, key);
     if (tree) forget(transaction, key, { ...tree, proposed: null });
   }
 }

@@ -64,7 +64,10 @@ export async function* salvageOf(replaced: Store, sinceMs: number): AsyncGenerat
 
 /** The replaced store may itself have been restored, and know this only from the one before it. */
 function hasRun(action: StoredAction): boolean {
-  return action.state === 'consumed' || (action.state === 'denied' && contextOf(action)?.ruling.rule === CONSUMED.rule);
+  return (
+    action.state === 'consumed' ||
+    (action.state === 'denied' && contextOf(action)?.ruling.rule === CONSUMED.rule)
+  );
 }
 
 export function takeOver(turn: Turn, salvage: Salvage): void {
