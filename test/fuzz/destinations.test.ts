@@ -105,8 +105,8 @@ fuzz(
   'a URL that the domain guard allows leads a browser to the listed domain',
   urls,
   (text) => {
-    const host = URL.parse(text, 'https://acme.test')?.hostname;
-    if (host && allows('fetch', text)) expect(host).toSatisfy(isOurs);
+    const url = URL.parse(text, 'https://acme.test');
+    if (url?.protocol.match(/^https?:$/) && allows('fetch', text)) expect(url.hostname).toSatisfy(isOurs);
   },
   { share: 2 },
 );

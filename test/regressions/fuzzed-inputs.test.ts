@@ -17,6 +17,7 @@ test.each([
   `[ "$(echo -v)" 'a[$(no)]' ]`,
   `echo '-v a[$(no)]'; test $_`,
   `printf -{v,} 'a[$(no)]' 1`,
+  `echo "\${x:-\${x?<(no)}}"`,
   'printf %n PATH',
   'command - cat',
   'eval -',

@@ -69,6 +69,8 @@ function doubtAboutParameter({ text, prefix, index, operation }: ParameterExpans
     return DOUBTS.dynamic;
   if (operation?.type === 'Default' && operation.operator.endsWith('=')) return DOUBTS.assignment;
   if (operation?.type === 'Default' && quotesAnExpansion(text)) return DOUBTS.dynamic;
+  // The parser takes this for plain text inside double quotes, and Bash does not always.
+  if (/[<>]\(/.test(text)) return DOUBTS.dynamic;
   const bounds = operation?.type === 'Slice' ? [operation.offset, operation.length] : [];
   return unlessNumbers([index, ...bounds].flatMap((word) => (word && word.text !== '@' ? word.text : [])));
 }
