@@ -1,19 +1,21 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { vi } from 'vitest';
 import { openStore } from '../../src/store/open-store.js';
 import type { Store } from '../../src/store/store.js';
+import type { Role } from '../../src/store/writers.js';
 
 export const MASTER_KEY = Buffer.alloc(32, 7);
 
 /** All that the simulation knows of the database behind the store. */
 export interface Database {
-  open(clock: () => number): Promise<Store>;
+  open(role: Role, clock: () => number): Promise<Store>;
   /** Until the returned function is called, each batch that holds a receipt fails at its commit. */
   failCommits(): Promise<() => Promise<void>>;
-  remove(): void;
+  remove(): void | Promise<void>;
 }
 
 /** A deferred foreign key lets every statement succeed, and makes the database itself refuse the COMMIT. */
@@ -22,7 +24,24 @@ const FAIL_COMMITS = `
   CREATE TRIGGER fail_commit AFTER INSERT ON receipts BEGIN INSERT INTO fault (missing) VALUES (-1); END`;
 const HEAL = 'DROP TRIGGER fail_commit; DROP TABLE fault';
 
-export function sqliteDatabase(): Database {
+/**
+ * A writer waits for SQLite's lock by blocking its thread, and here the holder shares that thread. So a writer
+ * is held back while the other's batch is open, which is until the end of that turn of the event loop.
+ */
+function takingTurns() {
+  let holder: { role: Role; done: Promise<void> } | undefined;
+  return async <Result>(role: Role, write: () => Promise<Result>): Promise<Result> => {
+    while (holder && holder.role !== role) await holder.done;
+    const writing = write();
+    const done = setImmediate().then(() => {
+      if (holder?.done === done) holder = undefined;
+    });
+    holder = { role, done };
+    return writing;
+  };
+}
+
+function sqliteDatabase(): Database {
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-simulation-'));
   const path = join(folder, 'state.db');
 
@@ -37,8 +56,16 @@ export function sqliteDatabase(): Database {
       }
     }, 10_000);
 
+  const inTurn = takingTurns();
   return {
-    open: async (clock) => openStore({ path, masterKey: MASTER_KEY, role: 'server', clock }),
+    async open(role, clock) {
+      const store = await openStore({ path, masterKey: MASTER_KEY, role, clock });
+      return {
+        ...store,
+        transact: (work) => inTurn(role, () => store.transact(work)),
+        prune: (limit) => inTurn(role, () => store.prune(limit)),
+      };
+    },
     async failCommits() {
       await execute(FAIL_COMMITS);
       return () => execute(HEAL);
@@ -46,3 +73,5 @@ export function sqliteDatabase(): Database {
     remove: () => rmSync(folder, { recursive: true }),
   };
 }
+
+export const DATABASES: Record<string, () => Database | Promise<Database>> = { SQLite: sqliteDatabase };

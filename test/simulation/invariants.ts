@@ -1,15 +1,23 @@
+/** The promises that are checked against the model. */
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
-import type { ReceiptBody } from '../../src/wire/receipt.js';
 import { trailsOf, verifiedReceipts } from '../machines/verified-receipts.js';
 import { MASTER_KEY } from './database.js';
-import { argsOf, type Model, RULES } from './model.js';
+import { type Action, argsOf, type Model } from './model.js';
+import { liveGrants } from './model-asks.js';
 import type { World } from './world.js';
+
+const NOTHING_LOST = 'nothing acknowledged is lost';
+const RECEIPTED = 'each state change has its receipt';
 
 /** Holds after every step. It only reads, so that it never does the gate's expiring for it. */
 export async function checkStep(world: World): Promise<void> {
-  expect(world.permits, 'at most one permit per decision').toEqual([...new Set(world.permits)]);
+  await checkStates(world);
+  await checkOrders(world);
+  await checkPrompts(world);
+}
 
+async function checkStates(world: World): Promise<void> {
   const ids = Object.keys(world.models[0].actions);
   const states = await world.store.read((view) =>
     ids.map((id) => {
@@ -18,28 +26,40 @@ export async function checkStep(world: World): Promise<void> {
       return [id, isOpen && action.binding.expiresAtMs <= view.nowMs ? 'expired' : action?.state];
     }),
   );
-  const prompts = await world.engine.call('pending', {});
-  keepModels(world, 'nothing acknowledged is lost', Object.fromEntries(states), (model) =>
-    Object.fromEntries(ids.map((id) => [id, model.actions[id].state])),
+  keepModels(world, NOTHING_LOST, Object.fromEntries(states), (model) =>
+    byAction(model, ({ state }) => state),
   );
-  keepModels(
-    world,
-    'operators see each open prompt, with its own arguments and a true total',
-    Object.fromEntries(
-      prompts.map(({ action_id, revision, args, totals }) => [
-        action_id,
-        { revision, args, spent: /: (\S+) allowed today/.exec(totals[0])?.[1] },
-      ]),
+}
+
+/** What operators have ordered: the freeze, containments and grants. */
+async function checkOrders(world: World): Promise<void> {
+  const { freeze, grants } = await world.engine.call('status');
+  const contained = (await world.engine.call('contained')).map(({ kind, id }) => `${kind} ${id}`);
+  const found = {
+    halted: new Set(freeze ? ['gate', ...contained] : contained),
+    grants: grants.map(({ expiresAtMs, uses, used }) => ({ expiresAtMs, left: uses - used })),
+  };
+  keepModels(world, NOTHING_LOST, found, (model) => ({
+    halted: model.halted,
+    grants: liveGrants(model).map(({ expiresAtMs, left }) => ({ expiresAtMs, left })),
+  }));
+}
+
+async function checkPrompts(world: World): Promise<void> {
+  const prompts = (await world.engine.call('pending', {})).map(({ action_id, revision, args, totals }) => [
+    action_id,
+    { revision, args, spent: totals.map((total) => Number(/: (\S+) allowed/.exec(total)?.[1])) },
+  ]);
+  keepModels(world, 'operators see each open prompt as it is', Object.fromEntries(prompts), (model) =>
+    byAction(model, (action) =>
+      action.state === 'pending'
+        ? {
+            revision: action.revision,
+            args: argsOf(action),
+            spent: action.shown.map(({ spent }) => spent / 10),
+          }
+        : undefined,
     ),
-    ({ actions }) =>
-      Object.fromEntries(
-        Object.values(actions)
-          .filter(({ state }) => state === 'pending')
-          .map((action) => [
-            action.id,
-            { revision: action.revision, args: argsOf(action), spent: String(action.shownSpent / 10) },
-          ]),
-      ),
   );
 }
 
@@ -47,39 +67,17 @@ export async function checkStep(world: World): Promise<void> {
 export async function checkHistory(world: World): Promise<void> {
   await world.engine.call('sweep');
   const receipts = await verifiedReceipts(world.store, MASTER_KEY);
+  keepModels(world, RECEIPTED, trailsOf(receipts), (model) => byAction(model, (action) => action.receipts));
 
-  const trails = trailsOf(receipts);
-  keepModels(world, 'each state change has its receipt, and nothing else has one', trails, ({ actions }) =>
-    Object.fromEntries(Object.values(actions).map((action) => [action.id, action.receipts])),
-  );
-
-  const announced = new Set(world.announced);
-  const committed = receipts.map(({ receipt_id }) => receipt_id).filter((id) => announced.has(id));
-  expect(world.announced, 'events tell only of what is committed, once and in order').toEqual(committed);
-  checkCaps(world.models[0], receipts);
+  const changes: Model['changes'] = {};
+  for (const { action_id, decision } of receipts)
+    if (!action_id) changes[decision] = (changes[decision] ?? 0) + 1;
+  keepModels(world, RECEIPTED, changes, (model) => model.changes);
 }
 
-/** Works from the receipts, and takes only the amounts from the model, so it checks the model too. */
-function checkCaps({ actions }: Model, receipts: ReceiptBody[]): void {
-  const counted = new Map<string, { account: string; cost: number }>();
-  const shown = new Map<string, number>();
-  for (const { action_id: id = '', tool = '', decision, state, decided_at } of receipts) {
-    if (state === 'denied' || state === 'expired') counted.delete(id);
-    if (state !== 'pending' && state !== 'allowed') continue;
-    const charge = {
-      account: `${tool} ${decided_at.slice(0, 10)}`,
-      cost: RULES[tool].cost(actions[id].tenths),
-    };
-    const total = [...counted.values(), charge]
-      .filter(({ account }) => account === charge.account)
-      .reduce((sum, { cost }) => sum + cost, 0);
-    const overshoot = Math.max(0, total - RULES[tool].cap);
-    if (decision === 'prompt') shown.set(id, overshoot);
-    else {
-      expect(overshoot, `${id} overspends no cap unseen`).toBeLessThanOrEqual(shown.get(id) ?? 0);
-      counted.set(id, charge);
-    }
-  }
+function byAction({ actions }: Model, pick: (action: Action) => unknown): Record<string, unknown> {
+  const entries = Object.values(actions).map((action) => [action.id, pick(action)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 function keepModels(

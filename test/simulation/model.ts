@@ -1,65 +1,82 @@
 /**
- * The gate as its documentation describes it. It shares no code with the product, and works the other way
- * round: it expires at once, and adds totals up afresh. Amounts and counts are whole tenths.
+ * What the gate should know, as its documentation describes it. It shares no code with the product, and works
+ * the other way round: it expires at once, and adds totals up afresh. Amounts and counts are whole tenths.
  */
+import { LIMITS, type Limit, MINUTE_MS, type Settings, termsOf } from './policy.js';
 
-export const POLICY = `
-timeouts: {operator_approval: 1h}
-operators: [{name: admin, token_env: OPERATOR_TOKEN}]
-tool_gate:
-  repeat_window: 0s
-  tools:
-    - {name: pay, on_mismatch: deny, args: {amount: {review_above: 0.3, max_per_day: 1}}}
-    - {name: refund, on_mismatch: approve, args: {amount: {max_per_day: 0.6}}}
-    - {name: mail, on_mismatch: approve, require_approval: true, max_calls_per_day: 1}
-`;
-export const WINDOW_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
-
-interface Rule {
-  capName: string;
-  cap: number;
-  pastCap: 'deny' | 'ask';
-  cost(tenths: number): number;
-  needsHuman(tenths: number): boolean;
-}
-
-const amount = { capName: 'max_per_day.amount', cost: (tenths: number) => tenths };
-export const RULES: Record<string, Rule> = {
-  pay: { ...amount, cap: 10, pastCap: 'deny', needsHuman: (tenths) => tenths > 3 },
-  refund: { ...amount, cap: 6, pastCap: 'ask', needsHuman: () => false },
-  mail: { capName: 'max_calls_per_day', cost: () => 10, cap: 10, pastCap: 'ask', needsHuman: () => true },
-};
 
 export interface Call {
   id: string;
   tool: string;
   tenths: number;
+  agent: string;
+  run: string;
+  parent?: string;
   precondition?: string;
+  expiresAtMs?: number;
 }
 
-export interface Action extends Call {
-  state: 'pending' | 'allowed' | 'denied' | 'expired' | 'consumed';
-  rule?: string;
+/** A call whose id is taken, by its own action or by the one that it joined. */
+export interface Asked extends Call {
+  actionId: string;
   askedAtMs: number;
   expiresAtMs: number;
+  terms: string;
+}
+
+export interface Action extends Asked {
+  state: 'pending' | 'allowed' | 'denied' | 'expired' | 'consumed';
+  rule?: string;
   waiters: number;
   revision: number;
-  /** How far past its cap the human was told that it would go. */
-  shownOvershoot: number;
-  /** The total that the human was told it comes on top of. */
-  shownSpent: number;
+  /** Each of its limits, as the human last saw it. */
+  shown: readonly Standing[];
+  isJoinable?: boolean;
+  keptUntilMs?: number;
   allowedOnDay?: number;
   outcome?: string;
   /** The `decision` of each receipt that it must have, in order. */
   receipts: readonly string[];
 }
 
+export interface Standing {
+  limit: Limit;
+  spent: number;
+  /** How far past the limit the call would go. */
+  overshoot: number;
+}
+
+export interface Grant {
+  /** No two grants have the same, so it serves as a name. */
+  expiresAtMs: number;
+  tool: string;
+  agent?: string;
+  operator: string;
+  left: number;
+}
+
 export interface Model {
   nowMs: number;
+  settings: Settings;
   actions: Record<string, Action>;
+  joined: Record<string, Asked>;
+  /** Each run whose place is fixed. A root has `null`. */
+  parents: Record<string, string | null>;
+  grants: Grant[];
+  /** `gate` while it is frozen, and `run <id>` or `agent <name>` for each containment. */
+  halted: Set<string>;
+  /** What the repeat guard knows of a call, and since when. */
+  memories: Record<string, { atMs: number; value: string }[]>;
+  /** How many receipts of each `decision` the gate as a whole must have. */
+  changes: Record<string, number>;
   /** The cases that this history has met, so that a run can show that it was worth making. */
   cases: Set<string>;
+}
+
+export function newModel(nowMs: number, settings: Settings): Model {
+  const records = { actions: {}, joined: {}, parents: {}, memories: {}, changes: {} };
+  return { nowMs, settings, ...records, grants: [], halted: new Set(), cases: new Set() };
 }
 
 /** An action's fields are replaced and never changed in place, so a shallow copy of each is enough. */
@@ -68,24 +85,51 @@ export function copyOf({ actions, cases, ...rest }: Model): Model {
   return { ...structuredClone(rest), actions: Object.fromEntries(copies), cases: new Set(cases) };
 }
 
-export const argsOf = ({ tenths }: Call): string => `{"amount":${tenths / 10}}`;
+export const argsOf = ({ tenths }: Pick<Call, 'tenths'>): string => `{"amount":${tenths / 10}}`;
 export const dayOf = (atMs: number): number => Math.floor(atMs / DAY_MS);
 export const isOpen = ({ state }: Action): boolean => state === 'pending' || state === 'allowed';
 
-function spentOn({ actions, nowMs }: Model, tool: string): number {
-  return Object.values(actions)
-    .filter((action) => action.tool === tool && action.allowedOnDay === dayOf(nowMs))
-    .filter(({ state }) => state === 'allowed' || state === 'consumed')
-    .reduce((sum, action) => sum + RULES[tool].cost(action.tenths), 0);
+/** The run and those above it, the root first. */
+export function lineageOf(model: Model, run: string): string[] {
+  const parent = model.parents[run];
+  return parent ? [...lineageOf(model, parent), run] : [run];
 }
 
-/** How far past today's cap this call would take its tool. */
-export function overshootOf(model: Model, { tool, tenths }: Call): number {
-  return Math.max(0, spentOn(model, tool) + RULES[tool].cost(tenths) - RULES[tool].cap);
+/** The permits, spent or not, that count against one of a call's limits. */
+export function sharing(model: Model, { tool, run }: Call, limit: Limit): Action[] {
+  return Object.values(model.actions)
+    .filter(({ state }) => state === 'allowed' || state === 'consumed')
+    .filter((other) => LIMITS[other.tool].includes(limit))
+    .filter((other) =>
+      limit.kind === 'cap'
+        ? other.tool === tool && other.allowedOnDay === dayOf(model.nowMs)
+        : lineageOf(model, other.run)[0] === lineageOf(model, run)[0],
+    );
+}
+
+export function standingsOf(model: Model, call: Call): Standing[] {
+  return LIMITS[call.tool].map((limit) => {
+    const costOf = ({ tenths }: Call): number => limit.flatCost ?? tenths;
+    const spent = sharing(model, call, limit).reduce((sum, other) => sum + costOf(other), 0);
+    return { limit, spent, overshoot: Math.max(0, spent + costOf(call) - limit.most) };
+  });
+}
+
+/** The rule under which this call is stopped, whatever policy says. */
+export function haltOf(model: Model, { agent, run }: Call): string | undefined {
+  if (model.halted.has('gate')) return 'freeze';
+  const targets = [`agent ${agent}`, ...lineageOf(model, run).map((id) => `run ${id}`)];
+  const target = targets.find((name) => model.halted.has(name));
+  if (target?.startsWith('run') && target !== `run ${run}`) model.cases.add('a parent holds its child');
+  return target && 'containment';
 }
 
 export function change(action: Action, receipt: string, changes: Partial<Action>): void {
   Object.assign(action, changes, { receipts: [...action.receipts, receipt] });
+}
+
+export function changeGate({ changes }: Model, receipt: string): void {
+  changes[receipt] = (changes[receipt] ?? 0) + 1;
 }
 
 export function allow(model: Model, action: Action, receipt: string): void {
@@ -93,11 +137,18 @@ export function allow(model: Model, action: Action, receipt: string): void {
 }
 
 export function show(model: Model, action: Action): void {
-  change(action, 'prompt', {
-    revision: action.revision + 1,
-    shownOvershoot: overshootOf(model, action),
-    shownSpent: spentOn(model, action.tool),
-  });
+  change(action, 'prompt', { revision: action.revision + 1, shown: standingsOf(model, action) });
+  const keptUntilMs = action.askedAtMs + model.settings.keepMinutes * MINUTE_MS;
+  if (keptUntilMs > model.nowMs) action.keptUntilMs = keptUntilMs;
+}
+
+/** An outdated action is closed when it is next named. Until then its permit still counts against limits. */
+export function touch(model: Model, action: Action): Action {
+  if (isOpen(action) && action.terms !== termsOf(action.tool, model.settings)) {
+    model.cases.add(`a new policy outdates an action that is ${action.state}`);
+    change(action, 'expire', { state: 'expired', rule: 'policy_changed' });
+  }
+  return action;
 }
 
 const DECISIONS = {
@@ -111,8 +162,9 @@ const DECISIONS = {
 /** The fields of an answer that the model foretells. One that is `undefined` must be absent. */
 export type Expected = Record<string, unknown>;
 
-export function answer({ state, rule, revision, outcome }: Action, changes?: Expected): Expected {
+export function answer({ id, state, rule, revision, outcome }: Action, changes?: Expected): Expected {
   return {
+    action_id: id,
     refused: false,
     decision: DECISIONS[state],
     state,

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Action, Expected, Model } from './model.js';
+import { type Action, type Expected, type Model, touch } from './model.js';
 import type { World } from './world.js';
 
 /** One command, as it is sent to the gate and as it is played on the model. */
@@ -9,7 +9,7 @@ export interface Request {
 }
 
 /** Chooses a request from what is known before the step. There is none when it has nothing to aim at. */
-export type Plan = (known: Model) => Request | undefined;
+export type Plan = (known: Model, position: number) => Request | undefined;
 export type Step = (world: World) => Promise<void>;
 
 /** Functions made from random input, which print as that input in a counterexample. */
@@ -31,31 +31,38 @@ export interface Aim {
   state?: Action['state'];
   /** Counted from the newest. It is small, so that requests in one step often meet on one action. */
   index: number;
+  /** By the id of an ask that joined it, if one did. */
+  asJoiner: boolean;
 }
+
+/** An action as it stood before the step, and the id to call it by. */
+export type Seen = Action & { name: string };
 
 /** Mostly an action in one of `states`, and now and then any action. */
 export function aimAt(...states: Action['state'][]): fc.Arbitrary<Aim> {
   const state = fc.option(fc.constantFrom(...states), { nil: undefined, freq: 5 });
-  return fc.record({ state, index: fc.nat(2) }, { noNullPrototype: true });
+  return fc.record({ state, index: fc.nat(2), asJoiner: fc.boolean() }, { noNullPrototype: true });
 }
 
-export function target({ actions }: Model, { state, index }: Aim): Action | undefined {
+export function target({ actions, joined }: Model, { state, index, asJoiner }: Aim): Seen | undefined {
   const fitting = Object.values(actions).filter((action) => !state || action.state === state);
-  return fitting.at(-1 - (index % fitting.length));
+  const action = fitting.at(-1 - (index % fitting.length));
+  const joiner = Object.values(joined).find(({ actionId }) => asJoiner && actionId === action?.id);
+  return action && { ...action, name: (joiner ?? action).id };
 }
 
 /** A plan for a request about an action that exists already. */
 export function about(
   aim: Aim,
-  send: (world: World, seen: Action) => Promise<unknown>,
-  play: (model: Model, action: Action, seen: Action) => Expected,
+  send: (world: World, seen: Seen) => Promise<unknown>,
+  play: (model: Model, action: Action, seen: Seen) => Expected,
 ): Plan {
   return (known) => {
     const seen = target(known, aim);
     return (
       seen && {
         send: (world) => send(world, seen),
-        play: (model) => play(model, model.actions[seen.id], seen),
+        play: (model) => play(model, touch(model, model.actions[seen.id]), seen),
       }
     );
   };

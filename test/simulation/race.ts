@@ -1,9 +1,19 @@
+import { setImmediate } from 'node:timers/promises';
 import { inspect, isDeepStrictEqual } from 'node:util';
+import { expect } from 'vitest';
 import type { Reply } from '../../src/machines/replies.js';
 import { SallyportError } from '../../src/wire/errors.js';
 import { copyOf, type Expected, type Model } from './model.js';
 import type { Plan, Request } from './move.js';
 import type { World } from './world.js';
+
+export const MOST_RACING = 4;
+
+export interface Racer {
+  plan: Plan;
+  /** It starts a turn of the event loop after the others, and so meets a batch as it commits. */
+  isLate: boolean;
+}
 
 interface Exchange {
   request: Request;
@@ -14,20 +24,25 @@ interface Exchange {
  * Sends the requests at once. The gate may take them in any order, but some order must explain every
  * answer. While commits fail a request may be lost, and then it must have changed nothing.
  */
-export async function race(world: World, plans: Plan[], commitsFail: boolean): Promise<void> {
-  const requests = plans.flatMap((plan) => plan(world.models[0]) ?? []);
+export async function race(world: World, racers: Racer[], commitsFail: boolean): Promise<void> {
   const heal = commitsFail ? await world.database.failCommits() : undefined;
-  const exchanges = await Promise.all(requests.map((request) => exchange(world, request)));
+  const exchanges = await Promise.all(
+    racers.flatMap(({ plan, isLate }, position) => {
+      const request = plan(world.models[0], position);
+      return request ? exchange(world, request, isLate) : [];
+    }),
+  );
   await heal?.();
 
   const answered = exchanges.filter(({ heard }) => !(commitsFail && heard.error === 'unavailable'));
   const models = world.models.flatMap((model) => explanations(model, answered));
   if (models.length === 0) {
+    const model = copyOf(world.models[0]);
     const inOrder = answered.map(({ request, heard }) => ({
-      expected: request.play(world.models[0]),
+      expected: request.play(model),
       heard,
     }));
-    throw new Error(`no order of the requests explains their answers: ${inspect(inOrder)}`);
+    expect.fail(`some order of the requests explains their answers: none does for ${inspect(inOrder)}`);
   }
   world.models = models.filter(
     (model, index) => models.findIndex((other) => isAlike(model, other)) === index,
@@ -36,7 +51,8 @@ export async function race(world: World, plans: Plan[], commitsFail: boolean): P
     for (const model of world.models) model.cases.add('a batch is lost');
 }
 
-async function exchange(world: World, request: Request): Promise<Exchange> {
+async function exchange(world: World, request: Request, isLate: boolean): Promise<Exchange> {
+  if (isLate) await setImmediate();
   try {
     const reply = (await request.send(world)) as Partial<Reply> | undefined;
     const { action_id, binding_hash, permit } = reply?.answer ?? {};

@@ -1,21 +1,23 @@
-/** For a long run: SIMULATION_RUNS=5000 SIMULATION_SEED=7 npx vitest run test/simulation */
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { type Database, sqliteDatabase } from './database.js';
+import { expect, inject, test } from 'vitest';
+import { audit } from './audit.js';
+import { DATABASES, type Database } from './database.js';
 import { checkHistory, checkStep } from './invariants.js';
 import { move, type Plan, rarely, type Step } from './move.js';
-import { asking } from './moves/asking.js';
+import { askFor, asking } from './moves/asking.js';
 import { deciding } from './moves/deciding.js';
+import { granting } from './moves/granting.js';
+import { halting } from './moves/halting.js';
 import { restarting } from './moves/restarting.js';
 import { spending } from './moves/spending.js';
 import { time } from './moves/time.js';
-import { race } from './race.js';
-import { newWorld } from './world.js';
+import { CHOICES, type Settings } from './policy.js';
+import { MOST_RACING, race } from './race.js';
+import { newWorld, shutDown } from './world.js';
 
-const USUAL_SEED = 1;
-const USUAL_RUNS = 40;
-const seed = Number(process.env.SIMULATION_SEED ?? USUAL_SEED);
-const numRuns = Number(process.env.SIMULATION_RUNS ?? USUAL_RUNS);
+const USUAL = { seed: 1, runs: 48 };
+/** Given by `npm run simulate`. */
+const { seed, runs, path, shrink = true } = { ...USUAL, ...inject('simulation') };
 
 interface Group {
   /** Commands, which may race one another. */
@@ -26,46 +28,100 @@ interface Group {
   cases: string[];
 }
 
-const GROUPS: Group[] = [asking, deciding, spending, time, restarting];
-const DATABASES: Record<string, () => Database> = { SQLite: sqliteDatabase };
+const GROUPS: Group[] = [asking, deciding, spending, granting, halting, time, restarting];
+const CASES = ['a batch is lost', ...GROUPS.flatMap(({ cases }) => cases)];
+const PLAIN = { noNullPrototype: true };
 
-const request = fc.oneof(...GROUPS.flatMap(({ requests = [] }) => requests));
-const batch = move(
-  'race',
-  { plans: fc.array(request, { minLength: 1, maxLength: 4 }), commitsFail: rarely },
-  ({ plans, commitsFail }): Step =>
-    (world) =>
-      race(world, plans, commitsFail),
-);
-const step = fc.oneof({ arbitrary: batch, weight: 30 }, ...GROUPS.flatMap(({ steps = [] }) => steps));
-const history = fc.array(step, { maxLength: 80, size: 'max' });
+/** A history that keeps to a few tools and groups goes deeper into them than one that draws on all. */
+const THEMES: [tools: string[], groups: Group[]][] = [
+  [['pay', 'pay', 'refund', 'refund', 'mail', 'lookup', 'unlisted'], GROUPS],
+  [['pay', 'refund', 'lookup'], GROUPS],
+  [
+    ['pay', 'refund'],
+    [deciding, spending, time],
+  ],
+  [
+    ['pay', 'refund', 'mail'],
+    [asking, deciding, time],
+  ],
+  [
+    ['lookup', 'lookup', 'mail'],
+    [asking, deciding, spending, granting, time, restarting],
+  ],
+];
+
+function historyOf(tools: string[], groups: Group[]): fc.Arbitrary<Step[]> {
+  const plan = fc.oneof(
+    { arbitrary: askFor(tools), weight: 20 },
+    ...groups.flatMap(({ requests = [] }) => requests),
+  );
+  const racer = fc.record({ plan, isLate: rarely }, PLAIN);
+  const batch = move(
+    'race',
+    { racers: fc.array(racer, { minLength: 1, maxLength: MOST_RACING }), commitsFail: rarely },
+    ({ racers, commitsFail }): Step =>
+      (world) =>
+        race(world, racers, commitsFail),
+  );
+  const step = fc.oneof({ arbitrary: batch, weight: 30 }, ...groups.flatMap(({ steps = [] }) => steps));
+  return fc.array(step, { maxLength: 120, size: 'max' });
+}
+
+const history = fc.oneof(...THEMES.map(([tools, groups]) => historyOf(tools, groups)));
+const choices = Object.entries(CHOICES).map(([key, values]) => [key, fc.constantFrom<unknown>(...values)]);
+const settings = fc.record<Settings>(Object.fromEntries(choices), PLAIN);
 
 /** Plays one history on a new database, and returns the cases that it met. */
-async function simulate(database: Database, steps: Step[]): Promise<Set<string>> {
-  const world = await newWorld(database);
-  try {
+async function simulate(database: Database, first: Settings, steps: Step[]): Promise<Set<string>> {
+  const world = await newWorld(database, first);
+  const play = async (): Promise<void> => {
     for (const take of steps) {
       await take(world);
       await checkStep(world);
     }
     await checkHistory(world);
+  };
+  try {
+    // Also after a failure: a broken promise says more than an answer that the model did not expect.
+    await play().finally(() => audit(world));
     return world.models[0].cases;
   } finally {
-    await world.engine.close();
-    database.remove();
+    await shutDown(world);
+    await database.remove();
   }
 }
 
 test.for(Object.entries(DATABASES))(
   'on %s, the gate keeps its promises through any history of races, clock jumps, failed commits and restarts',
   { timeout: 0 },
-  async ([, newDatabase]) => {
-    const unmet = new Set(['a batch is lost', ...GROUPS.flatMap(({ cases }) => cases)]);
-    const property = fc.asyncProperty(history, async (steps) => {
-      for (const met of await simulate(newDatabase(), steps)) unmet.delete(met);
+  async ([, newDatabase], { task }) => {
+    const tally = { histories: 0, steps: 0, cases: Object.fromEntries(CASES.map((name) => [name, 0])) };
+    const property = fc.asyncProperty(settings, history, async (first, steps) => {
+      tally.histories += 1;
+      tally.steps += steps.length;
+      for (const met of await simulate(await newDatabase(), first, steps))
+        if (met in tally.cases) tally.cases[met] += 1;
     });
-    await fc.assert(property, { seed, numRuns, unbiased: true, includeErrorInReport: true });
-    if (seed === USUAL_SEED && numRuns >= USUAL_RUNS)
-      expect([...unmet], 'cases that no history met').toEqual([]);
+    const result = await fc.check(property, {
+      seed,
+      path,
+      numRuns: runs,
+      unbiased: true,
+      endOnFailure: !shrink,
+    });
+    Object.assign(task.meta, tally);
+
+    if (result.failed) {
+      const replay = `npm run simulate -- --seed ${seed} --path ${result.counterexamplePath}`;
+      const [first, steps = []] = result.counterexample ?? [];
+      const lines = [first, ...steps].map((line) => fc.stringify(line)).join('\n');
+      throw new Error(`history ${result.numRuns} failed:\n${lines}\nTo replay it: ${replay}`, {
+        cause: result.errorInstance,
+      });
+    }
+    if (seed === USUAL.seed && runs >= USUAL.runs) {
+      const unmet = CASES.filter((name) => tally.cases[name] === 0);
+      expect(unmet, 'cases that no history met').toEqual([]);
+    }
   },
 );

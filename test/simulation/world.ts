@@ -1,38 +1,54 @@
-import { type Engine, startEngine } from '../../src/machines/engine.js';
+import { attachEngine, type Engine, startEngine } from '../../src/machines/engine.js';
 import type { Store } from '../../src/store/store.js';
 import { configFrom } from '../policy/config-from.js';
-import type { Database } from './database.js';
-import { type Model, POLICY } from './model.js';
+import { type Database, MASTER_KEY } from './database.js';
+import { type Model, newModel } from './model.js';
+import { type Settings, yamlOf } from './policy.js';
 
-const config = configFrom(POLICY);
-
-/** The real gate, what its clients have been told, and the models that explain all of that. */
-export interface World {
-  database: Database;
+interface Gate {
   store: Store;
   engine: Engine;
+  /** A second writer, with a connection and a chain of its own. */
+  cli: Engine;
+}
+
+/** The real gate, what its clients have been told, and the models that explain all of that. */
+export interface World extends Gate {
+  database: Database;
   clock: { nowMs: number };
   /** More than one while a race could have gone several ways that nobody can yet tell apart. */
   models: Model[];
   bindings: Map<string, string>;
+  /** By the time at which each ends. */
+  grants: Map<number, { id: string; uses: number }>;
   /** The action behind each `permit: execute`. */
   permits: string[];
   /** The receipts that events have announced, in order. */
   announced: string[];
 }
 
-export async function newWorld(database: Database): Promise<World> {
+export const configOf = (settings: Settings) => configFrom(yamlOf(settings));
+
+export async function newWorld(database: Database, settings: Settings): Promise<World> {
   const nowMs = Date.parse('2031-04-09T23:15:00.250Z');
-  const models = [{ nowMs, actions: {}, cases: new Set<string>() }];
-  const world = { database, clock: { nowMs }, models, bindings: new Map(), permits: [], announced: [] };
-  return Object.assign(world, await boot(world));
+  const told = { bindings: new Map(), grants: new Map(), permits: [], announced: [] };
+  const world = { database, clock: { nowMs }, models: [newModel(nowMs, settings)], ...told };
+  return Object.assign(world, await boot(world, settings));
 }
 
-export async function boot({ database, clock, announced }: Omit<World, 'store' | 'engine'>) {
-  const store = await database.open(() => clock.nowMs);
-  const engine = await startEngine({ config, store, masterKey: new Uint8Array(32) });
+export async function boot(world: Omit<World, keyof Gate>, settings: Settings): Promise<Gate> {
+  const { database, clock, announced } = world;
+  const options = { config: configOf(settings), masterKey: MASTER_KEY };
+  const store = await database.open('server', () => clock.nowMs);
+  const engine = await startEngine({ ...options, store });
   engine.subscribe((event) => {
-    if (event.type === 'action') announced.push(event.receiptId);
+    if (event.type !== 'fault') announced.push(event.receiptId);
   });
-  return { store, engine };
+  const cli = attachEngine({ ...options, store: await database.open('cli', () => clock.nowMs) });
+  return { store, engine, cli };
+}
+
+export async function shutDown({ engine, cli }: Gate): Promise<void> {
+  await cli.close();
+  await engine.close();
 }

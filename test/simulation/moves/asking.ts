@@ -1,116 +1,81 @@
 import fc from 'fast-check';
 import { sha256 } from '../../../src/wire/hash.js';
-import {
-  type Action,
-  allow,
-  answer,
-  argsOf,
-  type Call,
-  change,
-  type Expected,
-  type Model,
-  overshootOf,
-  RULES,
-  show,
-  WINDOW_MS,
-} from '../model.js';
-import { about, aimAt, move, type Plan, rarely } from '../move.js';
-import type { World } from '../world.js';
+import { answer, argsOf, type Call, change, type Model } from '../model.js';
+import { playAsk } from '../model-asks.js';
+import { about, aimAt, move, type Plan, type Request, rarely, target } from '../move.js';
 
-type Ask = Call & { expiresAtMs?: number };
+/** A budget lasts for good, so after this many asks a history goes on with a new family of runs. */
+const ASKS_IN_A_FAMILY = 20;
 
-function send({ engine }: World, ask: Ask) {
-  const { id, tool, precondition, expiresAtMs } = ask;
-  const args = argsOf(ask);
-  const call = { tool, args, argsHash: sha256(args), precondition, expiresAtMs };
-  return engine.call('ask', { actionId: id, agent: 'billing', runId: '', ...call });
-}
+/** A run and the parent that its ask names. The last tries to move a run that may have begun as a root. */
+const PLACES = [['top'], ['top'], ['mid', 'top'], ['mid', 'top'], ['low', 'mid'], ['lone'], ['lone', 'top']];
 
-function deadlineOf(askedAtMs: number, { expiresAtMs = Number.POSITIVE_INFINITY }: Ask): number {
-  return Math.floor(Math.min(askedAtMs + WINDOW_MS, expiresAtMs) / 1000) * 1000;
-}
-
-function play(model: Model, ask: Ask): Expected {
-  if (ask.id in model.actions) return playAgain(model, model.actions[ask.id], ask);
-  const action: Action = {
-    ...ask,
-    state: 'pending',
-    askedAtMs: model.nowMs,
-    expiresAtMs: deadlineOf(model.nowMs, ask),
-    waiters: 1,
-    revision: 0,
-    shownOvershoot: 0,
-    shownSpent: 0,
-    receipts: [],
+function requestFor(call: Call): Request {
+  const { id, tool, agent, run, parent, precondition, expiresAtMs } = call;
+  const args = argsOf(call);
+  const ask = { actionId: id, tool, agent, runId: run, parentRunId: parent, precondition, expiresAtMs };
+  return {
+    send: ({ engine }) => engine.call('ask', { ...ask, args, argsHash: sha256(args) }),
+    play: (model) => playAsk(model, call),
   };
-  model.actions[ask.id] = action;
-  decide(model, action);
-  return answer(action);
 }
 
-function decide(model: Model, action: Action): void {
-  const rule = RULES[action.tool];
-  const overshoot = rule ? overshootOf(model, action) : 0;
-  if (overshoot > 0) model.cases.add(`an ask past a cap meets ${rule.pastCap}`);
-  if (!rule) change(action, 'deny', { state: 'denied', rule: 'not listed' });
-  else if (overshoot > 0 && rule.pastCap === 'deny')
-    change(action, 'deny', { state: 'denied', rule: rule.capName });
-  else if (overshoot > 0 || rule.needsHuman(action.tenths)) show(model, action);
-  else allow(model, action, 'policy_approve');
+const countAsks = ({ actions, joined }: Model): number => Object.keys({ ...actions, ...joined }).length;
+
+// Asks in one step that draw the same slot race for one id. After a failed commit the id comes up again.
+const NEW_ID = { slot: fc.nat(9), hurried: rarely };
+
+function newId(known: Model, { slot, hurried }: { slot: number; hurried: boolean }) {
+  return { id: `a${countAsks(known)}-${slot}`, expiresAtMs: hurried ? known.nowMs + 60_000 : undefined };
 }
 
-function playAgain(model: Model, action: Action, ask: Ask): Expected {
-  const isSame =
-    ask.tool === action.tool &&
-    ask.tenths === action.tenths &&
-    ask.precondition === action.precondition &&
-    (ask.expiresAtMs === undefined || deadlineOf(action.askedAtMs, ask) === action.expiresAtMs);
-  model.cases.add(isSame ? `a retry finds its action ${action.state}` : 'an id is reused for another call');
-  if (!isSame) return { refused: true, decision: 'deny', rule: 'action_id', binding_hash: undefined };
-  if (action.state === 'pending') action.waiters += 1;
-  return answer(action);
-}
+export const askFor = (tools: string[]) =>
+  move(
+    'ask',
+    {
+      tool: fc.constantFrom(...tools),
+      tenths: fc.integer({ min: 1, max: 6 }),
+      agent: fc.constantFrom('billing', 'billing', 'support'),
+      place: fc.constantFrom(...PLACES),
+      guarded: rarely,
+      ...NEW_ID,
+    },
+    ({ tool, tenths, agent, place, guarded, ...id }): Plan =>
+      (known) => {
+        const [run, parent] = place.map((name) => name + Math.floor(countAsks(known) / ASKS_IN_A_FAMILY));
+        const precondition = guarded ? 'etag:7' : undefined;
+        return requestFor({ ...newId(known, id), tool, tenths, agent, run, parent, precondition });
+      },
+  );
 
-const ask = move(
-  'ask',
-  {
-    tool: fc.constantFrom('pay', 'pay', 'pay', 'refund', 'refund', 'refund', 'mail', 'mail', 'unlisted'),
-    tenths: fc.integer({ min: 1, max: 6 }),
-    guarded: rarely,
-    hurried: rarely,
-    // Asks in one step that draw the same slot race for one id. After a failed commit the id comes up again.
-    slot: fc.nat(5),
-  },
-  ({ tool, tenths, guarded, hurried, slot }): Plan =>
-    ({ actions, nowMs }) => {
-      const call = {
-        id: `a${Object.keys(actions).length}-${slot}`,
-        tool,
-        tenths,
-        precondition: guarded ? 'etag:7' : undefined,
-        expiresAtMs: hurried ? nowMs + 60_000 : undefined,
-      };
-      return { send: (world) => send(world, call), play: (model) => play(model, call) };
+/** The same call under a new id, as from an agent that loops. */
+const repeat = move(
+  'repeat',
+  { aim: aimAt('pending', 'denied', 'allowed'), ...NEW_ID },
+  ({ aim, ...id }): Plan =>
+    (known) => {
+      const seen = target(known, aim);
+      if (!seen) return undefined;
+      const { tool, tenths, agent, run, parent, precondition } = seen;
+      return requestFor({ ...newId(known, id), tool, tenths, agent, run, parent, precondition });
     },
 );
 
 const retry = move(
   'retry',
   { aim: aimAt('pending', 'allowed', 'consumed'), changed: rarely },
-  ({ aim, changed }) => {
-    const again = (seen: Action): Ask => ({ ...seen, tenths: seen.tenths + Number(changed) });
-    return about(
-      aim,
-      (world, seen) => send(world, again(seen)),
-      (model, _, seen) => play(model, again(seen)),
-    );
-  },
+  ({ aim, changed }): Plan =>
+    (known) => {
+      const seen = target(known, aim);
+      const asked = seen && (known.joined[seen.name] ?? seen);
+      return asked && requestFor({ ...asked, tenths: asked.tenths + Number(changed) });
+    },
 );
 
 const hangUp = move('hangUp', { aim: aimAt('pending') }, ({ aim }) =>
   about(
     aim,
-    ({ engine }, { id }) => engine.call('hangUp', { actionId: id }),
+    ({ engine }, { name }) => engine.call('hangUp', { actionId: name }),
     (model, action) => {
       if (action.state !== 'pending') return {};
       action.waiters -= 1;
@@ -121,24 +86,38 @@ const hangUp = move('hangUp', { aim: aimAt('pending') }, ({ aim }) =>
   ),
 );
 
-const poll = move('poll', { aim: aimAt('expired') }, ({ aim }) =>
+const poll = move('poll', { aim: aimAt('expired', 'allowed') }, ({ aim }) =>
   about(
     aim,
-    ({ engine }, { id }) => engine.call('poll', { actionId: id }),
+    ({ engine }, { name }) => engine.call('poll', { actionId: name }),
     (_, action) => answer(action, { refused: undefined }),
   ),
 );
 
 export const asking = {
   requests: [
-    { arbitrary: ask, weight: 10 },
-    { arbitrary: retry, weight: 2 },
-    { arbitrary: hangUp, weight: 1 },
+    { arbitrary: repeat, weight: 9 },
+    { arbitrary: retry, weight: 3 },
+    { arbitrary: hangUp, weight: 2 },
     { arbitrary: poll, weight: 1 },
   ],
   cases: [
-    'an ask past a cap meets deny',
-    'an ask past a cap meets ask',
+    'policy allows an ask',
+    'an ask is denied by not listed',
+    'an ask is denied by max_per_day.amount',
+    'an ask is denied by guard.run_budget',
+    'an ask is denied by parent_run_id',
+    'an ask is denied by max_repeats',
+    'an ask would pass a cap',
+    'an ask would pass a budget',
+    'another tool has used the budget',
+    'another run of the tree has used the budget',
+    'an ask joins a prompt',
+    'an ask that joined is retried',
+    "a rule's denial is repeated",
+    "a human's denial is repeated",
+    'an approval is remembered',
+    'a repeat comes after the window',
     'a retry finds its action pending',
     'a retry finds its action consumed',
     'an id is reused for another call',

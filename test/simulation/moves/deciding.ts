@@ -5,12 +5,14 @@ import {
   change,
   dayOf,
   type Expected,
+  haltOf,
   type Model,
-  overshootOf,
-  RULES,
   show,
+  standingsOf,
 } from '../model.js';
+import { remember } from '../model-repeats.js';
 import { about, aimAt, move, rarely } from '../move.js';
+import { deniesPast } from '../policy.js';
 
 function playApproval(model: Model, action: Action, revision: number): Expected {
   const unmoved = (why: string): Expected => {
@@ -20,20 +22,25 @@ function playApproval(model: Model, action: Action, revision: number): Expected 
   if (action.state !== 'pending') return unmoved('an approval comes too late');
   if (revision !== action.revision) return unmoved('an approval names an old revision');
 
-  const { pastCap, capName } = RULES[action.tool];
-  const overshoot = overshootOf(model, action);
-  if (overshoot > 0 && pastCap === 'deny') {
-    change(action, 'deny', { state: 'denied', rule: capName });
-    return unmoved('an approved call no longer fits');
+  const halt = haltOf(model, action);
+  if (halt) return unmoved(`an approval meets ${halt}`);
+
+  const standings = standingsOf(model, action);
+  const overshot = standings.filter(({ overshoot }) => overshoot > 0).map(({ limit }) => limit);
+  const denying = overshot.find((limit) => deniesPast(limit, action.tool, model.settings));
+  if (denying) {
+    change(action, 'deny', { state: 'denied', rule: denying.rule });
+    return unmoved(`an approved call no longer fits its ${denying.kind}`);
   }
-  if (overshoot > action.shownOvershoot) {
+  if (standings.some(({ overshoot }, index) => overshoot > action.shown[index].overshoot)) {
     show(model, action);
     return unmoved('an overshoot has grown, and is shown again');
   }
-  if (overshoot > 0) model.cases.add('a human approves an overshoot');
+  for (const { kind } of overshot) model.cases.add(`a human approves a call past its ${kind}`);
   if (revision > 1) model.cases.add('a later revision is approved');
   if (dayOf(action.askedAtMs) < dayOf(model.nowMs)) model.cases.add('an approval comes after midnight');
   allow(model, action, 'approve');
+  remember(model, 'approved', action);
   return answer(action, { decided_by: 'operator' });
 }
 
@@ -57,6 +64,7 @@ const deny = move('deny', { aim: aimAt('pending') }, ({ aim }) =>
         return answer(action, { refused: true });
       model.cases.add('a human denies');
       change(action, 'deny', { state: 'denied' });
+      remember(model, 'denied by a human', action);
       return answer(action, { decided_by: 'operator', note: 'no' });
     },
   ),
@@ -64,15 +72,17 @@ const deny = move('deny', { aim: aimAt('pending') }, ({ aim }) =>
 
 export const deciding = {
   requests: [
-    { arbitrary: approve, weight: 7 },
-    { arbitrary: deny, weight: 1 },
+    { arbitrary: approve, weight: 14 },
+    { arbitrary: deny, weight: 3 },
   ],
   cases: [
     'an approval comes too late',
     'an approval names an old revision',
-    'an approved call no longer fits',
+    'an approved call no longer fits its cap',
+    'an approved call no longer fits its budget',
     'an overshoot has grown, and is shown again',
-    'a human approves an overshoot',
+    'a human approves a call past its cap',
+    'a human approves a call past its budget',
     'a later revision is approved',
     'an approval comes after midnight',
     'a human denies',

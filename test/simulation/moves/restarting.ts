@@ -1,24 +1,79 @@
-import { change } from '../model.js';
-import { move, type Step } from '../move.js';
-import { boot } from '../world.js';
+import fc from 'fast-check';
+import { change, changeGate, type Model, touch } from '../model.js';
+import { liveGrants } from '../model-asks.js';
+import { move, type Plan, type Step } from '../move.js';
+import { CHOICES, type Settings } from '../policy.js';
+import { boot, configOf, shutDown } from '../world.js';
+
+/** A new value for one setting, which may be the old one. */
+const edit: fc.Arbitrary<Partial<Settings>> = fc.oneof(
+  ...Object.entries(CHOICES).map(([key, values]) =>
+    fc.constantFrom<unknown>(...values).map((value) => ({ [key]: value })),
+  ),
+);
+
+/** Outdated prompts are closed at once. Returns the others. */
+function adopt(model: Model, settings: Settings) {
+  const grantsBefore = liveGrants(model).length;
+  model.settings = settings;
+  if (liveGrants(model).length < grantsBefore) model.cases.add('a new policy stops a grant');
+  return Object.values(model.actions).filter(
+    (action) => action.state === 'pending' && touch(model, action).state === 'pending',
+  );
+}
+
+const reload = move(
+  'reload',
+  { edit },
+  ({ edit }): Plan =>
+    (known) => {
+      const settings = { ...known.settings, ...edit };
+      return {
+        send: ({ engine }) => engine.call('reload', { config: configOf(settings), by: 'admin' }),
+        play(model) {
+          if (adopt(model, settings).length > 0) model.cases.add('a prompt outlasts a reload');
+          changeGate(model, 'reload');
+          return {};
+        },
+      };
+    },
+);
 
 const restart = move(
   'restart',
-  {},
-  (): Step => async (world) => {
-    await world.engine.close();
-    Object.assign(world, await boot(world));
-    for (const model of world.models) {
-      for (const action of Object.values(model.actions)) {
-        model.cases.add(`a restart finds an action ${action.state}`);
-        if (action.state === 'pending')
-          change(action, 'interrupted', { state: 'expired', rule: 'interrupted' });
+  { edit },
+  ({ edit }): Step =>
+    async (world) => {
+      const settings = { ...world.models[0].settings, ...edit };
+      await shutDown(world);
+      Object.assign(world, await boot(world, settings));
+      for (const model of world.models) {
+        for (const action of adopt(model, settings)) {
+          const isKept = model.nowMs < (action.keptUntilMs ?? 0);
+          model.cases.add(isKept ? 'a prompt outlasts a restart' : 'a restart interrupts a prompt');
+          if (!isKept) change(action, 'interrupted', { state: 'expired', rule: 'interrupted' });
+        }
+        for (const { state } of Object.values(model.actions))
+          model.cases.add(`a restart finds an action ${state}`);
+        if (model.halted.size > 0) model.cases.add('a restart finds a halt');
+        if (liveGrants(model).length > 0) model.cases.add('a restart finds a grant');
       }
-    }
-  },
+    },
 );
 
 export const restarting = {
-  steps: [{ arbitrary: restart, weight: 1 }],
-  cases: ['pending', 'allowed', 'consumed'].map((state) => `a restart finds an action ${state}`),
+  requests: [{ arbitrary: reload, weight: 2 }],
+  steps: [{ arbitrary: restart, weight: 2 }],
+  cases: [
+    'a new policy outdates an action that is pending',
+    'a new policy outdates an action that is allowed',
+    'a new policy stops a grant',
+    'a prompt outlasts a reload',
+    'a prompt outlasts a restart',
+    'a restart interrupts a prompt',
+    'a restart finds an action allowed',
+    'a restart finds an action consumed',
+    'a restart finds a halt',
+    'a restart finds a grant',
+  ],
 };

@@ -1,22 +1,31 @@
 import fc from 'fast-check';
-import { type Action, answer, change, dayOf, isOpen, refusal } from '../model.js';
-import { about, aimAt, move, rarely } from '../move.js';
+import { type Action, answer, change, dayOf, haltOf, isOpen, type Model, refusal } from '../model.js';
+import { about, aimAt, move, rarely, type Seen } from '../move.js';
 import type { World } from '../world.js';
 
-function claim({ bindings }: World, { id }: Action, mistaken: boolean) {
-  return { actionId: id, bindingHash: (!mistaken && bindings.get(id)) || 'sha256:another' };
+function claim({ bindings }: World, { id, name }: Seen, mistaken: boolean) {
+  return { actionId: name, bindingHash: (!mistaken && bindings.get(id)) || 'sha256:another' };
 }
 
-function whyNoPermit(action: Action, mistaken: boolean, targetMoved: boolean): string | undefined {
+function whyNoPermit(
+  model: Model,
+  action: Action,
+  mistaken: boolean,
+  targetMoved: boolean,
+): string | undefined {
   if (action.state === 'pending') return 'not_decided';
   if (action.state === 'consumed') return 'already_consumed';
   if (mistaken) return 'wrong_binding';
-  return action.precondition && targetMoved ? 'precondition_failed' : undefined;
+  return haltOf(model, action) ?? (action.precondition && targetMoved ? 'precondition_failed' : undefined);
 }
 
 const consume = move(
   'consume',
-  { aim: aimAt('allowed', 'allowed', 'allowed', 'expired'), mistaken: rarely, targetMoved: fc.boolean() },
+  {
+    aim: aimAt('allowed', 'allowed', 'allowed', 'allowed', 'expired', 'consumed'),
+    mistaken: rarely,
+    targetMoved: fc.boolean(),
+  },
   ({ aim, mistaken, targetMoved }) =>
     about(
       aim,
@@ -31,9 +40,10 @@ const consume = move(
         }
         if (action.state === 'consumed' && seen.state === 'allowed')
           model.cases.add('a consume loses a race');
-        const rule = whyNoPermit(action, mistaken, targetMoved);
+        const rule = whyNoPermit(model, action, mistaken, targetMoved);
         model.cases.add(`a consume meets ${rule ?? 'its permit'}`);
         if (rule) return refusal(action, rule);
+        if (seen.name !== seen.id) model.cases.add('an ask that joined gets the permit');
         change(action, 'consume', { state: 'consumed' });
         return answer(action, { permit: 'execute' });
       },
@@ -76,9 +86,9 @@ const complete = move(
 
 export const spending = {
   requests: [
-    { arbitrary: consume, weight: 5 },
-    { arbitrary: revoke, weight: 2 },
-    { arbitrary: complete, weight: 2 },
+    { arbitrary: consume, weight: 10 },
+    { arbitrary: revoke, weight: 3 },
+    { arbitrary: complete, weight: 3 },
   ],
   cases: [
     'a consume meets its permit',
@@ -87,6 +97,7 @@ export const spending = {
     'a consume finds its permit expired',
     'a consume finds its permit denied',
     'a consume loses a race',
+    'an ask that joined gets the permit',
     "yesterday's permit is revoked",
     'an outcome is reported twice',
   ],
