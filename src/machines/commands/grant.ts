@@ -36,18 +36,21 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
   });
 }
 
-export function ungrant(
+export async function ungrant(
   supervisor: Supervisor,
   { id, operator }: Pick<Grant, 'id' | 'operator'>,
 ): Promise<Grant> {
-  return supervisor.runForGate((turn) => {
+  const found = await supervisor.runForGate((turn) => {
     const [, ended] = turn.transaction.list(GRANTS).find(([, stored]) => stored.id === id) ?? [];
-    if (!ended) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);
+    if (!ended) return undefined;
     turn.transaction.delete(GRANTS, keyOf(ended));
     const reason = `standing grant ended after ${ended.used} of ${ended.uses} uses`;
     recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool: ended.tool, operator });
     return ended;
   });
+  // Only after the commit: the grant may be gone in a batch that is then lost, and so still be live.
+  if (!found) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);
+  return found;
 }
 
 export function grants(supervisor: Supervisor): Promise<Grant[]> {
