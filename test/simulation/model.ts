@@ -126,6 +126,9 @@ export function haltOf(model: Model, { agent, run }: Call): string | undefined {
 
 export function change(action: Action, receipt: string, changes: Partial<Action>): void {
   Object.assign(action, changes, { receipts: [...action.receipts, receipt] });
+  // Orders of a race that differ only in these must come out alike, or the models would multiply.
+  if (action.state !== 'pending')
+    Object.assign(action, { waiters: 0, shown: [], isJoinable: false, keptUntilMs: 0 });
 }
 
 export function changeGate({ changes }: Model, receipt: string): void {
