@@ -31,7 +31,7 @@ export interface Aim {
   state?: Action['state'];
   /** Counted from the newest. It is small, so that requests in one step often meet on one action. */
   index: number;
-  /** By the id of an ask that joined it, if one did. */
+  /** An action that an ask has joined, by the id of that ask, if there is one. */
   asJoiner: boolean;
 }
 
@@ -41,14 +41,15 @@ export type Seen = Action & { name: string };
 /** Mostly an action in one of `states`, and now and then any action. */
 export function aimAt(...states: Action['state'][]): fc.Arbitrary<Aim> {
   const state = fc.option(fc.constantFrom(...states), { nil: undefined, freq: 5 });
-  return fc.record({ state, index: fc.nat(2), asJoiner: fc.boolean() }, { noNullPrototype: true });
+  return fc.record({ state, index: fc.nat(2), asJoiner: rarely }, { noNullPrototype: true });
 }
 
 export function target({ actions, joined }: Model, { state, index, asJoiner }: Aim): Seen | undefined {
   const fitting = Object.values(actions).filter((action) => !state || action.state === state);
-  const action = fitting.at(-1 - (index % fitting.length));
-  const joiner = Object.values(joined).find(({ actionId }) => asJoiner && actionId === action?.id);
-  return action && { ...action, name: (joiner ?? action).id };
+  const joiners = Object.values(joined).filter(({ actionId }) => fitting.includes(actions[actionId]));
+  const aimable = asJoiner && joiners.length > 0 ? joiners : fitting;
+  const asked = aimable.at(-1 - (index % aimable.length));
+  return asked && { ...actions[asked.actionId], name: asked.id };
 }
 
 /** A plan for a request about an action that exists already. */
