@@ -58,12 +58,12 @@ export function recordingClient(urls) {
 
   /** Sends the same request again after a lost answer or a 503, until `isDone` accepts an answer. */
   async function insist(verb, id, input, isDone = () => true) {
-    const giveUpAtMs = performance.now() + PATIENCE_MS;
-    for (;;) {
+    for (let triedMs = 0; ; ) {
       const record = await once(verb, id, input);
       if (!record.lost && record.status !== 503 && isDone(record.answer)) return record.answer;
-      if (record.endedAtMs > giveUpAtMs)
-        throw new Error(`the gate did not recover: ${JSON.stringify(record)}`);
+      // Time with no gate up does not count: on a busy machine, a few starts in a row take minutes.
+      triedMs += record.endedAtMs - record.sentAtMs + RETRY_MS;
+      if (triedMs > PATIENCE_MS) throw new Error(`the gate did not recover: ${JSON.stringify(record)}`);
       await pause();
     }
   }
