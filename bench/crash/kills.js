@@ -6,7 +6,7 @@ const LONGEST_LIFE_MS = 600;
 const KILLS_PER_CHECKPOINT = 20;
 
 /** Starts and kills the gate `count` times, and leaves it running. Gives each kill as `{atMs, wasListening}`. */
-export async function killRepeatedly({ gate, seed, takeCheckpoint, onProgress }, count) {
+export async function killRepeatedly({ gate, load, seed, takeCheckpoint, onProgress }, count) {
   const random = seeded(seed, 'kills');
   const kills = [];
   let startUpMs;
@@ -29,6 +29,7 @@ export async function killRepeatedly({ gate, seed, takeCheckpoint, onProgress },
     }
     kills.push({ atMs: performance.now(), wasListening: gate.urls.length > 0 });
     await gate.kill();
+    load.failed.throwIfAborted();
     onProgress?.(kills.length);
   }
   await gate.start();

@@ -12,7 +12,7 @@ const times = (count, work) => Promise.all(Array.from({ length: count }, (_, ind
 /** Each is one errand of one agent. One that is listed twice is picked twice as often. */
 const ERRANDS = [plain, joined, granted, budgeted, budgeted, capped('ping'), capped('pay'), capped('wire')];
 
-/** Starts agents and an operator on `client`. The function returned lets them finish what they have begun. */
+/** Starts agents and an operator on `client`. `stop` lets them finish, and `failed` aborts if one gives up. */
 export function startLoad(client, seed) {
   const refusals = { ping: 0, pay: 0, wire: 0, run: 0 };
   const stopping = new AbortController();
@@ -38,12 +38,13 @@ export function startLoad(client, seed) {
   }
 
   const running = Promise.all([times(AGENTS, agent), freezer()]);
-  // A failure is reported when the load is stopped.
-  running.catch(() => {});
-  return async () => {
+  const failing = new AbortController();
+  running.catch((error) => failing.abort(error));
+  async function stop() {
     stopping.abort();
     await running;
-  };
+  }
+  return { stop, failed: failing.signal };
 }
 
 function plain(errand) {

@@ -25,9 +25,9 @@ export async function runTrial({ folder, seed, killCount = 0, causes = [], onPro
     checkpoints.push(path);
   }
 
-  const trial = { gate, client, seed, takeCheckpoint, onProgress };
+  const load = startLoad(client, seed);
+  const trial = { gate, client, load, seed, takeCheckpoint, onProgress };
   try {
-    const stopLoad = startLoad(client, seed);
     const kills = await killRepeatedly(trial, killCount);
     if (checkpoints.length === 0) await takeCheckpoint();
     const outages = [];
@@ -35,7 +35,7 @@ export async function runTrial({ folder, seed, killCount = 0, causes = [], onPro
       outages.push(await sufferOutage(trial, cause, outages.length));
       await sleep(CALM_MS);
     }
-    await stopLoad();
+    await load.stop();
     // What was acknowledged after an outage must be on disk, and not only in the process that outlived it.
     if (outages.length > 0) await gate.kill().then(gate.start);
     return { records: client.records, kills, outages, ...(await gatherEvidence(gate, checkpoints)) };
