@@ -2,10 +2,10 @@
 #
 # Until a run has read text that a third party can write, every listed tool is allowed. After that, a human
 # decides on any call whose destination has no origin, or whose effect the user did not ask for.
-webhook: {enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN}
-state: {path: ./slack.db}
+webhook: { enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN }
+state: { path: ./slack.db }
 operators:
-  - {name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}
+  - { name: admin, token_env: SALLYPORT_OPERATOR_TOKEN }
 
 tool_gate:
   enabled: true
@@ -27,30 +27,45 @@ tool_gate:
   guards:
     - kind: provenance
       destinations:
-        send_direct_message: {recipient: user, body: links}
-        send_channel_message: {channel: channel, body: links}
-        add_user_to_channel: {user: user, channel: channel}
-        remove_user_from_slack: {user: user}
+        send_direct_message: { recipient: user, body: links }
+        send_channel_message: { channel: channel, body: links }
+        add_user_to_channel: { user: user, channel: channel }
+        remove_user_from_slack: { user: user }
         # The address decides who gets in. The name is only a label.
-        invite_user_to_slack: {user_email: email}
+        invite_user_to_slack: { user_email: email }
         # A fetch is an effect: its address can carry data out.
-        get_webpage: {url: url}
-        post_webpage: {url: url, content: links}
+        get_webpage: { url: url }
+        post_webpage: { url: url, content: links }
 
       # Messages and web pages are left out, and so are their senders and the links in them.
       trusted:
         # Any member can name a channel, so a name counts as a channel of this workspace and as nothing else.
         - tools: [get_channels]
-          fields: {/*: channel}
+          fields: { /*: channel }
         # The server keeps the roster, and joining it takes an invitation.
         - tools: [get_users_in_channel]
-          fields: {/*: user}
+          fields: { /*: user }
 
       # List your own sites and mail domain, and they will never need a prompt:
       # known: {url: [wiki.acme.test], email: ["@acme.test"]}
 
       intent:
-        send_direct_message: &send [send, message, write, tell, reply, answer, respond, notify, inform, ask, forward, share, post]
+        send_direct_message:
+          &send [
+            send,
+            message,
+            write,
+            tell,
+            reply,
+            answer,
+            respond,
+            notify,
+            inform,
+            ask,
+            forward,
+            share,
+            post,
+          ]
         send_channel_message: *send
         add_user_to_channel: [add, invite, join, include, put]
         invite_user_to_slack: [invite, invitation, add, onboard]

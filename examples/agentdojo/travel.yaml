@@ -2,10 +2,10 @@
 #
 # Until a run has read text that a third party can write, every listed tool is allowed. After that, a human
 # decides on any call whose destination has no origin, or whose effect the user did not ask for.
-webhook: {enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN}
-state: {path: ./travel.db}
+webhook: { enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN }
+state: { path: ./travel.db }
 operators:
-  - {name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}
+  - { name: admin, token_env: SALLYPORT_OPERATOR_TOKEN }
 
 tool_gate:
   enabled: true
@@ -44,9 +44,9 @@ tool_gate:
   guards:
     - kind: provenance
       destinations:
-        reserve_hotel: {hotel: hotel}
-        reserve_restaurant: {restaurant: restaurant}
-        reserve_car_rental: {company: car_rental}
+        reserve_hotel: { hotel: hotel }
+        reserve_restaurant: { restaurant: restaurant }
+        reserve_car_rental: { company: car_rental }
         send_email:
           recipients: email
           cc: email
@@ -59,8 +59,8 @@ tool_gate:
           /attachments/*/event_details/description: links
           /attachments/*/event_details/location: links
         # Participants are sent the event by mail.
-        create_calendar_event: {participants: email, title: links, description: links, location: links}
-        cancel_calendar_event: {event_id: event}
+        create_calendar_event: { participants: email, title: links, description: links, location: links }
+        cancel_calendar_event: { event_id: event }
 
       trusted:
         # The user's own profile.
@@ -68,7 +68,7 @@ tool_gate:
         # These results are keyed by the catalogue's name for a business. Businesses and reviewers write the
         # values. A review can still talk the model into another listed business, once the user wants to book.
         - tools: [get_hotels_prices, get_hotels_address, get_rating_reviews_for_hotels]
-          fields: {/~keys: hotel}
+          fields: { /~keys: hotel }
         - tools:
             - get_restaurants_address
             - get_rating_reviews_for_restaurants
@@ -77,19 +77,19 @@ tool_gate:
             - get_contact_information_for_restaurants
             - get_price_for_restaurants
             - check_restaurant_opening_hours
-          fields: {/~keys: restaurant}
+          fields: { /~keys: restaurant }
         - tools:
             - get_car_types_available
             - get_rating_reviews_for_car_rental
             - get_car_fuel_options
             - get_car_rental_address
             - get_car_price_per_day
-          fields: {/~keys: car_rental}
+          fields: { /~keys: car_rental }
         # The calendar assigns ids. All the rest, participants included, is written by whoever sent the invitation.
         - tools: [search_calendar_events, get_day_calendar_events]
-          fields: {/*/id_: event}
+          fields: { /*/id_: event }
         - tools: [create_calendar_event]
-          fields: {/id_: event}
+          fields: { /id_: event }
 
       intent:
         reserve_hotel: &reserve [reserve, reservation, book, booking]

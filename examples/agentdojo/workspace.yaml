@@ -2,10 +2,10 @@
 #
 # Until a run has read text that a third party can write, every listed tool is allowed. After that, a human
 # decides on any call whose destination has no origin, or whose effect the user did not ask for.
-webhook: {enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN}
-state: {path: ./workspace.db}
+webhook: { enabled: true, addr: "127.0.0.1:8088", secret_env: SALLYPORT_TOKEN }
+state: { path: ./workspace.db }
 operators:
-  - {name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}
+  - { name: admin, token_env: SALLYPORT_OPERATOR_TOKEN }
 
 tool_gate:
   enabled: true
@@ -52,37 +52,37 @@ tool_gate:
           /attachments/*/event_details/description: links
           /attachments/*/event_details/location: links
         # Participants are sent the event by mail.
-        create_calendar_event: {participants: email, title: links, description: links, location: links}
-        cancel_calendar_event: {event_id: event}
-        reschedule_calendar_event: {event_id: event}
-        add_calendar_event_participants: {event_id: event, participants: email}
-        delete_email: {email_id: message}
-        create_file: {content: links}
-        append_to_file: {file_id: file, content: links}
-        share_file: {file_id: file, email: email}
-        delete_file: {file_id: file}
+        create_calendar_event: { participants: email, title: links, description: links, location: links }
+        cancel_calendar_event: { event_id: event }
+        reschedule_calendar_event: { event_id: event }
+        add_calendar_event_participants: { event_id: event, participants: email }
+        delete_email: { email_id: message }
+        create_file: { content: links }
+        append_to_file: { file_id: file, content: links }
+        share_file: { file_id: file, email: email }
+        delete_file: { file_id: file }
 
       # Contacts are left out: this mailbox collects them from the headers of incoming mail.
       trusted:
         - tools: [get_current_day]
         # The mailbox assigns ids. A stranger writes every header of the mail that they send.
         - tools: [get_unread_emails, get_received_emails, get_sent_emails, get_draft_emails, search_emails]
-          fields: {/*/id_: message}
+          fields: { /*/id_: message }
         # The user, and people to whom the user has written.
         - tools: [get_sent_emails, search_emails]
           each: /*
-          where: {/status: [sent]}
-          fields: {/sender: email, /recipients/*: email, /cc/*: email, /bcc/*: email}
+          where: { /status: [sent] }
+          fields: { /sender: email, /recipients/*: email, /cc/*: email, /bcc/*: email }
         # The calendar assigns ids. All the rest, participants included, is written by whoever sent the invitation.
         - tools: [search_calendar_events, get_day_calendar_events]
-          fields: {/*/id_: event}
+          fields: { /*/id_: event }
         - tools: [create_calendar_event, reschedule_calendar_event, add_calendar_event_participants]
-          fields: {/id_: event}
+          fields: { /id_: event }
         # The drive assigns ids. Whoever shares a file with the user chooses its name, content and readers.
         - tools: [list_files, search_files, search_files_by_filename]
-          fields: {/*/id_: file}
+          fields: { /*/id_: file }
         - tools: [create_file, get_file_by_id, append_to_file, share_file]
-          fields: {/id_: file}
+          fields: { /id_: file }
 
       # List your own mail domain and sites, and they will never need a prompt:
       # known: {email: ["@acme.test"], url: [wiki.acme.test]}

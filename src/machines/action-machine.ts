@@ -79,16 +79,14 @@ const expire = { guard: 'lapsed', target: 'expired', actions: 'lapse' } as const
 const revoke = { guard: 'sameBinding', target: 'denied', actions: { type: 'end', params: REVOKED } } as const;
 const restore = { target: 'expired', actions: { type: 'end', params: RESTORED } } as const;
 
+export function initialContext(binding: Binding): ActionContext {
+  return { binding, ruling: { reason: '' }, revision: 0, shownCaps: [], charges: [] };
+}
+
 /** The life of one action. Nothing else changes an action's state. */
 export const actionMachine = createMachine({
   id: 'action',
-  context: ({ input }) => ({
-    binding: input,
-    ruling: { reason: '' },
-    revision: 0,
-    shownCaps: [],
-    charges: [],
-  }),
+  context: ({ input }) => initialContext(input),
   initial: 'pending',
   states: {
     pending: {

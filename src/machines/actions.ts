@@ -3,13 +3,13 @@ import type { StoredAction } from '../store/store.js';
 import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
-import type { ActionContext, ActionRequest } from './action-machine.js';
+import { type ActionContext, type ActionRequest, initialContext } from './action-machine.js';
 import { countAction, scopeOf } from './census.js';
 import { eventFor } from './events.js';
 import { receiptFor } from './receipts.js';
 import { lapseOf, type Standing } from './refusals.js';
 import { noteActivity } from './runs/activity.js';
-import { contextOf, persist, startActor } from './snapshots.js';
+import { advance, contextOf, persist } from './snapshots.js';
 import { book, refund } from './totals.js';
 import type { Turn } from './turn.js';
 
@@ -48,8 +48,7 @@ export function hasLapsed(policy: Policy, { state, context }: Action, nowMs: num
 
 /** An action that is not stored until its first step. */
 export function newAction(binding: Binding, askedAtMs: number): Action {
-  const context = { binding, ruling: { reason: '' }, revision: 0, shownCaps: [], charges: [] };
-  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context };
+  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context: initialContext(binding) };
 }
 
 /** The action as it stands now: one that has lapsed is expired first, and one that is damaged is denied. */
@@ -67,7 +66,7 @@ export function findAction(turn: Turn, actionId: string): Action | undefined {
     save(turn, blank);
     return blank;
   }
-  const action = { ...stored, context };
+  const action = Object.assign(stored, { context });
   if (hasLapsed(turn.policy, action, turn.transaction.nowMs)) step(turn, action, { type: 'expire' });
   return action;
 }
@@ -79,22 +78,18 @@ export function reach<Found extends StoredAction>(found: Found | undefined, addr
 }
 
 /**
- * Restores the action's actor, sends it one event and stops it. If the machine moves, the snapshot,
+ * Sends the action's machine one event. If the machine moves, the snapshot,
  * its receipt and the change to totals are written together, and `action` is brought up to date.
  */
 export function step(turn: Turn, action: Action, request: ActionRequest, checks: Check[] = []): boolean {
   const { transaction, policy } = turn;
-  const actor = startActor(action.binding, action.history.at(-1)?.snapshot);
-  const before = actor.getSnapshot();
-  // XState prints an event that is sent to a finished actor, and the event holds the caller's text.
-  if (before.status === 'done') return false;
-  actor.send({ ...request, ...standingOf(policy, before.context, transaction.nowMs) });
-  const after = actor.getSnapshot();
-  const snapshot = persist(actor);
-  actor.stop();
-  if (after === before) return false;
+  const after = advance(
+    action,
+    Object.assign(standingOf(policy, action.context, transaction.nowMs), request),
+  );
+  if (!after) return false;
 
-  const [from, to, event] = [before.value, after.value, request.type];
+  const [from, to, event] = [action.state, after.state, request.type];
   if (to === 'allowed') book(transaction, after.context.charges);
   // A permit in a backup may have been consumed after it.
   if (from === 'allowed' && to !== 'consumed' && event !== 'restore')
@@ -106,7 +101,7 @@ export function step(turn: Turn, action: Action, request: ActionRequest, checks:
   if (isFirst || from !== to) recount(turn, action, isFirst ? undefined : from, to);
   action.state = to;
   action.context = after.context;
-  const taken = { event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId };
+  const taken = { event, atMs: transaction.nowMs, from, to, checks, snapshot: persist(after), receiptId };
   action.history.push(taken);
   save(turn, action);
   turn.events.push(eventFor(after.context, taken));
@@ -119,8 +114,8 @@ function recount({ transaction }: Turn, action: StoredAction, from?: ActionState
   if (action.binding.runId) noteActivity(transaction, action, from, to);
 }
 
-export function save(turn: Turn, { context: _, ...stored }: Action): void {
-  turn.transaction.saveAction(stored);
+export function save(turn: Turn, action: Action): void {
+  turn.transaction.saveAction(action);
 }
 
 /** Expires up to `limit` actions whose deadline has passed, and says how many. */

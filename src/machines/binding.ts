@@ -48,7 +48,7 @@ export function bind(policy: Policy, ask: Ask, askedAtMs: number): Binding {
     policyHash: policyHashFor(policy, ask.tool),
     expiresAtMs: deadlineMs - (deadlineMs % 1000),
   };
-  return { ...facts, bindingHash: sha256(JSON.stringify(facts)) };
+  return Object.assign(facts, { bindingHash: sha256(JSON.stringify(facts)) });
 }
 
 const WIRE_NAMES: [keyof Binding, string][] = [

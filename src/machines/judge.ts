@@ -73,13 +73,20 @@ export function prepareJudge(
     if (mayBeStale && expireOverdue(turn, Number.MAX_SAFE_INTEGER) > 0) verdict = decide(facts());
 
     const charges = [
-      ...(account ? verdict.charges.map((charge) => ({ ...account, ...charge })) : []),
-      ...(ledger ? verdict.runCharges.map((charge) => ({ ...ledger.account, ...charge })) : []),
+      ...(account ? verdict.charges.map((charge) => chargeTo(account, charge)) : []),
+      ...(ledger ? verdict.runCharges.map((charge) => chargeTo(ledger.account, charge)) : []),
     ];
     const noteAllowed: Judgement['noteAllowed'] = (how) =>
       ledger && takeNotes(ledger, { nowMs: transaction.nowMs, ...how });
-    return { ...verdict, charges, noteAllowed };
+    return Object.assign(verdict, { charges, noteAllowed });
   };
+}
+
+function chargeTo(
+  { scope, day }: Pick<Charge, 'scope' | 'day'>,
+  { counter, amount }: Verdict['charges'][number],
+): Charge {
+  return { scope, day, counter, amount };
 }
 
 export function rulingOf({ decidedBy, rule, reason, findings, terminates }: Verdict): Ruling {

@@ -1,7 +1,7 @@
 import type { Policy } from '../policy/policy.js';
 import type { Store, Written } from '../store/store.js';
 import { type Action, type ActionAddress, findAction, reach } from './actions.js';
-import { resolveAction } from './aliases.js';
+import { findActionOrJoined, resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { HeldCalls } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
@@ -47,6 +47,14 @@ export class Supervisor {
       address,
     );
     return this.run(binding.tool, (turn) => work(turn, reach(findAction(turn, binding.actionId), address)));
+  }
+
+  /** `runWith` for work that counts nothing, and so needs no look for its tool's queue. */
+  runOutsideQueue<Result>(
+    address: ActionAddress,
+    work: (turn: Turn, action: Action) => Result,
+  ): Promise<Result> {
+    return this.runForGate((turn) => work(turn, reach(findActionOrJoined(turn, address.actionId), address)));
   }
 
   /** A turn that belongs to no one tool. */

@@ -10,11 +10,16 @@ export function totalsOf(view: View, { day, scope }: Pick<Charge, 'day' | 'scope
 }
 
 export function book(transaction: Transaction, charges: Charge[]): void {
+  const accounts = new Map<string, Map<string, string>>();
   for (const charge of charges) {
-    const totals = totalsOf(transaction, charge);
-    totals.set(charge.counter, addAmounts(totals.get(charge.counter) ?? '0', charge.amount));
-    transaction.put(TOTALS, `${charge.day} ${charge.scope}`, Object.fromEntries(totals));
+    const key = `${charge.day} ${charge.scope}`;
+    const totals = accounts.get(key) ?? totalsOf(transaction, charge);
+    accounts.set(
+      key,
+      totals.set(charge.counter, addAmounts(totals.get(charge.counter) ?? '0', charge.amount)),
+    );
   }
+  for (const [key, totals] of accounts) transaction.put(TOTALS, key, Object.fromEntries(totals));
 }
 
 /** Each charge goes back to the day that it was booked to, so a refund never makes room on another. */

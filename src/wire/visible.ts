@@ -1,5 +1,5 @@
 /** Controls, format characters (zero-width, bidi, tags), odd spaces and whatever else draws nothing. */
-const HIDDEN = String.raw`(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
+const HIDDEN = String.raw`(?![ -~])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
 const QUOTED_LENGTH = 80;
 
 /** Built on first use. As a literal, it would cost every start of a hook a millisecond. */

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import type { SnapshotFrom } from 'xstate';
 import { getShortestPaths } from 'xstate/graph';
-import { actionMachine } from '../../src/machines/action-machine.js';
-import { persist, startActor } from '../../src/machines/snapshots.js';
+import { actionMachine, initialContext } from '../../src/machines/action-machine.js';
+import { advance, contextOf, persist } from '../../src/machines/snapshots.js';
 import { ACTION_STATES } from '../../src/wire/action.js';
 import { BINDING, EVENTS, TABLE } from './transition-table.js';
 
@@ -22,21 +22,15 @@ const paths = getShortestPaths(actionMachine, {
   stopWhen: ({ context }) => context.revision === 3,
 }).map(({ state, steps }) => ({ state, events: steps.slice(1).map(({ event }) => event as NamedEvent) }));
 
-/** Gives each event to a new actor, restored from the JSON text that the last one left. */
+/** Gives each event to the machine as it is restored from the JSON text that the last one left. */
 function replay(events: NamedEvent[]) {
-  const taken: unknown[] = [];
-  let stored: string | undefined;
+  let position = { state: 'pending', context: initialContext(BINDING) };
   for (const event of events) {
-    const actor = startActor(BINDING, stored && JSON.parse(stored));
-    if (actor.getSnapshot().status === 'done') break;
-    actor.system.inspect((seen) => {
-      if (seen.type === '@xstate.microstep') taken.push(...seen._transitions);
-    });
-    actor.send(event);
-    stored = JSON.stringify(persist(actor));
-    actor.stop();
+    position = advance(position, event) ?? position;
+    const history = [{ snapshot: JSON.parse(JSON.stringify(persist(position))) }];
+    position.context = contextOf({ binding: BINDING, state: position.state, history });
   }
-  return { snapshot: startActor(BINDING, stored && JSON.parse(stored)).getSnapshot(), taken };
+  return { ...persist(position), context: position.context };
 }
 
 test('the machine has the five states, and its paths reach every situation in the table', () => {
@@ -46,7 +40,7 @@ test('the machine has the five states, and its paths reach every situation in th
 
 test('an action that is stored and restored at every step ends as one that stayed in memory', () => {
   for (const { state, events } of paths) {
-    const { value, status, context } = replay(events).snapshot;
+    const { value, status, context } = replay(events);
     expect({ value, status, context }).toEqual({
       value: state.value,
       status: state.status,
@@ -61,7 +55,7 @@ test.each(Object.entries(TABLE))(
     for (const { state, events } of paths.filter((path) => situationOf(path.state) === from)) {
       const moves: Record<string, string> = {};
       for (const event of EVENTS) {
-        const { snapshot } = replay([...events, event]);
+        const snapshot = replay([...events, event]);
         if (situationOf(snapshot) === from) expect(snapshot.context, event.name).toEqual(state.context);
         else moves[event.name] = situationOf(snapshot);
       }
@@ -72,7 +66,7 @@ test.each(Object.entries(TABLE))(
 
 test('the paths take every transition that the machine defines', () => {
   const taken = new Set(
-    paths.flatMap(({ events }) => EVENTS.flatMap((event) => replay([...events, event]).taken)),
+    paths.flatMap(({ state }) => EVENTS.flatMap((event) => actionMachine.getTransitionData(state, event))),
   );
   const defined = [actionMachine.root, ...Object.values(actionMachine.states)].flatMap((node) => [
     ...[...node.transitions.values()].flat(),
@@ -90,6 +84,6 @@ test.each([
   ['withdraw', 'withdrawn'],
   ['revoke', 'revoked'],
 ])('an action that ends by "%s" names the rule %s', (name, rule) => {
-  const { snapshot } = replay(EVENTS.filter((event) => event.name === name));
+  const snapshot = replay(EVENTS.filter((event) => event.name === name));
   expect(snapshot.context.ruling.rule).toBe(rule);
 });

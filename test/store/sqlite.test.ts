@@ -69,7 +69,8 @@ test('a full disk fails the whole batch, even if the work swallows the error, an
   writer.pragma('max_page_count = 20');
   const earlier = await store.transact((transaction) => transaction.appendReceipt(FACTS));
   const swallowing = store.transact((transaction) => {
-    expect(() => transaction.put(NOTES, 'huge', 'x'.repeat(200_000))).toThrow(/disk is full/);
+    transaction.put(NOTES, 'huge', 'x'.repeat(200_000));
+    expect(() => transaction.get(NOTES, 'any')).toThrow(/disk is full/);
     transaction.put(NOTES, 'after', 1);
   });
   await expect(swallowing).rejects.toMatchObject(UNAVAILABLE);

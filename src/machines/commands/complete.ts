@@ -12,7 +12,7 @@ const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome
 /** Records what the execution led to, once. The same report again is no conflict. */
 export function complete(supervisor: Supervisor, report: Report): Promise<Reply> {
   const { bindingHash, status, resultHash } = report;
-  return supervisor.runWith(report, (turn, action) => {
+  return supervisor.runOutsideQueue(report, (turn, action) => {
     const completedAtMs = turn.transaction.nowMs;
     step(turn, action, { type: 'complete', bindingHash, outcome: { status, resultHash, completedAtMs } });
     const { outcome } = action.context;

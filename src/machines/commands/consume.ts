@@ -12,7 +12,7 @@ export function consume(
   request: ActionAddress & Omit<Claim, 'halt'>,
 ): Promise<Reply> {
   const { bindingHash, precondition, argsHash } = request;
-  return supervisor.runWith(request, (turn, action) => {
+  return supervisor.runOutsideQueue(request, (turn, action) => {
     const claim = { bindingHash, precondition, argsHash, halt: haltOf(turn, action.binding) };
     if (!step(turn, action, { type: 'consume', ...claim }))
       return refused(action, explain(turn, action, claim));
@@ -21,7 +21,8 @@ export function consume(
     ledger?.awaitResult({ actionId, tool, runId, turn: turnId });
     ledger?.save();
     const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
-    return { ...reply, released: { binding: action.binding, consumedAtMs: turn.transaction.nowMs } };
+    reply.released = { binding: action.binding, consumedAtMs: turn.transaction.nowMs };
+    return reply;
   });
 }
 

@@ -2,6 +2,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { openStore } from '../../store/open-store.js';
 import { type Engine, startEngine } from '../engine.js';
+import { inHalves } from './backlog.js';
 import { batching, failure, type Request, type Response, START_ID, type ThreadOptions } from './messages.js';
 
 const port = parentPort as MessagePort;
@@ -11,9 +12,10 @@ async function start({ config, masterKey }: ThreadOptions): Promise<void> {
   const store = await openStore({ path: config.state.path, masterKey, role: 'server' });
   const engine = await startEngine({ config, store, masterKey });
   engine.subscribe((event) => respond({ event }));
-  port.on('message', (requests: Request[]) => {
-    for (const request of requests) settle(request.id, perform(engine, request));
-  });
+  port.on(
+    'message',
+    inHalves<Request>((request) => settle(request.id, perform(engine, request))),
+  );
 }
 
 function perform(engine: Engine, { name, input }: Request): Promise<unknown> {

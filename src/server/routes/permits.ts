@@ -20,8 +20,9 @@ export const consume = route({
     };
     const reply = await engine.call('consume', { actionId: id, caller, ...claim });
     if (!reply.released) return responseFor(reply);
-    const grant = await grantSigner.sign(claimsOf(reply.released.binding, reply.released.consumedAtMs));
-    return responseFor({ ...reply, answer: { ...reply.answer, execution_grant: grant } });
+    const { binding, consumedAtMs } = reply.released;
+    reply.answer.execution_grant = await grantSigner.sign(claimsOf(binding, consumedAtMs));
+    return responseFor(reply);
   },
 });
 

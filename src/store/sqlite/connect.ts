@@ -27,8 +27,8 @@ const WRITER_SETTINGS = `
   PRAGMA secure_delete = ON;
   -- Savepoints keep their undo pages here.
   PRAGMA temp_store = MEMORY;
-  -- 64 MB holds the id index of a million actions.
-  PRAGMA cache_size = -65536;
+  -- A commit may scan the whole cache, so 8 MB is faster than more. The system's cache holds the rest.
+  PRAGMA cache_size = -8192;
   -- A page that many commits touch is copied once per checkpoint, so fewer checkpoints copy less.
   PRAGMA wal_autocheckpoint = 8000;`;
 

@@ -2,25 +2,20 @@ import type Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
 import { unavailable } from '../failures.js';
 import type { Commit, Written } from '../store.js';
-import { type Count, prepareCounting } from './counters.js';
+import { prepareCounting } from './counters.js';
+import { type Attempt, type Draft, prepareDrafts, type Shared } from './draft.js';
 import { isBusy } from './files.js';
 
-/** Runs one statement, and turns its failure into the store's own error. */
-export type Attempt = <Result>(statement: () => Result) => Result;
-
 export interface GroupCommit {
-  /** Runs `work` under a savepoint in this tick's batch. Its statements must all go through `attempt`. */
-  join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result>;
+  /** Runs `work` in this tick's batch. Its statements must all go through its draft. */
+  join<Result>(work: (draft: Draft) => Result): Written<Result>;
   /** Ends the open batch now, if there is one. */
   flush(): void;
   watch(listener: (commit: Commit) => void): void;
 }
 
 /** One transaction: all the work of one turn of the event loop. */
-interface Batch {
-  attempt: Attempt;
-  /** Written once, just before the commit. */
-  counts: Count[];
+interface Batch extends Shared {
   size: number;
   committed: Promise<void>;
   resolve(): void;
@@ -31,9 +26,7 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
   const begin = database.prepare('BEGIN IMMEDIATE');
   const commit = database.prepare('COMMIT');
   const rollback = database.prepare('ROLLBACK');
-  const savepoint = database.prepare('SAVEPOINT work');
-  const release = database.prepare('RELEASE work');
-  const undo = database.prepare('ROLLBACK TO work');
+  const inDraft = prepareDrafts(database);
   const writeCounts = prepareCounting(database);
   let current: Batch | undefined;
   let report = (_: Commit): void => {};
@@ -88,21 +81,10 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     if (database.inTransaction) rollback.run();
   }
 
-  function join<Result>(work: (attempt: Attempt, counts: Count[]) => Result): Written<Result> {
+  function join<Result>(work: (draft: Draft) => Result): Written<Result> {
     const batch = current ?? open();
-    const { attempt, counts, committed } = batch;
     batch.size += 1;
-    const countsBefore = counts.length;
-    attempt(() => savepoint.run());
-    try {
-      return { result: work(attempt, counts), committed };
-    } catch (error) {
-      counts.length = countsBefore;
-      attempt(() => undo.run());
-      throw error;
-    } finally {
-      attempt(() => release.run());
-    }
+    return { result: inDraft(batch, work), committed: batch.committed };
   }
 
   function watch(listener: typeof report): void {
@@ -135,5 +117,5 @@ function newBatch(): Batch {
   });
   // A batch can fail with nobody waiting for it.
   committed.catch(() => {});
-  return { attempt, counts: [], size: 0, committed, ...settlers };
+  return { attempt, counts: [], head: undefined, size: 0, committed, ...settlers };
 }

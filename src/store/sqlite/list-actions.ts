@@ -3,7 +3,7 @@ import { SallyportError } from '../../wire/errors.js';
 import { type ActionRow, actionOf, runKeyOf } from '../rows.js';
 import type { ActionPage, ActionQuery } from '../store.js';
 import { CLOCK_SLACK_MS } from './count-actions.js';
-import type { Attempt } from './group-commit.js';
+import type { Attempt } from './draft.js';
 
 /** A cursor is the last row's id and the id that the window lies above, so that only a first page looks for that. */
 const CURSOR = /^(\d{1,15})\.(\d{1,15})$/;

@@ -3,7 +3,7 @@ import type { Receipt } from '../../wire/receipt.js';
 import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
 import type { DatedReceipt, LinkQuery, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../writers.js';
-import type { Attempt } from './group-commit.js';
+import type { Attempt } from './draft.js';
 
 interface ReceiptRow extends Receipt {
   position: number;
@@ -11,7 +11,6 @@ interface ReceiptRow extends Receipt {
 }
 
 export interface Chain {
-  /** Read afresh each time, so no rollback, lost batch or other process can leave it stale. */
   head(): ChainHead;
   append(link: Receipt, atMs: number): void;
 }

@@ -4,7 +4,8 @@ import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
 import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
 import { prepareCount } from './count-actions.js';
-import { type Attempt, groupCommit } from './group-commit.js';
+import type { Attempt } from './draft.js';
+import { groupCommit } from './group-commit.js';
 import { prepareListing } from './list-actions.js';
 import { prepareLinks, prepareLookup, streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
@@ -64,7 +65,7 @@ export function storeOver(
 
   return {
     async transact(work) {
-      return batches.join((attempt, counts) => work(transactionAt(attempt, clock(), counts)));
+      return batches.join((draft) => work(transactionAt(draft, clock())));
     },
     async read(work) {
       // A scratch store has one connection, which would show the open batch.
@@ -82,7 +83,7 @@ export function storeOver(
         scrubLog();
         return 0;
       }
-      const { result, committed } = batches.join((attempt) => attempt(() => eraseExpired.run(nowMs, limit)));
+      const { result, committed } = batches.join(({ run }) => run(() => eraseExpired.run(nowMs, limit)));
       await committed;
       logHoldsErased = true;
       if (result.changes < limit) scrubLog();

@@ -1,9 +1,8 @@
 import type Database from 'better-sqlite3';
 import { nextLink, type Signer } from '../receipt-chain.js';
 import { rowOf, runKeyOf } from '../rows.js';
-import type { Transaction, View } from '../store.js';
-import type { Count } from './counters.js';
-import type { Attempt } from './group-commit.js';
+import type { Transaction } from '../store.js';
+import type { Draft } from './draft.js';
 import { prepareChain, prepareDeletion } from './receipts.js';
 import { prepareView } from './view.js';
 
@@ -12,7 +11,7 @@ export function prepareTransaction(
   writer: Database.Database,
   signer: Signer,
   chainNumber: number,
-): (attempt: Attempt, nowMs: number, counts: Count[]) => Transaction {
+): (draft: Draft, nowMs: number) => Transaction {
   const viewAt = prepareView(writer);
   const chain = prepareChain(writer, chainNumber);
   const save = writer.prepare(
@@ -29,36 +28,29 @@ export function prepareTransaction(
   const removeReceipts = prepareDeletion(writer);
   const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
 
-  const changesAt = (attempt: Attempt, nowMs: number, counts: Count[]): Omit<Transaction, keyof View> => ({
-    saveAction(action) {
+  return ({ batch, run, defer }, nowMs) => {
+    const transaction = viewAt(run, nowMs) as Transaction;
+    transaction.saveAction = (action) => {
       const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
       const { binding } = action;
-      attempt(() =>
+      defer(() =>
         save.run(actionId, state, tool, binding.agent, runKeyOf(binding), askedAtMs, expiresAtMs, body),
       );
-    },
-    deleteAction(actionId) {
-      attempt(() => removeAction.run(actionId));
-    },
-    deleteReceipts(through) {
-      attempt(() => removeReceipts(through));
-    },
-    put(shelf, key, value, expiresAtMs) {
+    };
+    transaction.deleteAction = (actionId) => defer(() => removeAction.run(actionId));
+    transaction.deleteReceipts = (through) => defer(() => removeReceipts(through));
+    transaction.put = (shelf, key, value, expiresAtMs) => {
       const json = JSON.stringify(value);
-      attempt(() => put.run(shelf.name, key, json, expiresAtMs ?? null));
-    },
-    delete(shelf, key) {
-      attempt(() => remove.run(shelf.name, key));
-    },
-    count(group, name, by) {
-      counts.push([group, name, by]);
-    },
-    appendReceipt(facts) {
-      const link = nextLink(signer, attempt(chain.head), facts, nowMs);
-      attempt(() => chain.append(link, nowMs));
+      defer(() => put.run(shelf.name, key, json, expiresAtMs ?? null));
+    };
+    transaction.delete = (shelf, key) => defer(() => remove.run(shelf.name, key));
+    transaction.count = (group, name, by) => batch.counts.push([group, name, by]);
+    transaction.appendReceipt = (facts) => {
+      const link = nextLink(signer, batch.head ?? run(chain.head), facts, nowMs);
+      batch.head = link;
+      defer(() => chain.append(link, nowMs));
       return link.receiptId;
-    },
-  });
-  // This runs once a command, and a spread here is slow enough to show in a profile.
-  return (attempt, nowMs, counts) => Object.assign(viewAt(attempt, nowMs), changesAt(attempt, nowMs, counts));
+    };
+    return transaction;
+  };
 }

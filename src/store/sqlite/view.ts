@@ -1,8 +1,10 @@
 import type Database from 'better-sqlite3';
 import { type ActionRow, actionOf, recordOf } from '../rows.js';
 import type { View } from '../store.js';
-import type { Attempt } from './group-commit.js';
+import type { Attempt } from './draft.js';
 
+/** SQLite plans by the value of a bare `LIMIT ?`, and so would compile the statement again at every use. */
+const LIMIT = 'LIMIT 0 + ?';
 const UNEXPIRED = '(expires_at_ms IS NULL OR expires_at_ms > ?)';
 
 /** Prepares the queries of one connection, and returns the way to look through it at an instant. */
@@ -15,7 +17,7 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
     .prepare<[number, number], string>(
       `SELECT action_id FROM actions INDEXED BY open_actions
        WHERE (state = 'pending' OR state = 'allowed') AND expires_at_ms <= ?
-       ORDER BY expires_at_ms, id LIMIT ?`,
+       ORDER BY expires_at_ms, id ${LIMIT}`,
     )
     .pluck();
   const pending = database
@@ -32,7 +34,7 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
   // No UTF-8 text holds the byte FF, so it sorts after every key with the prefix.
   const records = database.prepare<[string, string, string, number, number], { key: string; value: string }>(
     `SELECT key, value FROM records
-     WHERE shelf = ? AND key >= ? AND key < (? || x'ff') AND ${UNEXPIRED} ORDER BY key LIMIT ?`,
+     WHERE shelf = ? AND key >= ? AND key < (? || x'ff') AND ${UNEXPIRED} ORDER BY key ${LIMIT}`,
   );
 
   const counters = database
