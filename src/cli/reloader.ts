@@ -25,6 +25,7 @@ const FIXED_AT_START: Record<string, (setup: Setup) => unknown> = {
   'webhook.max_skew_seconds': ({ config }) => config.webhook.max_skew_seconds,
   'timeouts.shutdown_grace': ({ config }) => config.timeouts.shutdown_grace,
   'state.path': ({ config }) => config.state.path,
+  'state.url_env': ({ config: { state }, env }) => state.url_env && env[state.url_env],
   SALLYPORT_MASTER_KEY: ({ env }) => env.SALLYPORT_MASTER_KEY,
 };
 

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { parseDurationMs } from '../wire/duration.js';
 import { checked, mapping } from '../wire/fields.js';
 import {
   MetricsSchema,
@@ -24,7 +25,16 @@ export const ConfigSchema = checked(
     },
     { $schema: 'http://json-schema.org/draft-07/schema#', title: 'Sallyport config' },
   ),
-  function* ({ webhook, operators, tool_gate: gate }) {
+  function* ({ webhook, state, timeouts, operators, tool_gate: gate }) {
+    const [keptMs = 0, windowMs = 0] = [state.keep_arguments, timeouts.operator_approval].map((span) =>
+      parseDurationMs(span),
+    );
+    if (state.url_env !== undefined && keptMs < windowMs)
+      yield {
+        at: ['state', keptMs > 0 ? 'keep_arguments' : 'url_env'],
+        message: `${keptMs > 0 ? 'must be' : 'needs `state.keep_arguments` of'} at least ${timeouts.operator_approval}, the approval window`,
+        help: 'a replica reads from the store the calls that wait for approval at the others',
+      };
     if (gate.enabled && !webhook.enabled)
       yield {
         at: ['webhook', 'enabled'],

@@ -40,7 +40,7 @@ export interface Field extends TSchema {
   [CLEAN]?: (typed: Json) => unknown;
   /** The schema that this particular value must be read with. */
   [VARIANT]?: (typed: Json) => Field | undefined;
-  [CHECKS]?: ((value: never) => Iterable<Complaint>)[];
+  [CHECKS]?: ((value: never, typed?: Json) => Iterable<Complaint>)[];
 }
 
 const BOOLEAN_WORDS = new Map([
@@ -51,7 +51,7 @@ const BOOLEAN_WORDS = new Map([
 /** Adds a check that JSON Schema cannot express. It runs only on a value of the right shape. */
 export function checked<Schema extends Field>(
   schema: Schema,
-  check: (value: Static<Schema>) => Iterable<Complaint>,
+  check: (value: Static<Schema>, typed?: Json) => Iterable<Complaint>,
 ): Schema {
   return { ...schema, [CHECKS]: [...(schema[CHECKS] ?? []), check] };
 }

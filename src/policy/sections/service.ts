@@ -1,3 +1,4 @@
+import { Type } from '@sinclair/typebox';
 import { parseDurationMs } from '../../wire/duration.js';
 import {
   checked,
@@ -51,7 +52,7 @@ export const WebhookSchema = mapping(
   { default: {}, description: 'The HTTP listener.' },
 );
 
-export const StateSchema = mapping(
+const StateFields = mapping(
   {
     path: checked(
       text({ default: './state.db', description: "The SQLite file, relative to this file's folder." }),
@@ -59,6 +60,9 @@ export const StateSchema = mapping(
         /^~[/\\]/.test(path)
           ? [{ message: 'starts with `~`, which only a shell expands', help: 'write the folder out' }]
           : [],
+    ),
+    url_env: Type.Optional(
+      variable({ description: 'The variable that holds a PostgreSQL URL, in place of `path`.' }),
     ),
     keep_arguments: duration({
       default: '0',
@@ -86,6 +90,15 @@ export const StateSchema = mapping(
   },
   { default: {}, description: 'Where actions, totals and receipts are kept.' },
 );
+
+export const StateSchema = checked(StateFields, function* ({ url_env: variable }, typed) {
+  if (variable !== undefined && typed instanceof Map && typed.has('path'))
+    yield {
+      at: ['path'],
+      message: 'cannot be used together with `state.url_env`',
+      help: 'keep `path` for SQLite, or `url_env` for PostgreSQL',
+    };
+});
 
 export const TimeoutsSchema = mapping(
   {

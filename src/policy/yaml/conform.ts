@@ -106,7 +106,8 @@ export function conform<Schema extends Field>(
 function clean(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
   if (typed === null && typeof schema.default !== 'object') return null;
   const value = cleanByKind(schema, typed ?? (schema.type === 'array' ? [] : new Map()), path, notes);
-  for (const check of schema[CHECKS] ?? []) notes.checks.push({ path, run: () => check(value as never) });
+  for (const check of schema[CHECKS] ?? [])
+    notes.checks.push({ path, run: () => check(value as never, typed) });
   return value;
 }
 
