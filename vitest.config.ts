@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    globalSetup: ['test/harness/chromium.ts', 'test/harness/build.ts'],
+    globalSetup: ['test/harness/chromium.ts', 'test/harness/build.ts', 'test/harness/postgres.ts'],
     // Most tests wait on processes and sockets, so every core gets a worker, which loads the modules once.
     maxWorkers: '100%',
     isolate: false,

@@ -54,7 +54,7 @@ const settings = settingsOf(config);
 const masterKey = loadMasterKey(settings.statePath, {}, { create: true });
 let lagMs = WEEK_MS;
 const clock = () => Date.now() - lagMs;
-const store = await openStore({ path: settings.statePath, masterKey, role: 'server', clock });
+const store = await openStore({ location: { path: settings.statePath }, masterKey, role: 'server', clock });
 const engine = await startEngine({ config, store, masterKey });
 const credentials = credentialsOf(config, ENV);
 const server = createServer({

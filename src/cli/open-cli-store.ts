@@ -12,5 +12,5 @@ export interface CliStore {
 export async function openCliStore({ config, env }: Pick<LoadedConfig, 'config' | 'env'>): Promise<CliStore> {
   const { path } = config.state;
   const masterKey = loadMasterKey(path, env, { create: false });
-  return { store: await openStore({ path, masterKey, role: 'cli' }), masterKey };
+  return { store: await openStore({ location: { path }, masterKey, role: 'cli' }), masterKey };
 }

@@ -86,17 +86,20 @@ export class Supervisor {
       while (undo.length) undo.pop()?.();
     };
     const write = async (): Promise<Written<Result>> => {
-      const { result, committed } = await this.store.transact((transaction) => {
+      const { committed } = await this.store.transact((transaction) => {
         forget();
         return work({ transaction, policy: this.policy, held: this.held, vault: this.vault, events, undo });
       });
       // Here and not after the queue, which would let a later turn that has no queue announce first.
-      return { result, committed: committed.then(() => this.announce(events)) };
+      const announced = committed.then((result) => {
+        this.announce(events);
+        return result;
+      });
+      return { committed: announced };
     };
     try {
-      const { result, committed } = await schedule(write);
-      await committed;
-      return result;
+      const { committed } = await schedule(write);
+      return await committed;
     } catch (error) {
       forget();
       throw error;

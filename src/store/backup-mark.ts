@@ -1,6 +1,5 @@
 import { type ChainHead, emptyChain } from './receipt-chain.js';
 import type { Shelf, Store } from './store.js';
-import { CHAIN_OF } from './writers.js';
 
 /** The state of the gate that a copy holds. */
 export interface Origin {
@@ -16,7 +15,7 @@ export const BACKUP_MARK_KEY = 'origin';
 /** Where a store stands. For a copy that nobody marked, its last receipt is the best guess at its time. */
 export async function originOf(store: Store): Promise<Origin> {
   const origin: Origin = { takenAtMs: 0, heads: [] };
-  for (const chain of Object.values(CHAIN_OF)) {
+  for (const chain of await store.chains()) {
     const [last] = await store.links({ chain, first: 'newest', limit: 1 });
     origin.heads.push(last ? { chain, sequence: last.sequence, hash: last.hash } : emptyChain(chain));
     origin.takenAtMs = Math.max(origin.takenAtMs, last?.atMs ?? 0);

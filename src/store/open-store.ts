@@ -1,17 +1,23 @@
+import { SallyportError } from '../wire/errors.js';
 import { openSqliteScratch, openSqliteStore } from './sqlite/sqlite-store.js';
 import type { Store } from './store.js';
 import type { Role } from './writers.js';
 
+/** A SQLite file, or a PostgreSQL database. The URL holds a password, so no message may quote it. */
+export type StoreLocation = { path: string } | { url: string };
+
 export interface StoreOptions {
-  path: string;
+  location: StoreLocation;
   masterKey: Uint8Array;
   role: Role;
+  /** In place of the database's own clock. */
   clock?: () => number;
 }
 
 /** The one place that knows which database is in use. It fails with `bad_setup`, and says what to do. */
-export async function openStore({ path, masterKey, role, clock = Date.now }: StoreOptions): Promise<Store> {
-  return openSqliteStore(path, masterKey, role, clock);
+export async function openStore({ location, masterKey, role, clock }: StoreOptions): Promise<Store> {
+  if ('url' in location) throw new SallyportError('bad_setup', 'this release has no PostgreSQL store');
+  return openSqliteStore(location.path, masterKey, role, clock ?? Date.now);
 }
 
 /** An empty store that nobody else can open, and that is gone once it is closed. */

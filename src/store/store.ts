@@ -65,6 +65,8 @@ export interface Transaction extends View {
   appendReceipt(facts: ReceiptFacts): string;
   /** Deletes any writer's receipts from the start of a chain through this place, which is never its last link. */
   deleteReceipts(through: Place): void;
+  /** Sends a small piece of plain JSON, once this is committed, to the listeners of every other open store. */
+  announce(message: unknown): void;
 }
 
 export interface ActionCount {
@@ -106,9 +108,15 @@ export interface ActionPage {
 }
 
 export interface Written<Result> {
-  result: Result;
-  /** Nobody may learn `result` before this resolves. It rejects when the whole batch is lost. */
-  committed: Promise<void>;
+  /** Resolves once the changes are durable. It rejects if the work threw, or the whole batch was lost. */
+  committed: Promise<Result>;
+}
+
+export interface Listener {
+  /** Messages come in the order in which each writer committed them. */
+  heard(message: unknown): void;
+  /** Messages may have been lost, so whatever waits for one must look at the store again. */
+  missed(): void;
 }
 
 export interface Commit {
@@ -124,7 +132,9 @@ export interface Commit {
  * The store's own failures are `unavailable` errors.
  */
 export interface Store {
-  /** Resolves once later work sees the changes, before they are durable. Work that throws changes nothing. */
+  /** Other servers may be using the same database. */
+  readonly isShared: boolean;
+  /** Resolves once the work has its place before all later work. Work that throws changes nothing. */
   transact<Result>(work: (transaction: Transaction) => Result): Promise<Written<Result>>;
   /** Sees committed data only. */
   read<Result>(work: (view: View) => Result): Promise<Result>;
@@ -136,12 +146,16 @@ export interface Store {
   actions(query: ActionQuery): Promise<ActionPage>;
   /** Committed receipts, oldest first unless told otherwise, without holding them all in memory. */
   receipts(first?: ReceiptOrder): AsyncIterable<Receipt>;
+  /** The numbers of the receipt chains, lowest first. Some may be empty, and a shared store may gain more. */
+  chains(): Promise<number[]>;
   /** A stretch of one chain's committed receipts. */
   links(query: LinkQuery): Promise<DatedReceipt[]>;
   /** The committed receipt at one place of one chain. */
   receiptAt(place: Place): Promise<Receipt | undefined>;
   /** Tells one listener, the latest, how each batch ended. */
   watchCommits(listener: (commit: Commit) => void): void;
+  /** Adds a listener to what others announce from now on. A store that is not shared carries no messages. */
+  listen(listener: Listener): void;
   /** Commits what is written, then lets go of the database. */
   close(): Promise<void>;
 }

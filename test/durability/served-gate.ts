@@ -50,7 +50,7 @@ export async function serveGate(folder: string) {
 
 /** The `decision` of each receipt in the folder's store, by action. The chains must verify. */
 export async function storedTrails(folder: string): Promise<Record<string, string[]>> {
-  const store = await openStore({ path: join(folder, 'state.db'), masterKey, role: 'cli' });
+  const store = await openStore({ location: { path: join(folder, 'state.db') }, masterKey, role: 'cli' });
   try {
     return trailsOf(await verifiedReceipts(store, masterKey));
   } finally {

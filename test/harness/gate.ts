@@ -56,7 +56,12 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
     const credentials = credentialsOf(config, env);
     const settings = settingsOf(config);
     const masterKey = loadMasterKey(settings.statePath, env, { create: true });
-    const store = await openStore({ path: settings.statePath, masterKey, role: 'server', clock });
+    const store = await openStore({
+      location: { path: settings.statePath },
+      masterKey,
+      role: 'server',
+      clock,
+    });
     const engine = await startEngine({ config, masterKey, store: options.wrapStore?.(store) ?? store });
     const server = createServer({
       engine: options.wrapEngine?.(engine) ?? engine,

@@ -17,7 +17,11 @@ tool_gate:
 
 /** An engine that has been asked about one call of `tool`. */
 async function asked(tool: string) {
-  const store = await openStore({ path: join(tempFolder(), 'state.db'), masterKey, role: 'server' });
+  const store = await openStore({
+    location: { path: join(tempFolder(), 'state.db') },
+    masterKey,
+    role: 'server',
+  });
   const engine = await startEngine({ config, store, masterKey: new Uint8Array(32) });
   onTestFinished(() => engine.close());
   const actionId = 'only';

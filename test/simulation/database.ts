@@ -59,7 +59,7 @@ function sqliteDatabase(): Database {
   const inTurn = takingTurns();
   return {
     async open(role, clock) {
-      const store = await openStore({ path, masterKey: MASTER_KEY, role, clock });
+      const store = await openStore({ location: { path }, masterKey: MASTER_KEY, role, clock });
       return {
         ...store,
         transact: (work) => inTurn(role, () => store.transact(work)),

@@ -5,7 +5,7 @@ import type { Store, Transaction } from '../../src/store/store.js';
 import { action, commit, FACTS, masterKey, NOTES, receiptsOf } from './samples.js';
 
 /** Opens one and the same database each time: as a server with the sample key, unless told otherwise. */
-export type Opener = (options?: Partial<Omit<StoreOptions, 'path'>>) => Promise<Store>;
+export type Opener = (options?: Partial<Omit<StoreOptions, 'location'>>) => Promise<Store>;
 
 const increment = (transaction: Transaction) => {
   transaction.put(NOTES, 'count', Number(transaction.get(NOTES, 'count') ?? 0) + 1);
@@ -327,7 +327,7 @@ export function storeContract(newDatabase: () => Opener) {
     const { committed } = await store.transact(increment);
     await store.close();
     await committed;
-    await expect(store.transact(increment)).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(commit(store, increment)).rejects.toMatchObject({ code: 'unavailable' });
     await expect(store.read((view) => view.nowMs)).rejects.toMatchObject({ code: 'unavailable' });
     expect(await (await open()).read((view) => view.get(NOTES, 'count'))).toBe(1);
   });

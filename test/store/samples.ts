@@ -17,7 +17,7 @@ export function newPath() {
 }
 
 export async function open(path: string, options: Partial<StoreOptions> = {}) {
-  const store = await openStore({ path, masterKey, role: 'server', ...options });
+  const store = await openStore({ location: { path }, masterKey, role: 'server', ...options });
   onTestFinished(() => store.close());
   return store;
 }
@@ -35,9 +35,7 @@ export function action(actionId: string, state: ActionState = 'pending', expires
 }
 
 export async function commit<Result>(store: Store, work: (transaction: Transaction) => Result) {
-  const { result, committed } = await store.transact(work);
-  await committed;
-  return result;
+  return (await store.transact(work)).committed;
 }
 
 export async function receiptsOf(store: Store) {

@@ -6,7 +6,7 @@ const [path, role, job] = process.argv.slice(2);
 const { module } = await runnerImport(
   fileURLToPath(new URL('../../src/store/open-store.ts', import.meta.url)),
 );
-const store = await module.openStore({ path, role, masterKey: new Uint8Array(32).fill(7) });
+const store = await module.openStore({ location: { path }, role, masterKey: new Uint8Array(32).fill(7) });
 const NOTES = { name: 'notes' };
 
 async function write(key, next) {

@@ -44,11 +44,13 @@ test('every file of the store is for its owner alone', async () => {
 
 test('the work of one tick shares a commit, and no read sees it sooner', async () => {
   const store = await open(newPath());
+  const sizes = [];
+  store.watchCommits(({ size }) => sizes.push(size));
   const first = await store.transact((transaction) => transaction.put(NOTES, 'a', 1));
   const second = await store.transact((transaction) => transaction.appendReceipt(FACTS));
-  expect(second.committed).toBe(first.committed);
   expect([await store.read((view) => view.list(NOTES)), await receiptsOf(store)]).toEqual([[], []]);
-  await first.committed;
+  await Promise.all([first.committed, second.committed]);
+  expect(sizes).toEqual([2]);
   expect(await store.read((view) => view.list(NOTES))).toEqual([['a', 1]]);
 });
 
@@ -68,13 +70,13 @@ test('a full disk fails the whole batch, even if the work swallows the error, an
   const { store, writer } = openWithWriter();
   writer.pragma('max_page_count = 20');
   const earlier = await store.transact((transaction) => transaction.appendReceipt(FACTS));
-  const swallowing = store.transact((transaction) => {
+  const swallowing = commit(store, (transaction) => {
     transaction.put(NOTES, 'huge', 'x'.repeat(200_000));
     expect(() => transaction.get(NOTES, 'any')).toThrow(/disk is full/);
     transaction.put(NOTES, 'after', 1);
   });
   await expect(swallowing).rejects.toMatchObject(UNAVAILABLE);
-  await expect(store.transact((transaction) => transaction.put(NOTES, 'b', 1))).rejects.toMatchObject(
+  await expect(commit(store, (transaction) => transaction.put(NOTES, 'b', 1))).rejects.toMatchObject(
     UNAVAILABLE,
   );
   // Nobody waits for the lost commit yet, which must not count as an unhandled rejection.
@@ -129,7 +131,7 @@ test('a damaged record fails the work that reads it, and only that', async () =>
   await commit(store, (transaction) => transaction.put(NOTES, 'a', 1));
   otherConnection(path).exec(`UPDATE records SET value = '{secret'`);
   const neighbour = commit(store, (transaction) => transaction.put(NOTES, 'b', 2));
-  await expect(store.transact((transaction) => transaction.get(NOTES, 'a'))).rejects.toMatchObject({
+  await expect(commit(store, (transaction) => transaction.get(NOTES, 'a'))).rejects.toMatchObject({
     ...UNAVAILABLE,
     message: 'the store is unavailable: a record of `notes` is damaged',
   });

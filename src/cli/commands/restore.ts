@@ -62,7 +62,7 @@ async function restoreInPlace(loaded: LoadedConfig): Promise<Outcome> {
   // A server's role keeps a server out, but would make a store where there is none.
   const { store: existing, masterKey } = await openCliStore(loaded);
   await existing.close();
-  const store = await openStore({ path: loaded.config.state.path, masterKey, role: 'server' });
+  const store = await openStore({ location: { path: loaded.config.state.path }, masterKey, role: 'server' });
   return recover(loaded, masterKey, store).finally(() => store.close());
 }
 

@@ -13,11 +13,10 @@ interface ReceiptQuery {
   after?: string;
 }
 
-const CHAINS = Object.values(CHAIN_OF);
 /** The most receipts that a search looks at for one page. */
 const STRETCH = 1000;
-/** For each chain, the sequence number to go on below. */
-const CURSOR = new RegExp(`^${CHAINS.map(() => String.raw`\d{1,14}`).join(String.raw`\.`)}$`);
+/** For each chain that there was at the first page, the sequence number to go on below. */
+const CURSOR = /^\d{1,14}(\.\d{1,14})+$/;
 const MOST_CHANGES = 100;
 
 /** A page of all chains, merged by time, newest first. */
@@ -25,9 +24,10 @@ export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): 
   if (query.after !== undefined && !CURSOR.test(query.after))
     throw new SallyportError('bad_input', 'this cursor is not from a listing of receipts');
   const places = query.after?.split('.').map(Number);
+  const chains = (await store.chains()).slice(0, places?.length);
   const stretch = query.text || query.decision ? STRETCH : query.limit;
   const unread = await Promise.all(
-    CHAINS.map((chain, index) =>
+    chains.map((chain, index) =>
       store.links({ chain, first: 'newest', after: places?.[index], limit: stretch + 1 }),
     ),
   );

@@ -1,5 +1,4 @@
 import { pruneThrough } from '../../store/pruned-heads.js';
-import { CHAIN_OF } from '../../store/writers.js';
 import { pruneActions, pruneAliases, spareWhatActionsNeed } from '../retention/actions.js';
 import { pruneDailyTotals, pruneRuns, pruneTrees } from '../retention/runs.js';
 import { BATCH, type Position, type Stage } from '../retention/stage.js';
@@ -10,7 +9,7 @@ export interface Pass extends Position {
 }
 
 const pruneReceipts: Stage = async (supervisor, { beforeMs }) => {
-  for (const chain of Object.values(CHAIN_OF)) {
+  for (const chain of await supervisor.store.chains()) {
     const head = await supervisor.auditor.vouchForPruning({ chain, beforeMs, limit: 2 * BATCH });
     if (!head) continue;
     await supervisor.runForGate(({ transaction }) => pruneThrough(transaction, head));

@@ -2,14 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { nextPrunedHead, type PrunedHead, startOf } from '../../store/pruned-heads.js';
 import { type ChainFault, type ChainHead, emptyChain, verifyChains } from '../../store/receipt-chain.js';
 import type { Store } from '../../store/store.js';
-import { CHAIN_OF } from '../../store/writers.js';
+import { writerOf } from '../../store/writers.js';
 import type { ChainState } from '../../wire/inspection/receipts.js';
 
 const SLICE_LINKS = 100;
 const PAUSE_MS = 4;
 
 interface Progress {
-  writer: string;
   /** The last link that was found sound. */
   head: ChainHead;
   fault?: ChainFault;
@@ -17,9 +16,7 @@ interface Progress {
 
 /** Verifies each receipt once, in slices between the gate's other work, and only after somebody has asked. */
 export class Auditor {
-  private readonly chains = Object.entries(CHAIN_OF).map(
-    ([writer, chain]): Progress => ({ writer, head: emptyChain(chain) }),
-  );
+  private readonly chains = new Map<number, Progress>();
   private catchingUp?: Promise<void>;
   private isStopped = false;
 
@@ -35,7 +32,7 @@ export class Auditor {
       this.catchingUp = this.catchUp(firstSlice);
       await firstSlice;
     }
-    return Promise.all(this.chains.map((progress) => this.stateOf(progress)));
+    return Promise.all((await this.progress()).map((progress) => this.stateOf(progress)));
   }
 
   vouchForPruning(stretch: {
@@ -51,6 +48,14 @@ export class Auditor {
     await this.catchingUp;
   }
 
+  private async progress(): Promise<Progress[]> {
+    return (await this.store.chains()).map((chain) => {
+      const progress = this.chains.get(chain) ?? { head: emptyChain(chain) };
+      this.chains.set(chain, progress);
+      return progress;
+    });
+  }
+
   private async catchUp(firstSlice: Promise<boolean>): Promise<void> {
     try {
       let isBehind = await firstSlice;
@@ -64,7 +69,7 @@ export class Auditor {
   /** Says whether more is waiting. */
   private async verifySlice(): Promise<boolean> {
     let isBehind = false;
-    for (const progress of this.chains.filter(({ fault }) => !fault)) {
+    for (const progress of (await this.progress()).filter(({ fault }) => !fault)) {
       const { chain, sequence: after } = progress.head;
       const links = await this.store.links({ chain, first: 'oldest', after, limit: SLICE_LINKS });
       const start =
@@ -78,17 +83,13 @@ export class Auditor {
     return isBehind;
   }
 
-  private async stateOf({
-    writer,
-    head: { chain, sequence: verified },
-    fault,
-  }: Progress): Promise<ChainState> {
+  private async stateOf({ head: { chain, sequence: verified }, fault }: Progress): Promise<ChainState> {
     const [last] = await this.store.links({ chain, first: 'newest', limit: 1 });
     const length = last?.sequence ?? 0;
     const { sequence } = await startOf(this.store, this.masterKey, chain);
     const state = {
       chain,
-      writer,
+      writer: writerOf(chain),
       length,
       pruned: sequence || undefined,
       head: last?.hash,

@@ -9,7 +9,7 @@ const port = parentPort as MessagePort;
 const respond = batching<Response>(port, process.nextTick);
 
 async function start({ config, masterKey }: ThreadOptions): Promise<void> {
-  const store = await openStore({ path: config.state.path, masterKey, role: 'server' });
+  const store = await openStore({ location: { path: config.state.path }, masterKey, role: 'server' });
   const engine = await startEngine({ config, store, masterKey });
   engine.subscribe((event) => respond({ event }));
   port.on(

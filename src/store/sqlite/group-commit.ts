@@ -1,14 +1,14 @@
 import type Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
 import { unavailable } from '../failures.js';
-import type { Commit, Written } from '../store.js';
+import type { Commit } from '../store.js';
 import { prepareCounting } from './counters.js';
 import { type Attempt, type Draft, prepareDrafts, type Shared } from './draft.js';
 import { isBusy } from './files.js';
 
 export interface GroupCommit {
-  /** Runs `work` in this tick's batch. Its statements must all go through its draft. */
-  join<Result>(work: (draft: Draft) => Result): Written<Result>;
+  /** Runs `work` in this tick's batch, and resolves at the commit. Its statements must all go through its draft. */
+  join<Result>(work: (draft: Draft) => Result): Promise<Result>;
   /** Ends the open batch now, if there is one. */
   flush(): void;
   watch(listener: (commit: Commit) => void): void;
@@ -81,10 +81,11 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     if (database.inTransaction) rollback.run();
   }
 
-  function join<Result>(work: (draft: Draft) => Result): Written<Result> {
+  function join<Result>(work: (draft: Draft) => Result): Promise<Result> {
     const batch = current ?? open();
     batch.size += 1;
-    return { result: inDraft(batch, work), committed: batch.committed };
+    const result = inDraft(batch, work);
+    return batch.committed.then(() => result);
   }
 
   function watch(listener: typeof report): void {

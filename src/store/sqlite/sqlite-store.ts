@@ -2,6 +2,7 @@ import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
+import { writtenBy } from '../written.js';
 import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
 import { prepareCount } from './count-actions.js';
 import type { Attempt } from './draft.js';
@@ -64,9 +65,8 @@ export function storeOver(
   }
 
   return {
-    async transact(work) {
-      return batches.join((draft) => work(transactionAt(draft, clock())));
-    },
+    isShared: false,
+    transact: async (work) => writtenBy(() => batches.join((draft) => work(transactionAt(draft, clock())))),
     async read(work) {
       // A scratch store has one connection, which would show the open batch.
       if (reader === writer) batches.flush();
@@ -83,8 +83,7 @@ export function storeOver(
         scrubLog();
         return 0;
       }
-      const { result, committed } = batches.join(({ run }) => run(() => eraseExpired.run(nowMs, limit)));
-      await committed;
+      const result = await batches.join(({ run }) => run(() => eraseExpired.run(nowMs, limit)));
       logHoldsErased = true;
       if (result.changes < limit) scrubLog();
       return result.changes;
@@ -92,9 +91,11 @@ export function storeOver(
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
     actions: async (query) => listActions(query),
     receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
+    chains: async () => Object.values(CHAIN_OF),
     links: async (query) => attemptRead(() => listLinks(query)),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
     watchCommits: batches.watch,
+    listen() {},
     async close() {
       batches.flush();
       close();

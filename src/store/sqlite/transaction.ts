@@ -45,6 +45,7 @@ export function prepareTransaction(
     };
     transaction.delete = (shelf, key) => defer(() => remove.run(shelf.name, key));
     transaction.count = (group, name, by) => batch.counts.push([group, name, by]);
+    transaction.announce = () => {};
     transaction.appendReceipt = (facts) => {
       const link = nextLink(signer, batch.head ?? run(chain.head), facts, nowMs);
       batch.head = link;
