@@ -15,7 +15,7 @@ export const LIMITS = {
   /** One page of open approvals. A larger approval has a page to itself. */
   pendingPageBytes: 4 * MIB,
   /** Agents' requests that are being worked on, and their bodies. New asks may fill half of each. */
-  requestsInFlight: 2048,
+  requestsInFlight: 4096,
   bytesInFlight: 128 * MIB,
   longPollMs: 100_000,
   preconditionBytes: 512,

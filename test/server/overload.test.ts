@@ -50,7 +50,7 @@ test('past the limit an ask is refused unread, and can be sent again under its i
   const { status, headers, json } = await gate.request('/gate/tool-call', { body: ask });
   expect({ status, ...json }).toMatchObject({
     ...OVERLOADED,
-    reason: expect.stringContaining('1024 requests'),
+    reason: expect.stringContaining('2048 requests'),
   });
   expect(headers['retry-after']).toBe('1');
   expect(await gate.ask('not JSON')).toMatchObject(OVERLOADED);
