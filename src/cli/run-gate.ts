@@ -3,9 +3,11 @@ import type { Logger } from 'pino';
 import { startTelegram } from '../channels/telegram/channel.js';
 import { telegramSettingsOf } from '../channels/telegram/settings.js';
 import type { GateEvent } from '../machines/events.js';
+import { followStoreClock } from '../machines/replicas/store-clock.js';
 import { startEngineThread } from '../machines/thread/engine-thread.js';
 import { type Credentials, credentialsOf } from '../policy/credentials.js';
 import { settingsOf } from '../policy/settings.js';
+import { storeLocationOf } from '../policy/store-location.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
@@ -29,6 +31,8 @@ export interface RunningGate {
   close(): Promise<void>;
 }
 
+const SYSTEM_CLOCK = { clock: Date.now, stop(): void {} };
+
 /** Wires store, engine, server and Telegram together, and listens. */
 export async function runGate({ path, config, env, logger }: GateOptions): Promise<RunningGate> {
   if (!config.webhook.enabled) {
@@ -36,21 +40,24 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   }
   const settings = settingsOf(config);
   const credentials = checkSecrets({ config, env });
+  const location = storeLocationOf({ config, env });
   const masterKey = loadMasterKey(settings.statePath, env, { create: true });
 
-  const engine = await startEngineThread({ config, masterKey });
+  const engine = await startEngineThread({ config, location, masterKey });
   engine.subscribe((event) => logEvent(logger, event));
   // A damaged record must not keep the gate from starting.
   const { freeze } = await engine.call('status').catch(() => ({ freeze: undefined }));
   if (freeze) logger.warn({ operator: freeze.by, reason: freeze.reason }, 'the gate starts frozen');
+  const { clock, stop: stopClock } = settings.isShared ? await followStoreClock(engine) : SYSTEM_CLOCK;
   const grantSeed = deriveKey(masterKey, 'execution-grant');
   const reload = createReloader({ path, started: { config, env }, apply, logger });
-  const server = createServer({ engine, settings, credentials, grantSeed, logger, reload });
+  const server = createServer({ engine, settings, credentials, grantSeed, logger, reload, clock });
   const telegram = startTelegram({
     engine,
     config,
     env,
     logger,
+    clock,
     reload: (by) => reload(by).then(describeReload),
   });
 
@@ -67,6 +74,7 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   async function close(): Promise<void> {
     await server.close();
     await telegram.close();
+    stopClock();
     await engine.close();
   }
 
@@ -102,7 +110,9 @@ function urlOf({ address, family, port }: AddressInfo): string {
 }
 
 function logEvent(logger: Logger, event: GateEvent): void {
-  if (event.type === 'fault') logger[event.isWarning ? 'warn' : 'error'](event.message);
+  if (event.isRemote) return;
+  if (event.type === 'gap') logger.info('news from other replicas may have been missed; looking again');
+  else if (event.type === 'fault') logger[event.isWarning ? 'warn' : 'error'](event.message);
   else if (event.type === 'change')
     logger.info({ operator: event.operator, receipt_id: event.receiptId }, event.change);
   else {

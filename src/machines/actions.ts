@@ -1,5 +1,5 @@
 import { type Policy, policyHashFor } from '../policy/policy.js';
-import type { StoredAction } from '../store/store.js';
+import type { StoredAction, View } from '../store/store.js';
 import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
@@ -7,7 +7,8 @@ import { type ActionContext, type ActionRequest, initialContext } from './action
 import { countAction, scopeOf } from './census.js';
 import { eventFor } from './events.js';
 import { receiptFor } from './receipts.js';
-import { lapseOf, type Standing } from './refusals.js';
+import { lapseOf, POLICY_CHANGED, type Standing } from './refusals.js';
+import { isContested } from './replicas/roster.js';
 import { noteActivity } from './runs/activity.js';
 import { advance, contextOf, persist } from './snapshots.js';
 import { book, refund } from './totals.js';
@@ -42,8 +43,19 @@ export function standingOf(policy: Policy, { binding, ruling }: ActionContext, n
   return { nowMs, policyHolds };
 }
 
-export function hasLapsed(policy: Policy, { state, context }: Action, nowMs: number): boolean {
-  return isOpen(state) && lapseOf(context.binding, standingOf(policy, context, nowMs)) !== undefined;
+/** An action of another policy stays open for as long as a replica may run that policy. */
+export function hasLapsed(policy: Policy, { state, context }: Action, view: View): boolean {
+  const lapse = isOpen(state) && lapseOf(context.binding, standingOf(policy, context, view.nowMs));
+  return lapse === POLICY_CHANGED ? !isContested(view, policy) : Boolean(lapse);
+}
+
+/** Only a replica whose policy is behind an open action can let it go ahead. Any replica can end it. */
+export function demandOwnPolicy({ policy, transaction }: Turn, { state, context }: Action): void {
+  if (!isOpen(state) || standingOf(policy, context, transaction.nowMs).policyHolds) return;
+  throw new SallyportError(
+    'unavailable',
+    "the replicas run different policies, and this action is not under this replica's; try again",
+  );
 }
 
 /** An action that is not stored until its first step. */
@@ -67,7 +79,7 @@ export function findAction(turn: Turn, actionId: string): Action | undefined {
     return blank;
   }
   const action = Object.assign(stored, { context });
-  if (hasLapsed(turn.policy, action, turn.transaction.nowMs)) step(turn, action, { type: 'expire' });
+  if (hasLapsed(turn.policy, action, turn.transaction)) step(turn, action, { type: 'expire' });
   return action;
 }
 

@@ -1,6 +1,7 @@
 import { admit } from './commands/admit.js';
 import { approve } from './commands/approve.js';
 import { ask } from './commands/ask.js';
+import { beat } from './commands/beat.js';
 import { claimMessage, recall, remember } from './commands/channel-memory.js';
 import { complete } from './commands/complete.js';
 import { consume } from './commands/consume.js';
@@ -14,7 +15,9 @@ import { actionHistory, listActions } from './commands/inspect-actions.js';
 import { counts, trend } from './commands/inspect-counts.js';
 import { chainReport, cliChanges, listReceipts } from './commands/inspect-receipts.js';
 import { listRuns, runDetail } from './commands/inspect-runs.js';
+import { dropLease, holdLease } from './commands/lease.js';
 import { metrics } from './commands/metrics.js';
+import { now } from './commands/now.js';
 import { endPasses, findPass, keepPass, takePass } from './commands/passes.js';
 import { pending, pendingPage } from './commands/pending.js';
 import { listRules, tryCall } from './commands/playground.js';
@@ -31,6 +34,7 @@ import { status } from './commands/status.js';
 import { sweep } from './commands/sweep.js';
 import { tally } from './commands/tally.js';
 import { tools } from './commands/tools.js';
+import { watch } from './commands/watch.js';
 
 /** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
 export const COMMANDS = {
@@ -38,6 +42,7 @@ export const COMMANDS = {
   admit,
   approve,
   ask,
+  beat,
   chainReport,
   claimMessage,
   cliChanges,
@@ -47,6 +52,7 @@ export const COMMANDS = {
   contained,
   counts,
   deny,
+  dropLease,
   endPasses,
   endRun,
   findPass,
@@ -55,12 +61,14 @@ export const COMMANDS = {
   grants,
   guardTimings,
   hangUp,
+  holdLease,
   keepPass,
   listActions,
   listReceipts,
   listRules,
   listRuns,
   metrics,
+  now,
   pending,
   pendingPage,
   poll,
@@ -86,6 +94,7 @@ export const COMMANDS = {
   tools,
   trend,
   tryCall,
+  watch,
 };
 
 export type CommandName = keyof typeof COMMANDS;

@@ -6,6 +6,7 @@ import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './comma
 import type { GateEvent } from './events.js';
 import { Auditor } from './inspection/auditor.js';
 import { startPruner } from './pruner.js';
+import { startMembership } from './replicas/membership.js';
 import { Supervisor } from './supervisor.js';
 import { startSweeper } from './sweeper.js';
 import { createVault } from './vault.js';
@@ -37,10 +38,15 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     await engine.close();
     throw error;
   }
-  const stopWatchdog = startWatchdog(supervisor);
-  const stopSweeper = startSweeper(supervisor);
-  const stopPruner = startPruner(supervisor);
-  return { ...engine, close: () => stopSweeper().then(stopPruner).then(stopWatchdog).then(engine.close) };
+  const stops = [startSweeper(supervisor), startPruner(supervisor), startWatchdog(supervisor)];
+  if (options.store.isShared) stops.push(startMembership(supervisor));
+  return {
+    ...engine,
+    async close() {
+      await Promise.all(stops.map((stop) => stop()));
+      await engine.close();
+    },
+  };
 }
 
 /** An engine for a second process beside a running gate, whose pending work it leaves alone. */

@@ -41,7 +41,15 @@ export interface FaultEvent {
   isWarning?: boolean;
 }
 
-export type GateEvent = ActionEvent | ChangeEvent | FaultEvent;
+/** Events of other replicas may have been lost, so whatever waits for one must look again. */
+export interface GapEvent {
+  type: 'gap';
+}
+
+export type GateEvent = (ActionEvent | ChangeEvent | FaultEvent | GapEvent) & {
+  /** It happened in another process, which has logged and counted it. */
+  isRemote?: true;
+};
 
 export function eventFor({ binding, ruling, outcome }: ActionContext, step: Step): ActionEvent {
   const { actionId, tool, agent, argsHash } = binding;

@@ -1,54 +1,67 @@
+import type { View } from '../store/store.js';
 import { LIMITS } from '../wire/limits.js';
+import { censusOf, sumOf } from './census.js';
+import { type HeldCall, keptCall } from './kept-calls.js';
 import type { Refusal } from './refusals.js';
+import type { Vault } from './vault.js';
 
-/** The parts of a pending action that hold argument values, and so stay out of the store. */
-export interface HeldCall {
-  /** Canonical JSON. */
-  args: string;
-  liveReason: string;
+/** The calls that wait for a human, by action id. */
+export interface HeldCalls {
+  get(view: View, actionId: string): HeldCall | undefined;
+  /** Why one more call does not fit, if it does not. */
+  refuse(view: View, args: string): Refusal | undefined;
+  /** Returns the way to take it back. */
+  hold(actionId: string, call: HeldCall): () => void;
+  release(actionId: string): void;
 }
 
-/** The calls that wait for a human, by action id, within the limits on their number and size. */
-export class HeldCalls {
-  private readonly calls = new Map<string, HeldCall>();
-  private bytes = 0;
+const TOO_MANY: Refusal = {
+  rule: 'limit.open_approvals',
+  reason: `the limit of ${LIMITS.openApprovals} open approvals is reached`,
+};
+const TOO_LARGE: Refusal = {
+  rule: 'limit.open_approvals',
+  reason: `the limit of ${LIMITS.heldArgumentBytes} bytes of arguments in open approvals is reached`,
+};
 
-  get(actionId: string): HeldCall | undefined {
-    return this.calls.get(actionId);
+/** Within the limits on their number and size. */
+export function heldInMemory(): HeldCalls {
+  const calls = new Map<string, HeldCall>();
+  let bytes = 0;
+
+  function replace(actionId: string, call: HeldCall | undefined): void {
+    bytes += Buffer.byteLength(call?.args ?? '') - Buffer.byteLength(calls.get(actionId)?.args ?? '');
+    if (call) calls.set(actionId, call);
+    else calls.delete(actionId);
   }
 
-  /** Why one more call does not fit, if it does not. */
-  refuse(args: string): Refusal | undefined {
-    if (this.calls.size >= LIMITS.openApprovals) {
-      return {
-        rule: 'limit.open_approvals',
-        reason: `the limit of ${LIMITS.openApprovals} open approvals is reached`,
+  return {
+    get: (_, actionId) => calls.get(actionId),
+    refuse(_, args) {
+      if (calls.size >= LIMITS.openApprovals) return TOO_MANY;
+      return bytes + Buffer.byteLength(args) > LIMITS.heldArgumentBytes ? TOO_LARGE : undefined;
+    },
+    hold(actionId, call) {
+      const before = calls.get(actionId);
+      replace(actionId, call);
+      return () => {
+        if (calls.get(actionId) === call) replace(actionId, before);
       };
-    }
-    if (this.bytes + Buffer.byteLength(args) > LIMITS.heldArgumentBytes) {
-      const reason = `the limit of ${LIMITS.heldArgumentBytes} bytes of arguments in open approvals is reached`;
-      return { rule: 'limit.open_approvals', reason };
-    }
-    return undefined;
-  }
+    },
+    release: (actionId) => replace(actionId, undefined),
+  };
+}
 
-  /** Returns the way to take it back. */
-  hold(actionId: string, call: HeldCall): () => void {
-    const before = this.calls.get(actionId);
-    this.replace(actionId, call);
-    return () => {
-      if (this.calls.get(actionId) === call) this.replace(actionId, before);
-    };
-  }
-
-  release(actionId: string): void {
-    this.replace(actionId, undefined);
-  }
-
-  private replace(actionId: string, call: HeldCall | undefined): void {
-    this.bytes +=
-      Buffer.byteLength(call?.args ?? '') - Buffer.byteLength(this.calls.get(actionId)?.args ?? '');
-    if (call) this.calls.set(actionId, call);
-    else this.calls.delete(actionId);
-  }
+/**
+ * For replicas, which keep every call in the store and none in memory. The count leaves out the prompts
+ * that are being committed, because an exact one would make every prompt wait for every other.
+ */
+export function heldInStore(vault: Vault): HeldCalls {
+  const ignore = (): void => {};
+  return {
+    get: (view, actionId) => keptCall(view, vault, actionId),
+    refuse: (view) => (sumOf(censusOf(view).values()).pending >= LIMITS.openApprovals ? TOO_MANY : undefined),
+    hold: () => ignore,
+    release: ignore,
+  };
 }

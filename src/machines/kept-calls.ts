@@ -1,8 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import type { Shelf, Transaction, View } from '../store/store.js';
-import type { HeldCall } from './held-calls.js';
 import type { Turn } from './turn.js';
 import type { Vault } from './vault.js';
+
+/** The parts of an action that hold argument values, and so are never stored in the clear. */
+export interface HeldCall {
+  /** Canonical JSON. */
+  args: string;
+  liveReason: string;
+}
 
 const KEPT_CALLS: Shelf<{ minute: string; sealed: string }> = { name: 'kept-calls' };
 

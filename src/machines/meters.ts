@@ -41,6 +41,8 @@ export function createMeters() {
       labelNames: ['tool'],
     }),
     frozen: new Gauge(named('frozen', '1 while the gate is frozen.')),
+    replicas: new Gauge(named('replicas', 'The servers that use the store.')),
+    policies: new Gauge(named('policies', 'The different policies that those servers run.')),
     /** `ruleKey` stands for the tool, whose own name an agent could make up. */
     countDecision({ event, rule = '' }: ActionEvent, ruleKey = ''): void {
       const decision = DECISIONS[event];

@@ -11,8 +11,8 @@ const NOBODY_TO_ASK: Refusal = {
 };
 
 /** Why no further prompt can be opened, if none can. */
-export function refusePrompt({ policy, held }: Turn, args: string): Refusal | undefined {
-  return policy.operators.length === 0 ? NOBODY_TO_ASK : held.refuse(args);
+export function refusePrompt({ transaction, policy, held }: Turn, args: string): Refusal | undefined {
+  return policy.operators.length === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
 }
 
 /** Shows the action to a human, for the first time or as a new revision. */

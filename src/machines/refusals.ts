@@ -24,7 +24,7 @@ export interface Refusal {
 }
 
 const EXPIRED: Ruling = { decidedBy: 'policy', rule: 'expired', reason: 'the approval window has closed' };
-const POLICY_CHANGED: Ruling = {
+export const POLICY_CHANGED: Ruling = {
   decidedBy: 'policy',
   rule: 'policy_changed',
   reason: 'the policy behind this action has changed; ask again under a new action_id',

@@ -1,9 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import type { Policy } from '../policy/policy.js';
 import type { Store, Written } from '../store/store.js';
 import { type Action, type ActionAddress, findAction, reach } from './actions.js';
 import { findActionOrJoined, resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
-import { HeldCalls } from './held-calls.js';
+import { type HeldCalls, heldInMemory, heldInStore } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
 import { createMeters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
@@ -13,7 +14,9 @@ import type { Vault } from './vault.js';
 
 /** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */
 export class Supervisor {
-  readonly held = new HeldCalls();
+  /** Names this process to other replicas. */
+  readonly id = randomBytes(4).toString('hex');
+  readonly held: HeldCalls;
   readonly queues = new ToolQueues();
   readonly meters = createMeters();
   /** Those of `policy`. An engine that is only attached runs none. */
@@ -25,7 +28,15 @@ export class Supervisor {
     readonly auditor: Auditor,
     public policy: Policy,
     readonly publish: (event: GateEvent) => void,
-  ) {}
+  ) {
+    this.held = store.isShared ? heldInStore(vault) : heldInMemory();
+    store.listen({
+      heard(events) {
+        for (const event of events as GateEvent[]) publish({ ...event, isRemote: true });
+      },
+      missed: () => publish({ type: 'gap' }),
+    });
+  }
 
   startModules(policy: Policy): Promise<Modules> {
     return startModules(policy, (message) => this.publish({ type: 'fault', message }));
@@ -88,7 +99,16 @@ export class Supervisor {
     const write = async (): Promise<Written<Result>> => {
       const { committed } = await this.store.transact((transaction) => {
         forget();
-        return work({ transaction, policy: this.policy, held: this.held, vault: this.vault, events, undo });
+        const result = work({
+          transaction,
+          policy: this.policy,
+          held: this.held,
+          vault: this.vault,
+          events,
+          undo,
+        });
+        if (events.length > 0) transaction.announce([...events]);
+        return result;
       });
       // Here and not after the queue, which would let a later turn that has no queue announce first.
       const announced = committed.then((result) => {

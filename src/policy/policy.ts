@@ -36,6 +36,8 @@ export interface Policy {
   ruleFor(tool: string): Rule | undefined;
   /** The policy hash of every tool that has no rule. */
   unlistedHash: string;
+  /** Equal for two replicas that decide alike, and keep things equally long. */
+  fingerprint(): string;
 }
 
 export function compilePolicy({ tool_gate: gate, timeouts, operators, state, telegram }: Config): Policy {
@@ -53,6 +55,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
   const guards = compileGuards(gate);
   const hasRunToken = gate.run_token_env !== undefined;
   const spans = [state.retention, state.keep_arguments, gate.repeat_window, gate.run_idle].map(durationMs);
+  let fingerprint: string | undefined;
   return {
     approvalWindowMs,
     guards,
@@ -77,6 +80,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
     },
     ruleFor: ruleFinder(rules),
     unlistedHash: hashOf({ approvals }),
+    fingerprint: () => (fingerprint ??= hashOf({ approvals, gate, spans })),
   };
 }
 

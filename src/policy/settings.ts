@@ -12,6 +12,8 @@ export interface Settings {
   requireSignature: boolean;
   shutdownGraceMs: number;
   statePath: string;
+  /** Other replicas may use the same store. */
+  isShared: boolean;
 }
 
 export function settingsOf({ webhook, timeouts, state }: Config): Settings {
@@ -25,5 +27,6 @@ export function settingsOf({ webhook, timeouts, state }: Config): Settings {
     requireSignature: webhook.require_signature,
     shutdownGraceMs: durationMs(timeouts.shutdown_grace),
     statePath: state.path,
+    isShared: state.url_env !== undefined,
   };
 }

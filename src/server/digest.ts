@@ -12,10 +12,11 @@ export class Digest {
   private overflowed = false;
 
   get isEmpty(): boolean {
-    return this.actionIds.size + this.changed.size === 0;
+    return this.actionIds.size + this.changed.size === 0 && !this.overflowed;
   }
 
   addEvent(happening: GateEvent): void {
+    if (happening.type === 'gap') this.overflowed = true;
     if (happening.type === 'change') this.changed.add(happening.change);
     if (happening.type !== 'action') return;
     const { actionId, from, to, event } = happening;

@@ -65,7 +65,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     passes: createPasses(engine, keyring),
     throttle: createThrottle(clock),
     grantSigner: createGrantSigner(keyring, options.grantSeed),
-    waiters: new Waiters(engine, clock),
+    waiters: new Waiters(engine, clock, settings.isShared),
     updates: new Updates(engine),
     load,
     meters: createMeters(load),

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionAddress } from '../machines/actions.js';
 import type { Engine } from '../machines/engine.js';
 import type { Answer } from '../wire/answer.js';
@@ -7,6 +8,7 @@ import type { Answer } from '../wire/answer.js';
 const PAST_DEADLINE_MS = 2000;
 /** A longer timer would fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LOOK_AGAIN_MS = 500;
 
 export interface Hold {
   /** A `sync` ask withdraws its action by hanging up, a `bounded` one does not, and a `poll` only watches. */
@@ -21,6 +23,8 @@ export interface Hold {
 interface Waiter {
   kind: Hold['kind'];
   wake: () => void;
+  /** By `performance.now`. */
+  untilMs: number;
 }
 
 /** The requests that are held until their action is decided. */
@@ -28,13 +32,16 @@ export class Waiters {
   private readonly byAction = new Map<string, Set<Waiter>>();
   private readonly unsubscribe: () => void;
   private isReleased = false;
+  private gaps = 0;
 
   constructor(
     private readonly engine: Engine,
     private readonly clock: () => number,
+    private readonly isShared: boolean,
   ) {
     this.unsubscribe = engine.subscribe((event) => {
       if (event.type === 'action' && event.to !== 'pending') this.wake(event.actionId);
+      if (event.type === 'gap') void this.lookAgain();
     });
   }
 
@@ -45,17 +52,20 @@ export class Waiters {
     const untilDeadlineMs = Date.parse(pending.expires_at ?? '') - this.clock() + PAST_DEADLINE_MS;
     const waitMs = Math.min(hold.waitMs ?? untilDeadlineMs, untilDeadlineMs, LONGEST_TIMER_MS);
     const { woken, leave } = this.join({ ...hold, address, waitMs });
+    const isTold = this.isShared && hold.kind === 'poll';
     try {
       // A decision made before joining sent its event to nobody.
       const answer = await this.engine.call('poll', address);
       if (answer.state !== 'pending' || this.isReleased) return answer;
+      if (isTold) await this.tellReplicas(address.actionId);
       hold.park();
       await woken;
     } finally {
       leave();
+      if (isTold) await this.tellReplicas(address.actionId);
     }
     if (hold.kind === 'sync' && hold.socket.destroyed && !this.isReleased)
-      await this.engine.call('hangUp', { ...address, watched: this.isWatched(address.actionId) });
+      await this.engine.call('hangUp', { ...address, watched: this.pollsOf(address.actionId).length > 0 });
     return this.engine.call('poll', address);
   }
 
@@ -74,7 +84,7 @@ export class Waiters {
     const woken = new Promise<void>((resolve) => {
       wake = resolve;
     });
-    const waiter = { kind, wake };
+    const waiter = { kind, wake, untilMs: performance.now() + (waitMs ?? 0) };
     const others = this.byAction.get(actionId) ?? new Set();
     this.byAction.set(actionId, others.add(waiter));
     const timer = setTimeout(wake, waitMs);
@@ -94,7 +104,30 @@ export class Waiters {
     for (const waiter of this.byAction.get(actionId) ?? []) waiter.wake();
   }
 
-  private isWatched(actionId: string): boolean {
-    return [...(this.byAction.get(actionId) ?? [])].some(({ kind }) => kind === 'poll');
+  /** Wakes those whose decision went unheard. It tries until the store answers, or a later gap starts over. */
+  private async lookAgain(): Promise<void> {
+    this.gaps += 1;
+    const gap = this.gaps;
+    const unchecked = new Set(this.byAction.keys());
+    const check = async (actionId: string): Promise<void> => {
+      if (this.byAction.has(actionId) && (await this.engine.call('poll', { actionId })).state !== 'pending')
+        this.wake(actionId);
+      unchecked.delete(actionId);
+    };
+    while (unchecked.size > 0 && gap === this.gaps && !this.isReleased) {
+      await Promise.allSettled(Array.from(unchecked, check));
+      if (unchecked.size > 0) await sleep(LOOK_AGAIN_MS, undefined, { ref: false });
+    }
+  }
+
+  /** A poll goes on if this fails. At worst, a hang-up elsewhere then withdraws what it waits for. */
+  private async tellReplicas(actionId: string): Promise<void> {
+    const nowMs = performance.now();
+    const forMs = this.pollsOf(actionId).reduce((most, { untilMs }) => Math.max(most, untilMs - nowMs), 0);
+    await this.engine.call('watch', { actionId, forMs }).catch(() => {});
+  }
+
+  private pollsOf(actionId: string): Waiter[] {
+    return [...(this.byAction.get(actionId) ?? [])].filter(({ kind }) => kind === 'poll');
   }
 }

@@ -1,8 +1,10 @@
 import type { Config } from '../../policy/config-schema.js';
 import type { Environment } from '../../policy/load-config.js';
+import { settingsOf } from '../../policy/settings.js';
 import type { Bot } from './bot.js';
 import { type RunningBot, runBot } from './run-bot.js';
 import { type TelegramSettings, telegramSettingsOf } from './settings.js';
+import { runSharedBot } from './shared-bot.js';
 
 export interface TelegramOptions extends Pick<Bot, 'engine' | 'logger' | 'reload'> {
   config: Config;
@@ -18,17 +20,17 @@ export interface TelegramChannel {
 
 /** Does nothing without a `telegram` section, and never waits for the network. */
 export function startTelegram({ config, env, clock = Date.now, ...parts }: TelegramOptions): TelegramChannel {
+  const run = settingsOf(config).isShared ? runSharedBot : runBot;
   const start = (settings?: TelegramSettings): RunningBot | undefined =>
-    settings && runBot({ ...parts, clock, settings });
-  let running = start(telegramSettingsOf(config, env));
+    settings && run({ ...parts, clock, settings });
+  let current = telegramSettingsOf(config, env);
+  let running = start(current);
   let closed = false;
   return {
     async reconfigure(nextConfig, nextEnv) {
       const settings = telegramSettingsOf(nextConfig, nextEnv);
-      if (running && settings && sameChat(running.bot.settings, settings)) {
-        running.bot.settings = settings;
-        return;
-      }
+      if (current && settings && sameChat(current, settings)) return running?.replaceSettings(settings);
+      current = settings;
       await running?.close();
       if (!closed) running = start(settings);
     },

@@ -10,7 +10,7 @@ type Job = () => Promise<unknown>;
 
 export interface Outbox {
   /** A job replaces one that still waits under the same key. */
-  add(lane: Lane, job: Job, key?: string): void;
+  add(lane: Lane, job: Job, key?: string | symbol): void;
   /** Resolves when nothing is left to send. */
   idle(): Promise<unknown>;
 }

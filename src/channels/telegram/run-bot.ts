@@ -10,17 +10,20 @@ import { pollUpdates } from './polling.js';
 import { followAction, type Prompts, refresh, resumePrompts } from './prompts.js';
 import { createUpdateHandler } from './updates.js';
 
+export type BotOptions = Pick<Bot, 'engine' | 'logger' | 'settings' | 'clock' | 'reload'>;
+
 export interface RunningBot {
-  bot: Bot;
+  /** For the same bot and chat. */
+  replaceSettings(settings: Bot['settings']): void;
   close(): Promise<void>;
 }
 
 /** How long a shutdown waits for unsent messages. The next start sends any prompt or edit that is left. */
 const DRAIN_MS = 1000;
+/** A key in the outbox that no action id can equal. */
+const AFTER_GAP = Symbol();
 
-export function runBot(
-  options: Pick<Bot, 'engine' | 'logger' | 'settings' | 'clock' | 'reload'>,
-): RunningBot {
+export function runBot(options: BotOptions): RunningBot {
   const { engine, logger, settings } = options;
   const stopper = new AbortController();
   const stop = stopper.signal;
@@ -42,6 +45,8 @@ export function runBot(
   const unsubscribe = engine.subscribe((event) => {
     // What is asked before then is still pending when the prompts are resumed.
     if (recalled && event.type === 'action') followAction(bot, prompts, event);
+    if (recalled && event.type === 'gap')
+      outbox.add('prompt', () => resumePrompts(bot, prompts, []), AFTER_GAP);
     notify(event);
   });
 
@@ -58,7 +63,9 @@ export function runBot(
   });
 
   return {
-    bot,
+    replaceSettings(next) {
+      bot.settings = next;
+    },
     // It does not wait for the poll, because /reload closes a bot from inside one.
     async close() {
       unsubscribe();

@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import type { CapUse } from '../../wire/action.js';
-import { step } from '../actions.js';
+import { demandOwnPolicy, step } from '../actions.js';
 import { haltOf } from '../halts.js';
 import { callOf, prepareJudge, recalled, rulingOf } from '../judge.js';
 import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
@@ -16,7 +16,8 @@ export function approve(supervisor: Supervisor, decision: OperatorDecision): Pro
   return supervisor.runWith({ actionId }, (turn, action) => {
     const refusal = refuseDecision(action, revision) ?? haltOf(turn, action.binding)?.reason;
     if (refusal) return unmoved(action, refusal);
-    const args = turn.held.get(action.binding.actionId)?.args;
+    demandOwnPolicy(turn, action);
+    const args = turn.held.get(turn.transaction, action.binding.actionId)?.args;
     if (args === undefined) {
       step(turn, action, { type: 'interrupt' });
       return unmoved(action);

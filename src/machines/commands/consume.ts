@@ -1,4 +1,4 @@
-import { type Action, type ActionAddress, standingOf, step } from '../actions.js';
+import { type Action, type ActionAddress, demandOwnPolicy, standingOf, step } from '../actions.js';
 import { haltOf } from '../halts.js';
 import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
@@ -14,8 +14,10 @@ export function consume(
   const { bindingHash, precondition, argsHash } = request;
   return supervisor.runOutsideQueue(request, (turn, action) => {
     const claim = { bindingHash, precondition, argsHash, halt: haltOf(turn, action.binding) };
-    if (!step(turn, action, { type: 'consume', ...claim }))
+    if (!step(turn, action, { type: 'consume', ...claim })) {
+      demandOwnPolicy(turn, action);
       return refused(action, explain(turn, action, claim));
+    }
     const { actionId, tool, runId, turn: turnId } = action.binding;
     const ledger = Ledger.of(turn, action.binding);
     ledger?.awaitResult({ actionId, tool, runId, turn: turnId });

@@ -48,11 +48,12 @@ export async function chainReport({ auditor }: Supervisor): Promise<ChainReport>
   return { chains: await auditor.report() };
 }
 
-/** What the command line has done since its receipt `after`. It writes to the store, and announces nothing. */
+/** What the command line has done since its receipt `after`. Only a shared store carries its events. */
 export async function cliChanges(
   { store }: Supervisor,
   { after }: { after?: number },
 ): Promise<{ receipts: ShownReceipt[]; last: number }> {
+  if (store.isShared) return { receipts: [], last: 0 };
   const chain = CHAIN_OF.cli;
   const links = await store.links(
     after === undefined

@@ -60,8 +60,8 @@ function approvalOf(
   stored: StoredAction | undefined,
 ): PendingApproval<string> | undefined {
   const context = stored?.state === 'pending' ? contextOf(stored) : undefined;
-  const call = stored && held.get(stored.binding.actionId);
-  if (!stored || !context || !call || hasLapsed(policy, { ...stored, context }, view.nowMs)) return undefined;
+  const call = stored && context && held.get(view, stored.binding.actionId);
+  if (!stored || !context || !call || hasLapsed(policy, { ...stored, context }, view)) return undefined;
   const { binding } = stored;
   return {
     action_id: binding.actionId,

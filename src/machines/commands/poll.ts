@@ -7,13 +7,13 @@ import type { Supervisor } from '../supervisor.js';
 
 /** How an action stands. It takes a turn only when there is an expiry or a damaged snapshot to record. */
 export async function poll(supervisor: Supervisor, address: ActionAddress): Promise<Answer> {
-  const { found, nowMs } = await supervisor.store.read((view) => ({
-    found: resolveAction(view, address.actionId),
-    nowMs: view.nowMs,
-  }));
-  const stored = reach(found, address);
-  const context = contextOf(stored);
-  const action = context && { ...stored, context };
-  if (action && !hasLapsed(supervisor.policy, action, nowMs)) return answerFor(action);
-  return supervisor.runWith(address, (_, current) => answerFor(current));
+  const { found, answer } = await supervisor.store.read((view) => {
+    const stored = resolveAction(view, address.actionId);
+    const context = stored && contextOf(stored);
+    const action = stored && context && { ...stored, context };
+    const isCurrent = action && !hasLapsed(supervisor.policy, action, view);
+    return { found: stored, answer: isCurrent ? answerFor(action) : undefined };
+  });
+  reach(found, address);
+  return answer ?? supervisor.runWith(address, (_, current) => answerFor(current));
 }

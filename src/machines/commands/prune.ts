@@ -1,8 +1,12 @@
 import { pruneThrough } from '../../store/pruned-heads.js';
+import { isContested } from '../replicas/roster.js';
 import { pruneActions, pruneAliases, spareWhatActionsNeed } from '../retention/actions.js';
 import { pruneDailyTotals, pruneRuns, pruneTrees } from '../retention/runs.js';
 import { BATCH, type Position, type Stage } from '../retention/stage.js';
 import type { Supervisor } from '../supervisor.js';
+import { holdLease } from './lease.js';
+
+const LEASE_MS = 60_000;
 
 export interface Pass extends Position {
   stage: number;
@@ -29,10 +33,18 @@ const STAGES = [
   pruneReceipts,
 ];
 
+/** One replica prunes at a time, and none while another's policy may keep things for longer. */
+async function mayPrune(supervisor: Supervisor): Promise<boolean> {
+  const { store, policy } = supervisor;
+  if (!store.isShared) return true;
+  if (await store.read((view) => isContested(view, policy))) return false;
+  return holdLease(supervisor, { duty: 'retention', lifeMs: LEASE_MS });
+}
+
 /** Prunes one batch of what `state.retention` no longer keeps. Gives what to go on with, until the pass is done. */
 export async function prune(supervisor: Supervisor, pass?: Pass): Promise<Pass | undefined> {
   const { retentionMs } = supervisor.policy;
-  if (retentionMs === undefined) return undefined;
+  if (retentionMs === undefined || !(await mayPrune(supervisor))) return undefined;
   const horizonMs = await supervisor.store.read(({ nowMs }) => nowMs - retentionMs);
   const { stage, ...position } = pass ?? { stage: 0, beforeMs: horizonMs };
   // A reload has made the retention longer.

@@ -2,14 +2,20 @@ import { BACKUP_MARK, BACKUP_MARK_KEY } from '../../store/backup-mark.js';
 import { findAction, step } from '../actions.js';
 import { keptCall } from '../kept-calls.js';
 import { recoverFrom } from '../recovery/recover.js';
+import { closeStranded } from '../replicas/stranded.js';
 import type { Supervisor } from '../supervisor.js';
+import { beat } from './beat.js';
 
 /** Takes up each pending action whose arguments were kept, and closes those whose arguments are gone. */
-export function reconcile(supervisor: Supervisor): Promise<void> {
-  return supervisor.runForGate((turn) => {
+export async function reconcile(supervisor: Supervisor): Promise<void> {
+  const { isShared } = supervisor.store;
+  // First, or the others would take this replica's prompts for those of a policy that is gone.
+  if (isShared) await beat(supervisor);
+  await supervisor.runForGate((turn) => {
     // A backup that was simply copied into place.
     const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
     if (origin) recoverFrom(turn, origin);
+    if (isShared) return;
     for (const actionId of turn.transaction.pendingActionIds()) {
       const action = findAction(turn, actionId);
       if (action?.state !== 'pending') continue;
@@ -18,4 +24,5 @@ export function reconcile(supervisor: Supervisor): Promise<void> {
       else step(turn, action, { type: 'interrupt' });
     }
   });
+  if (isShared) await closeStranded(supervisor);
 }

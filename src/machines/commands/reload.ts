@@ -2,7 +2,9 @@ import type { Config } from '../../policy/config-schema.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { findAction } from '../actions.js';
 import { recordChange } from '../receipts.js';
+import { closeStranded } from '../replicas/stranded.js';
 import type { Supervisor } from '../supervisor.js';
+import { beat } from './beat.js';
 
 /** Puts another policy in force, whole or not at all. Says how many open prompts it closed. */
 export async function reload(
@@ -22,10 +24,15 @@ export async function reload(
   supervisor.modules?.close();
   supervisor.modules = modules;
   supervisor.policy = policy;
-  const closing = supervisor.runForGate((turn) => {
+  // The policy is in force either way, and a prompt that it outdates is also closed when next touched.
+  return { closedPrompts: await closeOutdated(supervisor).catch(() => 0) };
+}
+
+function closeOutdated(supervisor: Supervisor): Promise<number> {
+  // The beat takes its turn before any ask under the new policy, so no replica sees that ask first.
+  if (supervisor.store.isShared) return beat(supervisor).then(() => closeStranded(supervisor));
+  return supervisor.runForGate((turn) => {
     const prompts = turn.transaction.pendingActionIds().map((actionId) => findAction(turn, actionId));
     return prompts.filter((action) => action?.state !== 'pending').length;
   });
-  // The policy is in force either way, and a prompt that it outdates is also closed when next touched.
-  return { closedPrompts: await closing.catch(() => 0) };
 }

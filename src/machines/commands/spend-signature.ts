@@ -23,7 +23,8 @@ export function spendSignature(
 ): Promise<boolean> {
   return supervisor.runForGate(({ transaction }) => {
     if (signedAtMs < (transaction.get(FLOOR, 'gate') ?? 0)) return false;
-    if (transaction.get(SPENT_SIGNATURES, mac)) return false;
+    // By the store's clock its record may be gone already, whatever the clock of this replica says.
+    if (staleAtMs <= transaction.nowMs || transaction.get(SPENT_SIGNATURES, mac)) return false;
     transaction.put(SPENT_SIGNATURES, mac, true, staleAtMs);
     return true;
   });

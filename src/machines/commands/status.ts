@@ -3,6 +3,7 @@ import { censusOf, sumOf } from '../census.js';
 import { countContainments } from '../containment.js';
 import { type Freeze, freezeOf } from '../freeze.js';
 import { type Grant, liveGrants } from '../grants.js';
+import { type Replica, rosterOf } from '../replicas/roster.js';
 import type { Supervisor } from '../supervisor.js';
 import { totalsOf } from '../totals.js';
 
@@ -14,15 +15,24 @@ export interface Status {
   grants: Grant[];
   /** Every daily cap, with today's total. Amounts are exact, in decimal. */
   caps: { tool: string; rule: string; used: string; limit: string }[];
+  /** Absent unless the store is shared. */
+  replicas?: (Replica & { isSelf: boolean; hasSamePolicy: boolean })[];
 }
 
-export function status({ store, policy }: Supervisor): Promise<Status> {
+export function status({ id, store, policy }: Supervisor): Promise<Status> {
   return store.read((view) => ({
     nowMs: view.nowMs,
     freeze: freezeOf(view),
     containedCount: countContainments(view),
     pendingCount: sumOf(censusOf(view).values()).pending,
     grants: liveGrants(view, policy),
+    replicas: store.isShared
+      ? rosterOf(view).map((replica) => ({
+          ...replica,
+          isSelf: replica.id === id,
+          hasSamePolicy: replica.policy === policy.fingerprint(),
+        }))
+      : undefined,
     caps: policy.rules.flatMap(({ key, caps }) =>
       caps.map(({ rule, counter, limit }) => {
         const used = totalsOf(view, { day: dayOf(view.nowMs), scope: key }).get(counter) ?? '0';

@@ -1,4 +1,5 @@
 import { expireOverdue } from '../actions.js';
+import { isContested } from '../replicas/roster.js';
 import { forgetIdleRuns, isIdleCheckDue } from '../runs/idle.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -10,7 +11,10 @@ const IDLE_BATCH = 10;
 export async function sweep(supervisor: Supervisor): Promise<boolean> {
   const isDue = await supervisor.store.read((view) => view.overdueActionIds(1).length > 0);
   const expired = isDue ? await supervisor.runForGate((turn) => expireOverdue(turn, BATCH)) : 0;
-  const mayBeIdle = await supervisor.store.read(isIdleCheckDue);
+  // Another policy may let runs idle for longer.
+  const mayBeIdle = await supervisor.store.read(
+    (view) => isIdleCheckDue(view) && !isContested(view, supervisor.policy),
+  );
   const checked = mayBeIdle ? await supervisor.runForGate((turn) => forgetIdleRuns(turn, IDLE_BATCH)) : 0;
   const pruned = await supervisor.store.prune(BATCH);
   return expired === BATCH || checked === IDLE_BATCH || pruned === BATCH;

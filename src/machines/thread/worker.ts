@@ -8,8 +8,8 @@ import { batching, failure, type Request, type Response, START_ID, type ThreadOp
 const port = parentPort as MessagePort;
 const respond = batching<Response>(port, process.nextTick);
 
-async function start({ config, masterKey }: ThreadOptions): Promise<void> {
-  const store = await openStore({ location: { path: config.state.path }, masterKey, role: 'server' });
+async function start({ config, location, masterKey }: ThreadOptions): Promise<void> {
+  const store = await openStore({ location, masterKey, role: 'server' });
   const engine = await startEngine({ config, store, masterKey });
   engine.subscribe((event) => respond({ event }));
   port.on(

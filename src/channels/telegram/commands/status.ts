@@ -8,10 +8,18 @@ export const status: ChatCommand = {
   run: async ({ bot }) => statusLines(await bot.engine.call('status')),
 };
 
-export function statusLines({ freeze, containedCount, pendingCount, grants, caps }: Status): Line[] {
+export function statusLines({
+  freeze,
+  containedCount,
+  pendingCount,
+  grants,
+  caps,
+  replicas,
+}: Status): Line[] {
   return [
     freeze ? freezeLine(freeze) : 'Tool gate: not frozen',
     ...(containedCount > 0 ? [`Contained: ${containedCount} (/contained)`] : []),
+    ...(replicas?.some(({ hasSamePolicy }) => !hasSamePolicy) ? ['The replicas run different policies'] : []),
     `Waiting for a human: ${pendingCount}${pendingCount > 0 ? ' (/pending)' : ''}`,
     `Standing grants: ${grants.length}${grants.length > 0 ? ' (/grants)' : ''}`,
     ...caps.map(({ tool, rule, used, limit }) => line`${tool} today: ${used} of ${limit} (${rule})`),
