@@ -134,7 +134,10 @@ export interface Commit {
 export interface Store {
   /** Other servers may be using the same database. */
   readonly isShared: boolean;
-  /** Resolves once the work has its place before all later work. Work that throws changes nothing. */
+  /**
+   * Resolves once the work has its place before all later work. Work that throws changes nothing, and its
+   * error, like a result, is given only when all that it read is committed.
+   */
   transact<Result>(work: (transaction: Transaction) => Result): Promise<Written<Result>>;
   /** Sees committed data only. */
   read<Result>(work: (view: View) => Result): Promise<Result>;

@@ -75,10 +75,8 @@ test('a full disk fails the whole batch, even if the work swallows the error, an
     expect(() => transaction.get(NOTES, 'any')).toThrow(/disk is full/);
     transaction.put(NOTES, 'after', 1);
   });
-  await expect(swallowing).rejects.toMatchObject(UNAVAILABLE);
-  await expect(commit(store, (transaction) => transaction.put(NOTES, 'b', 1))).rejects.toMatchObject(
-    UNAVAILABLE,
-  );
+  const later = commit(store, (transaction) => transaction.put(NOTES, 'b', 1));
+  expect(await Promise.allSettled([swallowing, later])).toMatchObject(Array(2).fill({ reason: UNAVAILABLE }));
   // Nobody waits for the lost commit yet, which must not count as an unhandled rejection.
   await new Promise((resolve) => setTimeout(resolve, 10));
   await expect(earlier.committed).rejects.toMatchObject(UNAVAILABLE);
@@ -136,4 +134,19 @@ test('a damaged record fails the work that reads it, and only that', async () =>
     message: 'the store is unavailable: a record of `notes` is damaged',
   });
   await expect(neighbour).resolves.toBeUndefined();
+});
+
+test('a refusal that rests on the work before it is not given when that work is lost', async () => {
+  const { store, writer } = openWithWriter();
+  writer.pragma('max_page_count = 20');
+  const takeOnce = (transaction) => {
+    if (transaction.get(NOTES, 'taken')) throw new Error('already taken');
+    transaction.put(NOTES, 'taken', 1);
+  };
+  const fillDisk = (transaction) => transaction.put(NOTES, 'huge', 'x'.repeat(200_000));
+  const outcomes = await Promise.allSettled(
+    [takeOnce, takeOnce, fillDisk].map((work) => commit(store, work)),
+  );
+  expect(outcomes).toMatchObject(Array(3).fill({ reason: UNAVAILABLE }));
+  await commit(store, takeOnce);
 });

@@ -48,7 +48,6 @@ export async function ungrant(
     recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool: ended.tool, operator });
     return ended;
   });
-  // Only after the commit: the grant may be gone in a batch that is then lost, and so still be live.
   if (!found) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);
   return found;
 }

@@ -84,8 +84,13 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
   function join<Result>(work: (draft: Draft) => Result): Promise<Result> {
     const batch = current ?? open();
     batch.size += 1;
-    const result = inDraft(batch, work);
-    return batch.committed.then(() => result);
+    try {
+      const result = inDraft(batch, work);
+      return batch.committed.then(() => result);
+    } catch (error) {
+      // A refusal may rest on what earlier work in the batch wrote, so it is only true once that is committed.
+      return batch.committed.then(() => Promise.reject(error));
+    }
   }
 
   function watch(listener: typeof report): void {
