@@ -209,3 +209,16 @@ test("a crashed store's log is moved aside with it, and is never replayed into a
   const server = await serve(gate.cwd);
   await expect.poll(server.output).toContain('restored from a backup');
 });
+
+test('a copied backup whose totals were changed is not served', async () => {
+  const { gate, run, execute, file } = await gateWithCli();
+  await execute({ tool: 'pay' });
+  await run('backup b.db');
+  await gate.stop();
+  copyFileSync(file('b.db'), file('state.db'));
+  new Database(file('state.db')).exec("UPDATE records SET value = '{}' WHERE shelf = 'totals'").close();
+  await expect(gate.restart()).rejects.toThrow('was changed after it was written');
+  expect(await run('restore b.db')).toMatchObject({ code: 0 });
+  await gate.restart();
+  expect((await gate.engine.call('status')).caps).toMatchObject([{ used: '1' }]);
+});

@@ -8,6 +8,7 @@ import type { Role } from '../writers.js';
 import { ensurePrivateFile, takeServerLock } from './files.js';
 import { versionOf, versionOfFile } from './identify.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+import { isSealed, unseal } from './seal.js';
 import { refuseStrayLog } from './stray-log.js';
 
 export interface Connections {
@@ -53,6 +54,10 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
       if (version === 0) chmodSync(path, 0o600);
     }
     const writer = keep(new Database(path, { fileMustExist: true })).exec(WRITER_SETTINGS);
+    if (role === 'server' && isSealed(writer)) {
+      admitKey(writer, path, masterKey);
+      unseal(writer, masterKey, path);
+    }
     if (role === 'server') migrate(writer, path, masterKey);
     const receiptIdPrefix = admitKey(writer, path, masterKey);
     return { writer, reader: keep(new Database(path, { readonly: true })), receiptIdPrefix, close };

@@ -20,7 +20,7 @@ import { syncPath } from '../sync-path.js';
 import { checkStructure, renewIdPrefix } from './backup.js';
 import { LOG_SUFFIXES, realPathOf, removeDatabase, takeServerLock } from './files.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
-import { isSealIntact } from './seal.js';
+import { isSealed, isSealIntact } from './seal.js';
 import { openSqliteReadOnly, openSqliteStore } from './sqlite-store.js';
 
 /** Makes the restored store safe to serve from. `replaced` is absent if it is gone or will not open. */
@@ -75,7 +75,7 @@ function problemOf(draft: Database.Database, masterKey: Uint8Array): string | un
     checkStructure(draft);
     if (ask('SELECT key_fingerprint FROM identity') !== fingerprintOf(masterKey))
       return 'it was made with another master key. Put that key in SALLYPORT_MASTER_KEY or in the key file';
-    if (!ask("SELECT 1 FROM sqlite_schema WHERE name = 'seal'"))
+    if (!isSealed(draft))
       return 'it is a store that `sallyport backup` did not write. Put it at `state.path`, with its -wal file if it has one, and run `sallyport restore --in-place`';
     return isSealIntact(draft, masterKey) ? undefined : 'it is damaged, or was changed after it was written';
   } catch (error) {

@@ -1,11 +1,28 @@
 import { createHmac } from 'node:crypto';
 import type Database from 'better-sqlite3';
+import { SallyportError } from '../../wire/errors.js';
 import { deriveKey } from '../keys.js';
 
 /** SQLite checks its own structure only, and would not notice a changed digit in a total. */
 export function seal(database: Database.Database, masterKey: Uint8Array): void {
   database.exec('CREATE TABLE IF NOT EXISTS seal (digest TEXT NOT NULL) STRICT; DELETE FROM seal');
   database.prepare('INSERT INTO seal VALUES (?)').run(digestOf(database, masterKey));
+}
+
+export function isSealed(database: Database.Database): boolean {
+  return database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'seal'").get() !== undefined;
+}
+
+/** Turns a backup into a store, unless it has changed since it was sealed. */
+export function unseal(database: Database.Database, masterKey: Uint8Array, path: string): void {
+  if (!isSealIntact(database, masterKey)) {
+    throw new SallyportError(
+      'bad_setup',
+      `${path} is a backup that is damaged, or was changed after it was written, even by a command such as ` +
+        '`gate freeze`\n  run `sallyport restore` with a backup that is whole',
+    );
+  }
+  database.exec('DROP TABLE seal');
 }
 
 export function isSealIntact(database: Database.Database, masterKey: Uint8Array): boolean {
