@@ -39,14 +39,19 @@ export const BUGS = [
   {
     name: 'an answer is sent before its commit',
     file: 'machines/supervisor.ts',
-    from: 'await committed;',
-    to: 'committed.catch(() => {});',
+    from: 'const { committed } = await schedule(write);',
+    to: `let early;
+      const usual = work;
+      work = (turn) => (early = { result: usual(turn) }).result;
+      const { committed } = await schedule(write);
+      committed.catch(() => {});
+      if (early) return early.result;`,
   },
   {
     name: 'an event is sent before its commit',
     file: 'machines/supervisor.ts',
-    from: 'committed: committed.then(() => this.announce(events))',
-    to: 'committed: (this.announce(events), committed)',
+    from: 'const announced =',
+    to: 'this.announce(events.splice(0)); const announced =',
   },
   {
     name: 'a restart drops prompts whose arguments were kept',
@@ -63,8 +68,8 @@ export const BUGS = [
   {
     name: "the chain's head is cached past a failed commit",
     file: 'store/sqlite/transaction.ts',
-    from: 'const link = nextLink(signer, attempt(chain.head), facts, nowMs);',
-    to: 'const link = (chain.last = nextLink(signer, chain.last ?? attempt(chain.head), facts, nowMs));',
+    from: 'nextLink(signer, batch.head ?? run(chain.head), facts, nowMs)',
+    to: '(chain.last = nextLink(signer, chain.last ?? run(chain.head), facts, nowMs))',
   },
   {
     name: 'a consume ignores freeze and containment',
