@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { sallyport } from '../harness/cli.js';
+import { sha256 } from '../../src/wire/hash.js';
+import { sallyport, start } from '../harness/cli.js';
 import { type GateSetup, startGate } from '../harness/gate.js';
 
 const HOUR_MS = 3_600_000;
@@ -14,8 +16,8 @@ const TOOLS = `
 `;
 const BUDGET = 'guards: [{kind: run_budget, tools: [read], max_calls: 1}]';
 
-async function retainingGate(setup: GateSetup = {}) {
-  const gate = await startGate({ tools: TOOLS, config: 'state: {retention: 2d}', ...setup });
+async function retainingGate(setup: GateSetup = {}, options = {}) {
+  const gate = await startGate({ tools: TOOLS, config: 'state: {retention: 2d}', ...setup }, options);
   const sql = (query: string) => {
     const database = new Database(gate.statePath);
     const statement = database.prepare(query);
@@ -151,4 +153,41 @@ test('pruning hides no edit, believes no backdated row, and leaves a link to go 
   sql("UPDATE receipts SET body = replace(body, 'read', 'pay') WHERE sequence = 2");
   await expect(prune()).rejects.toThrow('receipt 2 of chain 1 was edited');
   expect(await gate.receipts()).toHaveLength(3);
+});
+
+test.each([
+  ['some', false],
+  ['all', true],
+])('an export fails when pruning takes %s of what it has yet to write', async (_, hasNewer) => {
+  const { gate, execute, prune } = await retainingGate();
+  const ask = { tool: 'unlisted', args: '{}', argsHash: sha256('{}'), agent: '', runId: '' };
+  await Promise.all(
+    Array.from({ length: 1500 }, (_, n) => gate.engine.call('ask', { ...ask, actionId: `a${n}` })),
+  );
+  const { child, ended } = start(['receipts', 'export'], { cwd: gate.folder });
+  // The export waits for its reader.
+  await once(child.stdout, 'data');
+  child.stdout.pause();
+  await gate.advance(3 * DAY_MS);
+  if (hasNewer) await execute({ tool: 'read' });
+  await prune();
+  child.stdout.resume();
+  expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining('export again') });
+});
+
+test('history replays from what pruning has left', async () => {
+  const { gate, ids, run, execute, prune } = await retainingGate(
+    { config: 'state: {retention: 2d, keep_arguments: 1d}' },
+    { startAtMs: Date.now() - 3 * DAY_MS },
+  );
+  await execute({ tool: 'pay', run_id: 'r' });
+  await gate.advance(3 * DAY_MS);
+  for (const action_id of ['paid', 'capped']) await execute({ tool: 'pay', run_id: 'r', action_id });
+  await prune();
+  expect(ids()).toEqual(['paid', 'capped']);
+  expect(JSON.parse((await run('replay --history --json')).stdout)).toMatchObject({
+    calls: { allow: 1, deny: 1 },
+    without_arguments: 0,
+    moved: [],
+  });
 });

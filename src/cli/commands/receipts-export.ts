@@ -44,10 +44,11 @@ async function exportReceipts(ledger: Ledger, options: Options): Promise<void> {
   async function* lines(): AsyncGenerator<string> {
     if (isWhole) yield* pruned.map((head) => jsonLine({ pruned: head }));
     for await (const entry of select(ledger, options, 'oldest', keep)) {
-      if (isWhole) await watch(entry.receipt);
+      if (isWhole) await watch.pass(entry.receipt);
       if (!entry.isSound) unsound += 1;
       yield jsonLine(isDraftcat ? draftcatRowOf(entry, secret) : entry.receipt);
     }
+    if (isWhole) await watch.end();
   }
 
   await writeLines(lines(), options.out, ledger.loaded);
@@ -81,15 +82,27 @@ function coverOf(
 }
 
 /** Fed every receipt in order, it fails at a gap that the running gate has pruned since `pruned` was read. */
-function gapWatch({ store, masterKey }: Ledger, pruned: PrunedHead[]): (place: Place) => Promise<void> {
+function gapWatch(
+  { store, masterKey }: Ledger,
+  pruned: PrunedHead[],
+): { pass(place: Place): Promise<void>; end(): Promise<void> } {
   const reached = new Map(pruned.map(({ chain, sequence }) => [chain, sequence]));
-  return async ({ chain, sequence }) => {
-    const last = reached.get(chain) ?? 0;
-    reached.set(chain, sequence);
-    if (sequence === last + 1 || (await startOf(store, masterKey, chain)).sequence <= last) return;
+  const lastOf = (chain: number): number => reached.get(chain) ?? 0;
+  async function demandUnpruned(chain: number): Promise<void> {
+    if ((await startOf(store, masterKey, chain)).sequence <= lastOf(chain)) return;
     throw new SallyportError(
       'conflict',
       'the gate pruned receipts before the export reached them; export again',
     );
+  }
+  return {
+    async pass({ chain, sequence }) {
+      if (sequence !== lastOf(chain) + 1) await demandUnpruned(chain);
+      reached.set(chain, sequence);
+    },
+    // No receipt follows a gap that reaches to where the export was to end.
+    async end() {
+      for (const chain of await store.chains()) await demandUnpruned(chain);
+    },
   };
 }
