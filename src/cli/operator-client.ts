@@ -42,7 +42,7 @@ export async function sendDecision(
   access: OperatorAccess,
   { verb, actionId, note, revision }: Decision,
 ): Promise<{ answer: Answer; counted: boolean }> {
-  const path = `operator/actions/${encodeURIComponent(actionId)}/${verb}`;
+  const path = `operator/actions/${segmentOf('action', actionId)}/${verb}`;
   const { status, body } = await request(access, path, { note, revision });
   if (!body.has('decision')) throw notAGate(access);
   return { answer: toPlain(body) as Answer, counted: status === 200 };
@@ -60,7 +60,7 @@ export async function listGrants(access: OperatorAccess): Promise<StandingGrant[
 }
 
 export function endGrant(access: OperatorAccess, id: string): Promise<StandingGrant> {
-  return answerWith<StandingGrant>('id', access, `operator/grants/${encodeURIComponent(id)}/end`, {});
+  return answerWith<StandingGrant>('id', access, `operator/grants/${segmentOf('live grant', id)}/end`, {});
 }
 
 export async function readFreeze(access: OperatorAccess): Promise<FreezeState> {
@@ -72,7 +72,11 @@ export async function listGuards(access: OperatorAccess): Promise<GuardTiming[]>
 }
 
 export function readHistory(access: OperatorAccess, actionId: string): Promise<ActionHistory> {
-  return answerWith<ActionHistory>('why', access, `operator/actions/${encodeURIComponent(actionId)}/history`);
+  return answerWith<ActionHistory>(
+    'why',
+    access,
+    `operator/actions/${segmentOf('action', actionId)}/history`,
+  );
 }
 
 export function requestReload(access: OperatorAccess): Promise<ReloadReport> {
@@ -85,6 +89,12 @@ export function requestSignInCode(access: OperatorAccess): Promise<SignInCode> {
 
 export async function checkReady(url: string): Promise<void> {
   await answerWith('status', { url, token: 'none' }, 'readyz');
+}
+
+/** A URL drops these segments, and would then name another route. No id is one of them. */
+function segmentOf(kind: string, id: string): string {
+  if (/^\.{0,2}$/.test(id)) throw new SallyportError('not_found', `no ${kind} has the id ${quoted(id)}`);
+  return encodeURIComponent(id);
 }
 
 /** The answer of a route that either succeeds, with `field` in its body, or says why not. */

@@ -13,6 +13,14 @@ test('inspect prints the path and the reasons, from the gate or from its store',
   expect(stdout).toMatch(/> +deny +operator +denied by admin: not today/);
   expect(stdout).not.toContain('\u001b');
 
+  for (const words of [
+    ['inspect', '..'],
+    ['approve', '.'],
+  ]) {
+    const { stderr } = await sallyport(words, { cwd: gate.folder, env });
+    expect(stderr).toContain(`no action has the id "${words[1]}"`);
+  }
+
   const history = (await gate.request('/operator/actions/a/history')).json;
   await gate.stop();
   expect(JSON.parse((await sallyport(['inspect', 'a', '--json'], { cwd: gate.folder })).stdout)).toEqual(
