@@ -59,3 +59,11 @@ test('a host of a million combining marks is answered, and is no domain', () => 
 test('a long duration with a fraction is exact', () => {
   expect(parseDurationMs('8192.12d')).toBe(707_799_168_000);
 });
+
+test.each([
+  ['// @ts-check\n// Adds.\nlet a = 1;', []],
+  ['// @ts-nocheck\r\n\r\n/** Adds. */', []],
+  ['// @ts-check\n.other.test/', ['ts-check.other.test']],
+  ['// @ts-check\n@intranet/', ['intranet']],
+  ['// @intranet\n// Adds.', ['intranet']],
+])('a pragma names no host, and hides none: %j', (code, hosts) => expect([...hostsIn(code)]).toEqual(hosts));

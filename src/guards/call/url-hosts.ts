@@ -14,11 +14,13 @@ const HOST_LIKE = /[\p{L}\p{N}][.。．｡][\p{L}\p{N}]|^\[[\da-f]*:|^localhost\
 const WITHOUT_CLOSING_PUNCTUATION = /^\[[^\]]*\](?::\d+)?(?=\W*$)|^.*[\p{L}\p{N}]/su;
 /** What a browser takes for the authority, once tabs and line breaks are gone. */
 const WEB_AUTHORITY = /^(?:(?:https?|wss?|ftp):|(?:file:)?[/\\]{2})[/\\]*([^/\\?#]*)/i;
+/** To a browser this is a link to the host `ts-check`, when another comment or nothing follows it. */
+const PRAGMA = /^\s*\/\/[ \t]*@(ts-(?:no)?check)(?:\s|$)/;
 
 /** Each host as it is written, perhaps with its port. */
 export function* hostsIn(text: string): Iterable<string> {
   const whole = hostOfWhole(text);
-  if (whole) yield whole;
+  if (whole && whole !== PRAGMA.exec(text)?.[1]) yield whole;
   for (const { 0: url, 1: scheme, 2: authority, index } of text.matchAll(URLS)) {
     if (!authority) continue;
     const isWholeValue = index === 0 && !/\s/.test(text);
