@@ -1,15 +1,19 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/client/gate-client.js';
 import { SallyportError } from '../../src/wire/errors.js';
 import { LIMITS } from '../../src/wire/limits.js';
 import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
+import { DEPLOYER, proxied, textOf } from '../mcp/proxied.js';
 import { askText, head, rawSocket } from './raw-socket.js';
 
 const MAX_ASKS = LIMITS.requestsInFlight / 2;
 const OVERLOADED = { status: 503, decision: 'deny', retryable: true };
 const tools = `
   - name: read
+  - name: mcp__ops__deploy
   - {name: send_email, require_approval: true}`;
 
 /** A gate whose engine sits on every ask about `stuck`, until `unstick`. */
@@ -138,4 +142,21 @@ test('the client comes back after Retry-After, and never sooner', async () => {
   unstick();
   expect(await patient).toMatchObject({ decision: 'allow' });
   await shows('sallyport_overload_refusals_total{route="ask"} 2');
+});
+
+test('the MCP proxy runs no call while the gate is overloaded, and one that outlasts it once', async () => {
+  const { gate, fill, unstick } = await setUp();
+  const log = join(gate.folder, 'deployments');
+  const client = await proxied(gate, 'ops', [...DEPLOYER, log]);
+  const deploy = (to: string) => client.callTool({ name: 'deploy', arguments: { to } });
+  await client.listTools();
+  await fill();
+  const refused = await deploy('never');
+  expect([refused.isError, textOf(refused)]).toEqual([true, expect.stringContaining('overloaded')]);
+
+  const patient = deploy('later');
+  await once(gate.server.server, 'request');
+  unstick();
+  expect(textOf(await patient)).toBe('deployed to later');
+  expect(readFileSync(log, 'utf8')).toBe('later\n');
 });
