@@ -72,6 +72,7 @@ test.each([
   ['tool_gate: {tools: [', 'invalid YAML'],
   ['tool_gate: &a {tools: *a}', 'no anchor `&a` ends before'],
   ['webhook:\n  addr:\u00a0x\n  enabled: true', 'line 2 has a no-break space'],
+  ['metrics:\n  token_env:\u00a0 X', 'a no-break space follows this key'],
   ['toolgate: {}', 'did you mean `tool_gate`?'],
   [rule('risk: low, risk: high'), 'duplicate key `risk`'],
   [rule('Risk: high'), 'did you mean `risk`?'],

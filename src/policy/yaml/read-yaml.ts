@@ -77,6 +77,11 @@ class Reader {
   read(node: ParsedNode | null): Json {
     if (node === null) return null;
     if (isAlias(node)) return this.alias(node);
+    if (isScalar(node) && node.type === 'PLAIN' && /^[\w-]+:\u00a0/.test(node.source))
+      this.report(node.range[0], {
+        message: 'a no-break space follows this key',
+        help: 'type a plain space',
+      });
     const sizeBefore = this.size++;
     const value = isMap(node) ? this.map(node) : isSeq(node) ? this.list(node) : scalarOf(node);
     if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - sizeBefore });
