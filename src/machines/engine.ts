@@ -32,6 +32,8 @@ export interface EngineOptions {
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { engine, supervisor } = assemble(options);
   try {
+    supervisor.meters = (await import('./meters.js')).createMeters();
+    options.store.watchCommits(supervisor.meters.countCommit);
     supervisor.modules = await supervisor.startModules(supervisor.policy);
     await engine.call('reconcile');
   } catch (error) {
@@ -66,7 +68,6 @@ function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine
       for (const listener of listeners) listener(event);
     },
   );
-  store.watchCommits(supervisor.meters.countCommit);
   const underWay = new Set<Promise<unknown>>();
 
   const engine: Engine = {

@@ -6,7 +6,7 @@ import { findActionOrJoined, resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { type HeldCalls, heldInMemory, heldInStore } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
-import { createMeters } from './meters.js';
+import type { Meters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
 import { ToolQueues } from './tool-queues.js';
 import type { Turn } from './turn.js';
@@ -18,7 +18,8 @@ export class Supervisor {
   readonly id = randomBytes(4).toString('hex');
   readonly held: HeldCalls;
   readonly queues = new ToolQueues();
-  readonly meters = createMeters();
+  /** An engine that is only attached is never scraped, and so need not load them. */
+  meters?: Meters;
   /** Those of `policy`. An engine that is only attached runs none. */
   modules?: Modules;
 
@@ -129,7 +130,7 @@ export class Supervisor {
   private announce(events: GateEvent[]): void {
     for (const event of events) {
       if (event.type === 'action' && event.to !== 'pending') this.held.release(event.actionId);
-      if (event.type === 'action') this.meters.countDecision(event, this.policy.ruleFor(event.tool)?.key);
+      if (event.type === 'action') this.meters?.countDecision(event, this.policy.ruleFor(event.tool)?.key);
       this.publish(event);
     }
   }

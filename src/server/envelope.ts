@@ -6,7 +6,14 @@ import { parseJson } from '../wire/parse-json.js';
 import { REQUEST_FORMATS } from '../wire/requests.js';
 import { quoted } from '../wire/visible.js';
 
-const ajv = new Ajv({ formats: REQUEST_FORMATS, keywords: ['x-expected'], verbose: true });
+// The schemas are our own, so checking them against the meta-schema would only slow every start.
+const ajv = new Ajv({
+  formats: REQUEST_FORMATS,
+  keywords: ['x-expected'],
+  verbose: true,
+  meta: false,
+  validateSchema: false,
+});
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function parseBody(bytes: Uint8Array, isOptional = false): JsonObject {

@@ -18,7 +18,6 @@ const NOUNS = new Map([
   ['email', 'address'],
   ['url', 'link'],
 ]);
-const ALL = new Intl.ListFormat('en-GB', { type: 'conjunction' });
 
 export function objectionTo(
   { strangers, unreadable, unshown }: Doubts,
@@ -34,7 +33,7 @@ export function objectionTo(
     }),
   ];
   if (strangers.length === 0) return shared.length > 0 ? { reason: shared.join('; ') } : undefined;
-  const places = ALL.format(new Set(strangers.map(({ argument }) => code(argument))));
+  const places = listed(new Set(strangers.map(({ argument }) => code(argument))));
   return {
     reason: [`a value in ${places} came from neither the user nor a trusted source`, ...shared].join('; '),
     liveReason: [...sentencesAbout(strangers, run), ...shared].join('; '),
@@ -51,7 +50,7 @@ function sentencesAbout(strangers: Destination[], run: RunFacts): string[] {
     const name = `the ${NOUNS.get(kind) ?? kind} ${quoted(written)} in ${code(argument)}`;
     byHistory.set(history, [...(byHistory.get(history) ?? []), name]);
   }
-  const sentences = Array.from(byHistory, ([history, names]) => `${ALL.format(names)} ${history}`);
+  const sentences = Array.from(byHistory, ([history, names]) => `${listed(names)} ${history}`);
   const more = strangers.length - MOST_NAMED;
   if (more > 0) sentences.push(`the call holds ${more} more without an origin`);
   return sentences;
@@ -78,4 +77,9 @@ function historyOf(
 
 function code(name: string): string {
   return `\`${visible(name)}\``;
+}
+
+/** The first formatter loads locale data, which a command that explains nothing should not wait for. */
+function listed(items: Iterable<string>): string {
+  return new Intl.ListFormat('en-GB').format(items);
 }

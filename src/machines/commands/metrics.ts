@@ -6,6 +6,7 @@ import { counts } from './inspect-counts.js';
 /** The engine's part of a scrape, in Prometheus's text format. It waits in no queue. */
 export async function metrics(supervisor: Supervisor): Promise<string> {
   const { meters, store } = supervisor;
+  if (!meters) return '';
   const { states, queues } = await counts(supervisor);
   const freeze = await store.read(freezeOf);
   for (const [state, count] of Object.entries(states)) meters.actions.set({ state }, count);
