@@ -172,6 +172,7 @@ test('the published schema is valid, and judges a file as an editor reads it', (
 test('settings have defaults', () => {
   expect(settingsOf(configFrom('webhook: {max_body_bytes: 0}'))).toEqual({
     host: '127.0.0.1',
+    isShared: false,
     port: 8088,
     maxBodyBytes: 1_048_576,
     maxSkewMs: 300_000,
