@@ -1,4 +1,3 @@
-import { SallyportError } from '../wire/errors.js';
 import { openSqliteScratch, openSqliteStore } from './sqlite/sqlite-store.js';
 import type { Store } from './store.js';
 import type { Role } from './writers.js';
@@ -16,8 +15,10 @@ export interface StoreOptions {
 
 /** The one place that knows which database is in use. It fails with `bad_setup`, and says what to do. */
 export async function openStore({ location, masterKey, role, clock }: StoreOptions): Promise<Store> {
-  if ('url' in location) throw new SallyportError('bad_setup', 'this release has no PostgreSQL store');
-  return openSqliteStore(location.path, masterKey, role, clock ?? Date.now);
+  if ('path' in location) return openSqliteStore(location.path, masterKey, role, clock ?? Date.now);
+  // Only those who use the driver pay for loading it.
+  const { openPostgresStore } = await import('./postgres/postgres-store.js');
+  return openPostgresStore({ url: location.url, masterKey, role, clock });
 }
 
 /** An empty store that nobody else can open, and that is gone once it is closed. */

@@ -13,9 +13,11 @@ const increment = (transaction: Transaction) => {
 };
 
 /** What every store promises. `newDatabase` gives the opener of a fresh, empty one. */
-export function storeContract(newDatabase: () => Opener) {
+export function storeContract(newDatabase: () => Promise<Opener>) {
+  const openNew: Opener = async (options) => (await newDatabase())(options);
+
   test('what was committed is there after a restart, and the chain goes on', async () => {
-    const open = newDatabase();
+    const open = await newDatabase();
     const first = await open();
     await commit(first, (transaction) => transaction.saveAction(action('a')));
     await commit(first, increment);
@@ -31,7 +33,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('open actions are listed whatever their deadline', async () => {
-    const store = await newDatabase()({ clock: () => 5000 });
+    const store = await openNew({ clock: () => 5000 });
     const actions = [
       action('late', 'allowed', 9000),
       action('done', 'consumed'),
@@ -42,7 +44,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('a deleted action frees its id, and a cursor goes on past it', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     await commit(store, (transaction) =>
       ['a', 'b'].map((id) => transaction.saveAction(action(id, 'denied'))),
     );
@@ -58,7 +60,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test("the start of another writer's chain can be deleted, and both chains go on", async () => {
-    const open = newDatabase();
+    const open = await newDatabase();
     const [server, cli] = [await open(), await open({ role: 'cli' })];
     for (const store of [server, cli, cli]) await commit(store, increment);
     const through = placeOf(await commit(cli, increment));
@@ -73,7 +75,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('counters add up over writers and restarts, less the work that threw', async () => {
-    const open = newDatabase();
+    const open = await newDatabase();
     const server = await open();
     const cli = await open({ role: 'cli' });
     const count = (name: string, by: number) => (transaction: Transaction) =>
@@ -93,7 +95,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('filtered pages of actions miss nothing, however far apart the matches lie', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const wanted = ['0', '1999', '2000', '4099'];
     await commit(store, (transaction) => {
       for (let n = 0; n < 4100; n += 1) {
@@ -124,7 +126,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('a chain and a shelf can be read on from a place', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     for (const key of ['a', 'ab', 'b']) {
       await commit(store, increment);
       await commit(store, (transaction) => transaction.put(NOTES, key, 0));
@@ -139,7 +141,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('actions are counted from an instant on, even if the clock was set back a little', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const dayMs = 86_400_000;
     await commit(store, (transaction) => {
       transaction.saveAction({ ...action('old'), askedAtMs: 1 });
@@ -157,7 +159,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('actions are listed in pages from either end, and new ones do not shift a page', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const hourMs = 3_600_000;
     const save = (id, hour, state?) =>
       commit(store, (transaction) =>
@@ -186,7 +188,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('receipts can be read newest first, and one by its place', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     await commit(store, (transaction) =>
       Array.from({ length: 1200 }, () => transaction.appendReceipt(FACTS)),
     );
@@ -199,7 +201,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('work sees its own changes and those of earlier work, each as a fresh copy', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     await store.transact((transaction) => {
       transaction.saveAction(action('a'));
       transaction.action('a')?.history.pop();
@@ -210,7 +212,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('work that throws changes nothing, keeps its error and spares its neighbours', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const refusal = new Error('refused');
     const [, failed] = await Promise.allSettled([
       commit(store, increment),
@@ -227,7 +229,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('a read that throws keeps its error, and the next read is up to date', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const refusal = new Error('refused');
     const reading = store.read((view) => {
       view.get(NOTES, 'count');
@@ -239,7 +241,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('racing work loses no update, and its receipts stream in order', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     const receiptIds = await Promise.all(Array.from({ length: 1200 }, () => commit(store, increment)));
     expect(await store.read((view) => view.get(NOTES, 'count'))).toBe(1200);
     const receipts = await receiptsOf(store);
@@ -247,7 +249,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('only open actions fall overdue, from their deadline on and earliest first', async () => {
-    const store = await newDatabase()({ clock: () => 500 });
+    const store = await openNew({ clock: () => 500 });
     await commit(store, (transaction) => {
       transaction.saveAction(action('on time', 'pending', 501));
       transaction.saveAction(action('just due', 'pending', 500));
@@ -262,7 +264,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('pending actions keep the order in which they were asked', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     for (const actionId of ['c', 'a', 'd', 'b', 'c']) {
       await commit(store, (transaction) => transaction.saveAction(action(actionId)));
     }
@@ -271,7 +273,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('a shelf lists by a literal prefix in key order, apart from other shelves', async () => {
-    const store = await newDatabase()();
+    const store = await openNew();
     await commit(store, (transaction) => {
       for (const key of ['a%😀', 'b', 'a%', 'A%', 'ab', 'a%z', 'a%gone']) transaction.put(NOTES, key, null);
       transaction.put({ name: 'other' }, 'a%other', 1);
@@ -285,7 +287,7 @@ export function storeContract(newDatabase: () => Opener) {
 
   test('a record is gone from its expiry on, and pruning erases only such records', async () => {
     let nowMs = 99;
-    const store = await newDatabase()({ clock: () => nowMs });
+    const store = await openNew({ clock: () => nowMs });
     await commit(store, (transaction) => {
       for (const key of ['a', 'b', 'c', 'kept']) transaction.put(NOTES, key, key, 100);
       transaction.put(NOTES, 'kept', 'for good');
@@ -302,7 +304,7 @@ export function storeContract(newDatabase: () => Opener) {
   test('writers see each other, and their chains come out merged by time', async () => {
     let nowMs = 0;
     const clock = () => ++nowMs;
-    const open = newDatabase();
+    const open = await newDatabase();
     const server = await open({ clock });
     const [cli, otherCli] = [await open({ role: 'cli', clock }), await open({ role: 'cli', clock })];
     const places = [];
@@ -316,13 +318,13 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('two stores under one key issue different receipt ids', async () => {
-    const first = await commit(await newDatabase()(), increment);
+    const first = await commit(await openNew(), increment);
     expect(first).toMatch(/^rcpt_[0-9a-f]{32}$/);
-    expect(await commit(await newDatabase()(), increment)).not.toBe(first);
+    expect(await commit(await openNew(), increment)).not.toBe(first);
   });
 
   test('closing commits what is written, and later calls are refused', async () => {
-    const open = newDatabase();
+    const open = await newDatabase();
     const store = await open();
     const { committed } = await store.transact(increment);
     await store.close();
@@ -333,7 +335,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('another key is refused, and the right one still opens the store', async () => {
-    const open = newDatabase();
+    const open = await newDatabase();
     await (await open()).close();
     for (const role of ['server', 'cli'] as const) {
       await expect(open({ role, masterKey: new Uint8Array(32) })).rejects.toMatchObject({
@@ -345,7 +347,7 @@ export function storeContract(newDatabase: () => Opener) {
   });
 
   test('the CLI makes no store', async () => {
-    await expect(newDatabase()({ role: 'cli' })).rejects.toMatchObject({
+    await expect(openNew({ role: 'cli' })).rejects.toMatchObject({
       code: 'bad_setup',
       message: expect.stringContaining('sallyport serve'),
     });

@@ -11,7 +11,7 @@ import { action, commit, FACTS, masterKey, NOTES, newPath, open, receiptsOf } fr
 const UNAVAILABLE = { code: 'unavailable' };
 
 describe('the store contract', () =>
-  storeContract(() => {
+  storeContract(async () => {
     const path = newPath();
     return (options) => open(path, options);
   }));

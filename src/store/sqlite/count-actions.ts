@@ -1,8 +1,6 @@
 import type Database from 'better-sqlite3';
+import { CLOCK_SLACK_MS } from '../action-pages.js';
 import type { ActionCount } from '../store.js';
-
-/** A clock that was set back by less than this hides no action from the count. */
-export const CLOCK_SLACK_MS = 10 * 60_000;
 
 /** Rows lie in the order in which they were asked, so a walk back from the end finds the window with no index. */
 export function prepareCount(reader: Database.Database): (sinceMs: number) => ActionCount[] {

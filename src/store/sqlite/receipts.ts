@@ -1,5 +1,6 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
+import { mergeChains } from '../merge-chains.js';
 import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
 import type { DatedReceipt, LinkQuery, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../writers.js';
@@ -70,24 +71,16 @@ export function prepareLinks(reader: Database.Database): (query: LinkQuery) => D
   };
 }
 
-/** The receipts committed when it starts: each chain in its own order, and the chains merged by time. */
-export async function* streamReceipts(
+/** The receipts that are committed when it starts. */
+export function streamReceipts(
   reader: Database.Database,
   attempt: Attempt,
   first: ReceiptOrder,
-): AsyncGenerator<Receipt> {
-  const rank = (row?: ReceiptRow): number => (row ? row.atMs * (first === 'oldest' ? 1 : -1) : Infinity);
-  const cursors = Object.values(CHAIN_OF).map((chain) => {
-    const rows = rowsOf(reader, attempt, chain, first);
-    return { rows, row: rows.next().value };
-  });
-  for (;;) {
-    const next = cursors.reduce((left, right) => (rank(right.row) < rank(left.row) ? right : left));
-    if (!next.row) return;
-    const { chain, sequence, body, hash, signature } = next.row;
-    yield { chain, sequence, body, hash, signature };
-    next.row = next.rows.next().value;
-  }
+): AsyncIterable<Receipt> {
+  return mergeChains(
+    Object.values(CHAIN_OF).map((chain) => rowsOf(reader, attempt, chain, first)),
+    first,
+  );
 }
 
 /** Page by page, because a query left open for a slow consumer would stop the journal from being reused. */

@@ -1,3 +1,4 @@
+import { pageOfActions } from '../action-pages.js';
 import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
@@ -7,7 +8,7 @@ import { type Connections, connect, connectReadOnly, connectToScratch } from './
 import { prepareCount } from './count-actions.js';
 import type { Attempt } from './draft.js';
 import { groupCommit } from './group-commit.js';
-import { prepareListing } from './list-actions.js';
+import { prepareFinder } from './list-actions.js';
 import { prepareLinks, prepareLookup, streamReceipts } from './receipts.js';
 import { prepareTransaction } from './transaction.js';
 import { prepareView } from './view.js';
@@ -44,7 +45,7 @@ export function storeOver(
   const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
   const viewAt = prepareView(reader);
   const countSince = prepareCount(reader);
-  const listActions = prepareListing(reader, attemptRead);
+  const finder = prepareFinder(reader, attemptRead);
   const lookUp = prepareLookup(reader);
   const listLinks = prepareLinks(reader);
   const beginRead = reader.prepare('BEGIN');
@@ -89,7 +90,7 @@ export function storeOver(
       return result.changes;
     },
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
-    actions: async (query) => listActions(query),
+    actions: (query) => pageOfActions(finder, query),
     receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
     chains: async () => Object.values(CHAIN_OF),
     links: async (query) => attemptRead(() => listLinks(query)),

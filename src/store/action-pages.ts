@@ -1,0 +1,57 @@
+/** Every database numbers actions in the order of their asks, so a window of time needs no index of its own. */
+import { SallyportError } from '../wire/errors.js';
+import type { ActionPage, ActionQuery, StoredAction } from './store.js';
+
+/** A clock that was set back by less than this hides no action from a count or a listing. */
+export const CLOCK_SLACK_MS = 10 * 60_000;
+
+/** The most rows that a filter with no index looks at for one page. */
+export const STRETCH_ROWS = 2000;
+
+/** A cursor is the last row's id and the id that the window lies above, so that only a first page looks for that. */
+const CURSOR = /^(\d{1,15})\.(\d{1,15})$/;
+
+export type ActionIndex = 'all' | 'pending' | 'run';
+
+/** The rows of one index that lie between two ids. */
+export interface Stretch {
+  index: ActionIndex;
+  above: number;
+  below: number;
+}
+
+export interface ActionFinder {
+  /** The id of the last action that was asked before an instant. */
+  lastBefore(atMs: number): Promise<number | undefined>;
+  /** The id of row number `STRETCH_ROWS`, whatever the query's filters. */
+  edgeOf(stretch: Stretch, query: ActionQuery): Promise<number | undefined>;
+  find(stretch: Stretch, query: ActionQuery): Promise<{ id: number; action: StoredAction }[]>;
+}
+
+export async function pageOfActions(finder: ActionFinder, query: ActionQuery): Promise<ActionPage> {
+  const { first, after, limit, sinceMs = 0, run, state, tool, agent } = query;
+  const [last, floor = 0] = after === undefined ? [undefined, await floorOf(finder, sinceMs)] : idsIn(after);
+  const end = Number.MAX_SAFE_INTEGER;
+  const [above, below] = first === 'oldest' ? [last ?? floor, end] : [floor, last ?? end];
+  const index = run ? 'run' : state === 'pending' ? 'pending' : 'all';
+  const stretch: Stretch = { index, above, below };
+
+  const isSifted = (tool ?? agent) !== undefined || (state !== undefined && index !== 'pending');
+  const edge = isSifted ? await finder.edgeOf(stretch, query) : undefined;
+  if (edge !== undefined)
+    Object.assign(stretch, first === 'oldest' ? { below: edge + 1 } : { above: edge - 1 });
+  const rows = await finder.find(stretch, { ...query, limit: limit + 1 });
+  const reached = rows.length > limit ? rows[limit - 1]?.id : edge;
+  const cursor = reached === undefined ? undefined : `${reached}.${floor}`;
+  return { actions: rows.slice(0, limit).map(({ action }) => action), cursor };
+}
+
+async function floorOf(finder: ActionFinder, sinceMs: number): Promise<number | undefined> {
+  return sinceMs > 0 ? finder.lastBefore(sinceMs - CLOCK_SLACK_MS) : undefined;
+}
+
+function idsIn(cursor: string): number[] {
+  const ids = CURSOR.exec(cursor)?.slice(1).map(Number);
+  if (!ids) throw new SallyportError('bad_input', 'this cursor is not from a listing of actions');
+  return ids;
+}

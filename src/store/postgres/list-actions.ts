@@ -1,0 +1,53 @@
+import { type ActionFinder, CLOCK_SLACK_MS, STRETCH_ROWS, type Stretch } from '../action-pages.js';
+import type { ActionCount, ActionQuery } from '../store.js';
+import { ACTION_COLUMNS, type ActionEntry, actionIn, runDigestOf } from './actions.js';
+import type { Sql } from './driver.js';
+import { decode, encode } from './text.js';
+
+const LAST_BEFORE = 'SELECT id FROM actions WHERE asked_at_ms < $1 ORDER BY id DESC LIMIT 1';
+const ORDER = { oldest: 'ORDER BY id', newest: 'ORDER BY id DESC' };
+/** Each names `$3`, since a statement must use every value that it is given. */
+const INDEXES = {
+  all: '$3::text IS NULL',
+  pending: "$3::text IS NULL AND state = 'pending'",
+  run: 'run_key = $3',
+};
+
+export function actionFinder(sql: Sql): ActionFinder {
+  return {
+    lastBefore: async (atMs) => (await sql<{ id: number }>(LAST_BEFORE, [atMs]))[0]?.id,
+    async edgeOf(stretch, query) {
+      const [edge] = await sql<{ id: number }>(
+        `SELECT id ${rowsIn(stretch)} ${ORDER[query.first]} LIMIT 1 OFFSET ${STRETCH_ROWS - 1}`,
+        boundsOf(stretch, query),
+      );
+      return edge?.id;
+    },
+    async find(stretch, query) {
+      const { first, sinceMs = 0, state, tool, agent, limit } = query;
+      const rows = await sql<ActionEntry & { id: number }>(
+        `SELECT ${ACTION_COLUMNS} ${rowsIn(stretch)} AND asked_at_ms >= $4 AND state = coalesce($5, state)
+           AND tool = coalesce($6, tool) AND agent = coalesce($7, agent) ${ORDER[first]} LIMIT $8`,
+        [...boundsOf(stretch, query), sinceMs, state, tool && encode(tool), agent && encode(agent), limit],
+      );
+      return rows.map((row) => ({ id: row.id, action: actionIn(row) }));
+    },
+  };
+}
+
+export async function countActions(sql: Sql, sinceMs: number): Promise<ActionCount[]> {
+  const counts = await sql<ActionCount>(
+    `SELECT tool, state, count(*) FROM actions WHERE id > coalesce((${LAST_BEFORE}), 0) AND asked_at_ms >= $2
+     GROUP BY tool, state ORDER BY tool, state`,
+    [sinceMs - CLOCK_SLACK_MS, sinceMs],
+  );
+  return counts.map((count) => ({ ...count, tool: decode(count.tool) }));
+}
+
+function rowsIn({ index }: Stretch): string {
+  return `FROM actions WHERE id > $1 AND id < $2 AND ${INDEXES[index]}`;
+}
+
+function boundsOf({ above, below }: Stretch, { run }: ActionQuery): unknown[] {
+  return [above, below, run && runDigestOf(run)];
+}

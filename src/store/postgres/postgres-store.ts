@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { SallyportError } from '../../wire/errors.js';
+import { pageOfActions } from '../action-pages.js';
+import { asSetupError } from '../failures.js';
+import type { Store } from '../store.js';
+import type { Role } from '../writers.js';
+import { writtenBy } from '../written.js';
+import { nameOfDatabase } from './address.js';
+import { type Bookmark, eraseOldAnnouncements, latestBookmark } from './announcements.js';
+import { clockOf } from './clock.js';
+import { eraseSpentCounters } from './counters.js';
+import { groupCommit } from './group-commit.js';
+import { openInbox } from './inbox.js';
+import { actionFinder, countActions } from './list-actions.js';
+import { openPool } from './pool.js';
+import { read } from './read.js';
+import { listChains, listLinks, receiptAt, streamReceipts } from './receipts.js';
+import { eraseExpired } from './records.js';
+import { openWriter, type Writer } from './writer.js';
+
+export interface PostgresOptions {
+  url: string;
+  masterKey: Uint8Array;
+  role: Role;
+  clock?: () => number;
+  patienceMs?: number;
+}
+
+const PATIENCE_MS = 5000;
+
+export async function openPostgresStore(options: PostgresOptions): Promise<Store> {
+  const { url, masterKey, role, patienceMs = PATIENCE_MS } = options;
+  const server = { url, patienceMs };
+  const connect = (mayMigrate: boolean): Promise<Writer> =>
+    openWriter(server, masterKey, { role, mayMigrate });
+  const [writer, bookmark] = await start(url, connect(role === 'server'));
+
+  const clock = clockOf(options.clock);
+  const sender = randomUUID();
+  const batches = groupCommit(writer, () => connect(false), { clock, sender, hints: new Map() });
+  const inbox = openInbox(server, sender, bookmark);
+  const pool = openPool(server);
+  const { sql } = pool;
+  let closing: Promise<unknown> | undefined;
+
+  return {
+    isShared: true,
+    transact: async (work) => writtenBy(() => batches.join(work)),
+    read: (work) => read(pool, clock, work),
+    async prune(limit) {
+      await eraseOldAnnouncements(sql);
+      await eraseSpentCounters(sql);
+      return eraseExpired(sql, await clock.read(sql), limit);
+    },
+    countActions: (sinceMs) => countActions(sql, sinceMs),
+    actions: (query) => pageOfActions(actionFinder(sql), query),
+    receipts: (first = 'oldest') => streamReceipts(sql, first),
+    chains: () => listChains(sql),
+    links: (query) => listLinks(sql, query),
+    receiptAt: (place) => receiptAt(sql, place),
+    watchCommits: batches.watch,
+    listen: inbox.listen,
+    async close() {
+      closing ??= Promise.all([batches.close(), inbox.close(), pool.end()]);
+      await closing;
+    },
+  };
+}
+
+/** At the start, a database that is out of reach is a mistake in the set-up. */
+async function start(url: string, connecting: Promise<Writer>): Promise<[Writer, Bookmark]> {
+  let writer: Writer | undefined;
+  try {
+    writer = await connecting;
+    return [writer, await latestBookmark(writer.sql)];
+  } catch (error) {
+    await writer?.end();
+    if (error instanceof SallyportError && error.code === 'bad_setup') throw error;
+    const cause = error instanceof SallyportError ? error.cause : error;
+    throw asSetupError(cause, nameOfDatabase(url));
+  }
+}
