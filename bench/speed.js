@@ -5,13 +5,11 @@ import { describeMachine } from './speed/machine.js';
 import { measuresFor, trialsOf } from './speed/measures.js';
 import { printReport, summarize } from './speed/report.js';
 import { clearFolders } from './speed/scratch.js';
-import { STORES } from './speed/stores.js';
 import { FIRST_ROUND_ONLY, TRIALS } from './speed/trials.js';
 
 const text = (fallback) => ({ type: 'string', default: fallback });
 const FLAGS = {
   only: { type: 'string' },
-  store: text('sqlite'),
   rounds: text('5'),
   seconds: text('10'),
   'warm-up': text('3'),
@@ -28,7 +26,6 @@ function settingsOf(flags) {
     throw new Error(`--${name} must be a whole number above 0`);
   }
   return {
-    store: flags.store,
     rounds: count('rounds'),
     seconds: count('seconds'),
     warmUp: count('warm-up'),
@@ -62,16 +59,16 @@ async function runRounds(trials, options) {
 async function main() {
   const { values: flags } = parseArgs({ options: FLAGS });
   const settings = settingsOf(flags);
-  const options = { ...settings, stores: pick('store', STORES, settings.store) };
   const measures = measuresFor(settings);
   const names = flags.only?.split(',') ?? Object.keys(measures);
   const rows = names.flatMap((name) => pick('only', measures, name.trim()));
   const trials = trialsOf(rows);
 
   const needsOpa = trials.some((trial) => trial.startsWith('opa'));
-  const machine = describeMachine({ needsOpa });
-  if (needsOpa) console.error(`Sallyport and OPA agree on all ${await checkAgreement(options)} sample calls`);
-  const outcomes = await runRounds(trials, options);
+  const needsPostgres = trials.some((trial) => trial.startsWith('postgres'));
+  const machine = describeMachine({ needsOpa, needsPostgres });
+  if (needsOpa) console.error(`Sallyport and OPA agree on all ${await checkAgreement()} sample calls`);
+  const outcomes = await runRounds(trials, settings);
   const report = { rows: rows.map((row) => summarize(row, outcomes)), settings, machine, outcomes };
   if (flags.json) console.log(JSON.stringify(report, null, 2));
   else printReport(report);

@@ -2,6 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TOKENS } from './policy.js';
 
+/** `take` has the gate write a checkpoint, and adds its file to `paths`. */
+export function checkpointsOf({ receipts, folder }) {
+  const paths = [];
+  async function take() {
+    const path = join(folder, `checkpoint-${paths.length}.json`);
+    const { ok, output } = await receipts('checkpoint', '--out', path);
+    if (!ok) throw new Error(`no checkpoint could be made: ${output}`);
+    paths.push(path);
+  }
+  return { paths, take };
+}
+
 /**
  * What a gate at rest says of itself, through its operator routes and `receipts` commands alone.
  * `receipts(...args)` runs one of those commands, and `checkpoints` are files that it wrote earlier.

@@ -1,11 +1,12 @@
-import { isRelease, isWithin, metersOf, storiesOf } from './history.js';
+import { isInDoubt, isRelease, isWithin, metersOf, storiesOf } from './history.js';
+import { LARGE_CAP } from './policy.js';
 
 const count = (items, test) => items.filter(test).length;
 const longest = (durations) => Math.round(durations.reduce((most, each) => Math.max(most, each), 0));
 
 /** How hard a run pressed. Invariants that hold say little unless these are well above zero. */
 export function figuresOf(run) {
-  const { records, receipts, actions, kills, outages, verifications } = run;
+  const { records, receipts, actions, kills, outages, pressedTools, verifications } = run;
   const stories = storiesOf(run);
   const meters = [...metersOf(stories).values()];
   const lost = records.filter((record) => record.lost);
@@ -42,6 +43,11 @@ export function figuresOf(run) {
   return {
     ...(kills.length > 0 && ofKills),
     ...(outages.length > 0 && ofOutages),
+    ...(pressedTools && {
+      [`caps of ${LARGE_CAP} filled exactly`]: full('large'),
+      'requests in doubt as the database stopped': count(records, (record) => isInDoubt(record, outages)),
+      'gates that released permits': new Set(records.filter(isRelease).map(({ url }) => url)).size,
+    }),
     requests: records.length,
     actions: actions.length,
     receipts: receipts.length,

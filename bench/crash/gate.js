@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
@@ -9,21 +9,25 @@ import { ENV, POLICY } from './policy.js';
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const KEPT_OUTPUT = 4000;
 
-/** The built command line on one SQLite store in `folder`. `urls` lists its server while that listens. */
-export function gateIn(folder) {
-  const options = { cwd: folder, env: { PATH: process.env.PATH, ...ENV } };
-  const urls = [];
+/**
+ * The built command line, on one SQLite store in `folder` unless `state` and `env` name another. `urls` lists
+ * its server while that listens, and replicas share it.
+ */
+export function gateIn(folder, { urls = [], env, state: sharedState } = {}) {
+  const options = { cwd: folder, env: { PATH: process.env.PATH, ...ENV, ...env } };
   let server;
 
   /** Resolves once the server listens or has been killed, and rejects if it ends by itself. */
   function start({ keepsArguments = false } = {}) {
-    const state = { keep_arguments: keepsArguments ? '1h' : '0' };
+    const state = sharedState ?? { keep_arguments: keepsArguments ? '1h' : '0' };
     const config = { webhook: { addr: '127.0.0.1:0' }, state, ...POLICY };
-    writeFileSync(join(folder, 'sallyport.yaml'), stringify(config, { aliasDuplicateObjects: false }));
+    // Another replica may be reading it.
+    writeFileSync(join(folder, 'draft.yaml'), stringify(config, { aliasDuplicateObjects: false }));
+    renameSync(join(folder, 'draft.yaml'), join(folder, 'sallyport.yaml'));
     const child = spawn(process.execPath, [MAIN, 'serve', '--log-level', 'error'], options);
     let output = '';
     const ended = once(child, 'close').then(([code, signal]) => {
-      urls.length = 0;
+      unlist();
       if (!child.killed) throw new Error(`the gate ended by itself (${signal ?? code}):\n${output}`);
     });
     server = { child, ended };
@@ -33,14 +37,20 @@ export function gateIn(folder) {
       });
       child.stdout.on('data', (chunk) => {
         const url = /listening on (http:\/\/127\.0\.0\.1:\d+),/.exec(chunk)?.[1];
-        if (url && !child.killed) resolve(urls.push(url));
+        if (!url || child.killed) return;
+        server.url = url;
+        resolve(urls.push(url));
       });
     });
     return Promise.race([listening, ended]);
   }
 
+  function unlist() {
+    if (urls.includes(server?.url)) urls.splice(urls.indexOf(server.url), 1);
+  }
+
   async function kill() {
-    urls.length = 0;
+    unlist();
     server?.child.kill('SIGKILL');
     await server?.ended;
   }

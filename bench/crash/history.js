@@ -9,6 +9,14 @@ export const isRelease = ({ answer }) => answer?.permit === 'execute';
 export const isWithin = ({ sentAtMs, endedAtMs }, { fromMs, untilMs }) =>
   sentAtMs > fromMs && endedAtMs < untilMs;
 
+/** Whether a request was under way as PostgreSQL stopped, when a gate cannot know how its commit ended. */
+export const isInDoubt = ({ status, sentAtMs, endedAtMs }, outages) =>
+  status === 503 &&
+  outages.some(
+    ({ cause, onsetAtMs, fromMs }) =>
+      ['fast', 'immediate'].includes(cause) && sentAtMs <= fromMs && onsetAtMs <= endedAtMs,
+  );
+
 /**
  * All that is known of each action, by its id: its `call`, the `records` of requests about it, its `receipts`,
  * how it is `stored`, and what it `draws` from limits. An ask that joined another belongs to that one.

@@ -6,6 +6,8 @@ export const ENV = { SALLYPORT_TOKEN: TOKENS.agent, SALLYPORT_OPERATOR_TOKEN: TO
 /** A full cap stays full, so each kind has many tools, and the load moves on as it fills them. */
 export const TOOLS_PER_CAP = 60;
 export const GRANT_USES = 3;
+/** That of each `mail` tool, which only the trial of replicas draws on. */
+export const LARGE_CAP = 500;
 const DAY = { calls: 12, amount: 40 };
 const RUN = { calls: 8, amount: 24 };
 
@@ -27,6 +29,7 @@ export const POLICY = {
       { name: 'send', require_approval: true },
       { name: 'deploy', require_approval: true, allow_grants: true },
       ...numbered('ping', { max_calls_per_day: DAY.calls }),
+      ...numbered('mail', { max_calls_per_day: LARGE_CAP }),
       ...numbered('pay', { args: { amount: { max_per_day: DAY.amount } } }),
       ...numbered('wire', { require_approval: true, args: { amount: { max_per_day: DAY.amount } } }),
     ],
@@ -48,6 +51,7 @@ export function drawsOf({ tool, run_id, args }, { decided_at, rule, decided_by }
   const draw = (kind, meter, amount, limit) => ({ kind, meter, amount, limit });
   if (decided_by === 'grant') return [draw('grant', rule, 1, GRANT_USES)];
   if (/^ping_/.test(tool)) return [draw('count', `${day} ${tool} max_calls_per_day`, 1, DAY.calls)];
+  if (/^mail_/.test(tool)) return [draw('large', `${day} ${tool} max_calls_per_day`, 1, LARGE_CAP)];
   if (/^(pay|wire)_/.test(tool))
     return [draw('amount', `${day} ${tool} max_per_day.amount`, args.amount, DAY.amount)];
   if (tool !== 'buy' && tool !== 'book') return [];

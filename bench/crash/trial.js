@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gatherEvidence } from './evidence.js';
+import { checkpointsOf, gatherEvidence } from './evidence.js';
 import { gateIn } from './gate.js';
 import { killRepeatedly } from './kills.js';
 import { startLoad } from './load.js';
@@ -16,20 +15,12 @@ const CALM_MS = 300;
 export async function runTrial({ folder, seed, killCount = 0, causes = [], onProgress }) {
   const gate = gateIn(folder);
   const client = recordingClient(gate.urls);
-  const checkpoints = [];
-
-  async function takeCheckpoint() {
-    const path = join(folder, `checkpoint-${checkpoints.length}.json`);
-    const { ok, output } = await gate.receipts('checkpoint', '--out', path);
-    if (!ok) throw new Error(`no checkpoint could be made: ${output}`);
-    checkpoints.push(path);
-  }
-
+  const checkpoints = checkpointsOf(gate);
   const load = startLoad(client, seed);
-  const trial = { gate, client, load, seed, takeCheckpoint, onProgress };
+  const trial = { gate, client, load, seed, takeCheckpoint: checkpoints.take, onProgress };
   try {
     const kills = await killRepeatedly(trial, killCount);
-    if (checkpoints.length === 0) await takeCheckpoint();
+    if (checkpoints.paths.length === 0) await checkpoints.take();
     const outages = [];
     for (const cause of causes) {
       outages.push(await sufferOutage(trial, cause, outages.length));
@@ -38,7 +29,7 @@ export async function runTrial({ folder, seed, killCount = 0, causes = [], onPro
     await load.stop();
     // What was acknowledged after an outage must be on disk, and not only in the process that outlived it.
     if (outages.length > 0) await gate.kill().then(gate.start);
-    return { records: client.records, kills, outages, ...(await gatherEvidence(gate, checkpoints)) };
+    return { records: client.records, kills, outages, ...(await gatherEvidence(gate, checkpoints.paths)) };
   } finally {
     await client.close();
     await gate.kill();

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { askOf } from './calls.js';
 import { post, withGate } from './servers.js';
 import { median } from './statistics.js';
+import { sqlite } from './stores.js';
 
 /** The calls on each side of the one that is timed. */
 const MARGIN = 10;
@@ -23,8 +24,8 @@ const guards = {
 };
 
 /** The time of a call early in a run, and late in one. The two runs take turns, so they meet the same noise. */
-export async function timeGuardedRun({ stores, calls, profile }) {
-  return withGate(await stores.empty(), { guards, profile }, async (gate) => {
+export async function timeGuardedRun({ calls, profile }) {
+  return withGate(await sqlite.empty(), { guards, profile }, async (gate) => {
     for (let run = 0; run < WARM_UP_RUNS; run += 1) await startRun(gate, 2 * MARGIN);
     const long = await startRun(gate, calls - MARGIN);
     const short = await startRun(gate, 0);

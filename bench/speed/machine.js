@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, fsyncSync, openSync, statfsSync, writeSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, release, tmpdir, totalmem, type } from 'node:os';
 import { join } from 'node:path';
+import { postgresProgram } from '../postgres.js';
 import { newFolder } from './scratch.js';
 import { OPA } from './servers.js';
 import { median } from './statistics.js';
@@ -12,13 +13,14 @@ const GET_OPA = `Install it with \`conda install -c conda-forge opa\` or \`brew 
 Only the measures \`asks\` and \`single\` need it.`;
 
 /** What the figures were measured on. Fails if a program is missing, or if nothing would reach a disk. */
-export function describeMachine({ needsOpa }) {
+export function describeMachine({ needsOpa, needsPostgres }) {
   if (statfsSync(tmpdir()).type === TMPFS)
     throw new Error(
       `${tmpdir()} is in memory, where a commit costs nothing. Set TMPDIR to a folder on a disk.`,
     );
   const versions = [`Node ${process.version}`, `wrk ${versionOf('wrk', '--version', GET_WRK)}`];
   if (needsOpa) versions.push(`OPA ${versionOf(OPA, 'version', GET_OPA)}`);
+  if (needsPostgres) versions.push(`PostgreSQL ${versionOf(postgresProgram('postgres'), '--version', '')}`);
   return {
     cpu: cpus()[0].model,
     cores: availableParallelism(),
@@ -33,7 +35,7 @@ export function describeMachine({ needsOpa }) {
 function versionOf(program, flag, help) {
   const { error, stdout } = spawnSync(program, [flag], { encoding: 'utf8' });
   if (error) throw new Error(`cannot run ${program} (${error.code}). ${help}`);
-  return /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  return /\d+(\.\d+)+/.exec(stdout)?.[0];
 }
 
 function timeFsync() {

@@ -18,6 +18,22 @@ export function measuresFor({ actions, approvals, calls }) {
       { name: 'p50 ms, one connection : OPA', of: 'gateAlone.p50Ms', against: 'opaAlone.p50Ms', atMost: 4 },
       { name: 'p50 ms, one connection : echo', of: 'gateAlone.p50Ms', against: 'echoAlone.p50Ms' },
     ],
+    postgres: [
+      { name: 'PostgreSQL asks/s : SQLite', of: 'postgres.rate', against: 'gate.rate' },
+      {
+        name: 'PostgreSQL asks/s : SQLite keeping arguments',
+        of: 'postgres.rate',
+        against: 'gateKeeping.rate',
+      },
+      { name: 'PostgreSQL p99 ms : SQLite', of: 'postgres.p99Ms', against: 'gate.p99Ms' },
+      { name: 'PostgreSQL cycles/s : SQLite', of: 'postgresCycles.rate', against: 'cycles.rate' },
+      { name: 'PostgreSQL asks/s, one capped tool : SQLite', of: 'postgresHot.rate', against: 'hot.rate' },
+      {
+        name: 'PostgreSQL p50 ms, one connection : SQLite',
+        of: 'postgresAlone.p50Ms',
+        against: 'gateAlone.p50Ms',
+      },
+    ],
     filled: [
       { name: `asks/s, ${stored} stored : empty`, of: 'filled.rate', against: 'gate.rate', atLeast: 0.6 },
       {

@@ -2,6 +2,7 @@ import { askOf } from './calls.js';
 import { applyLoad } from './load.js';
 import { metricOf, post, withGate } from './servers.js';
 import { median } from './statistics.js';
+import { sqlite } from './stores.js';
 
 const CONNECTIONS = 64;
 const FEWEST_SAMPLES = 4;
@@ -12,8 +13,8 @@ const CANCELLATION = [
 
 const residentMb = async (gate) => (await metricOf(gate, 'process_resident_memory_bytes')) / 1e6;
 
-export async function weighApprovals({ stores, approvals, profile }) {
-  return withGate(await stores.empty(), { profile }, async (gate) => {
+export async function weighApprovals({ approvals, profile }) {
+  return withGate(await sqlite.empty(), { profile }, async (gate) => {
     let asked = 0;
     async function keepAsking() {
       while (asked < approvals) {
@@ -29,8 +30,8 @@ export async function weighApprovals({ stores, approvals, profile }) {
 }
 
 /** The first quarter is left out, because the heap and the store's cache are still growing to their size. */
-export async function weighDecisions({ stores, actions, profile }) {
-  return withGate(await stores.empty(), { profile }, async (gate) => {
+export async function weighDecisions({ actions, profile }) {
+  return withGate(await sqlite.empty(), { profile }, async (gate) => {
     const samplesMb = [];
     let decided = 0;
     while (decided < actions || samplesMb.length < FEWEST_SAMPLES) {

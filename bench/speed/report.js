@@ -28,9 +28,9 @@ export function printReport({ rows, settings, machine }) {
   const padded = (cell, column) => cell.padEnd(widths[column]);
   for (const line of lines) console.log(line.map(padded).join('  ').trimEnd());
 
-  const { store, rounds, seconds, warmUp, profile } = settings;
+  const { rounds, seconds, warmUp, profile } = settings;
   const { cpu, cores, memoryGb, system, load, fsyncMs, versions } = machine;
-  console.log(`\n${store}, ${rounds} round(s) of ${seconds} s after ${warmUp} s of warm-up`);
+  console.log(`\n${rounds} round(s) of ${seconds} s after ${warmUp} s of warm-up`);
   console.log(`${cpu}, ${cores} cores, ${memoryGb} GB, ${system}`);
   console.log(
     `fsync ${numberText(fsyncMs)} ms, load ${load.toFixed(1)} at the start; ${versions.join(', ')}`,

@@ -3,7 +3,9 @@ import { closeSync, copyFileSync, existsSync, fsyncSync, openSync, readFileSync,
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import pg from 'pg';
 import { sha256 } from '../../dist/wire/hash.js';
+import { startPostgres } from '../postgres.js';
 import { newFolder } from './scratch.js';
 
 /** Fixed, so that a cached store can be opened again. It guards nothing. */
@@ -11,7 +13,7 @@ const env = { SALLYPORT_MASTER_KEY: '5a'.repeat(32) };
 /** A change in one of these outdates a cached store. */
 const CACHE_INPUTS = ['../../dist/store/sqlite/migrations.js', 'sallyport.yaml', 'calls.js'];
 
-const sqlite = {
+export const sqlite = {
   async empty() {
     const path = join(newFolder(), 'state.db');
     return { state: { path }, env, count: async () => countIn(path) };
@@ -39,7 +41,25 @@ const sqlite = {
   },
 };
 
-export const STORES = { sqlite };
+/** Gives `work` a store on a server of its own, so that no other trial pays for its vacuum or its checkpoint. */
+export async function withPostgresStore(work) {
+  const { url, remove } = await startPostgres();
+  const state = { url_env: 'DATABASE_URL', keep_arguments: '4h' };
+  return work({ state, env: { ...env, DATABASE_URL: url }, count: () => countAt(url) }).finally(remove);
+}
+
+async function countAt(url) {
+  const client = new pg.Client(url);
+  await client.connect();
+  const one = async (query) => (await client.query(query)).rows[0].value;
+  const count = async (table) =>
+    (await one(`SELECT to_regclass('${table}') AS value`))
+      ? one(`SELECT count(*)::int AS value FROM ${table}`)
+      : 0;
+  const counts = { actions: await count('sallyport.actions'), receipts: await count('sallyport.receipts') };
+  await client.end();
+  return counts;
+}
 
 /** The rows themselves, and not the gate's own counters. */
 function countIn(path) {

@@ -3,6 +3,7 @@ import { timeGuardedRun } from './guarded-run.js';
 import { applyLoad } from './load.js';
 import { weighApprovals, weighDecisions } from './memory.js';
 import { metricOf, withEcho, withGate, withOpa } from './servers.js';
+import { sqlite, withPostgresStore } from './stores.js';
 
 const ALONE = { connections: 1 };
 
@@ -15,6 +16,11 @@ export const TRIALS = {
   gateAlone: (options) => loadEmptyGate(options, ALONE),
   opaAlone: (options) => withOpa((opa) => warmAndLoad(opa, options, ALONE)),
   echoAlone: (options) => withEcho((echo) => warmAndLoad(echo, options, ALONE)),
+  gateKeeping: async (options) => loadGate(keepingArguments(await sqlite.empty()), options, {}),
+  postgres: (options) => loadPostgresGate(options, {}),
+  postgresCycles: (options) => loadPostgresGate(options, { kind: 'cycles' }),
+  postgresHot: (options) => loadPostgresGate(options, { mix: 'hot' }),
+  postgresAlone: (options) => loadPostgresGate(options, ALONE),
   filled: async (options) => loadGate(await filledStore(options), options, {}),
   emptyStart,
   guardedRun: timeGuardedRun,
@@ -32,7 +38,16 @@ async function warmAndLoad(server, { warmUp, seconds }, load) {
 }
 
 async function loadEmptyGate(options, load) {
-  return loadGate(await options.stores.empty(), options, load);
+  return loadGate(await sqlite.empty(), options, load);
+}
+
+function loadPostgresGate(options, load) {
+  return withPostgresStore((store) => loadGate(store, options, load));
+}
+
+/** As a gate on PostgreSQL must. */
+function keepingArguments(store) {
+  return { ...store, state: { ...store.state, keep_arguments: '4h' } };
 }
 
 async function loadGate(store, options, load) {
@@ -58,8 +73,8 @@ async function loadGate(store, options, load) {
 }
 
 /** The permits are consumed, or a cached store would spend its next start on expiring them. */
-function filledStore({ stores, actions }) {
-  return stores.filled(actions, (store) =>
+function filledStore({ actions }) {
+  return sqlite.filled(actions, (store) =>
     withGate(store, {}, async (gate) => {
       console.error(`filling a store with ${actions} actions, to be cached`);
       const seconds = Math.ceil(actions / 200_000);
@@ -70,8 +85,8 @@ function filledStore({ stores, actions }) {
 }
 
 /** The second start, because the first also has to make the store. */
-async function emptyStart({ stores }) {
-  const store = await stores.empty();
+async function emptyStart() {
+  const store = await sqlite.empty();
   const start = () => withGate(store, {}, ({ startUpMs }) => ({ startUpMs }));
   await start();
   return start();

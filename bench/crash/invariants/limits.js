@@ -1,7 +1,7 @@
 import { metersOf } from '../history.js';
 
 /** No cap, budget or grant is overspent, in the end or on the way, and the gate's totals are exact. */
-export function* limits({ stories, totals }) {
+export function* limits({ stories, totals, pressedTools = [] }) {
   const meters = metersOf(stories);
   for (const [meter, { used, limit }] of meters)
     if (used > limit) yield `${meter} ends at ${used} of ${limit}`;
@@ -9,6 +9,11 @@ export function* limits({ stories, totals }) {
     const used = meters.get(meter)?.used ?? 0;
     if (total !== used) yield `the gate counts ${total} for ${meter}, and its calls add up to ${used}`;
   }
+  const filled = [...meters]
+    .filter(([, { used, limit }]) => used >= limit)
+    .map(([meter]) => meter.split(' ')[1]);
+  for (const tool of pressedTools)
+    if (!filled.includes(tool)) yield `${tool} refused calls before its cap was reached`;
 
   const held = new Map();
   const changes = stories.flatMap(holdingsOf).sort((left, right) => left.atMs - right.atMs);
