@@ -20,6 +20,7 @@ const COMMANDS: CommandTable = {
   receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
   backup: async () => (await import('./commands/backup.js')).backupCommand(),
   restore: async () => (await import('./commands/restore.js')).restoreCommand(),
+  migrate: async () => (await import('./commands/migrate.js')).migrateCommand(),
   gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
   replay: async () => (await import('./commands/replay.js')).replayCommand(),
   suggest: async () => (await import('./commands/suggest.js')).suggestCommand(),

@@ -23,11 +23,12 @@ export function reasonOf({ reason = '' }: StoreOptions): string | undefined {
   return [...reason.trim()].slice(0, LIMITS.noteLength).join('') || undefined;
 }
 
-/** Gives nothing when there is no store yet. */
+/** Gives nothing when there is no SQLite file yet. */
 export async function readStore<Result>(
   { config }: StoreOptions,
   read: (engine: Engine) => Promise<Result>,
 ): Promise<Result | undefined> {
   const loaded = locateStore(config);
-  return existsSync(loaded.config.state.path) ? withStoreEngine(loaded, read) : undefined;
+  const { path, url_env } = loaded.config.state;
+  return url_env !== undefined || existsSync(path) ? withStoreEngine(loaded, read) : undefined;
 }

@@ -3,10 +3,12 @@ import { type LoadedConfig, loadConfig } from '../policy/load-config.js';
 import { readYaml } from '../policy/yaml/read-yaml.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
-import { openCliStore } from './open-cli-store.js';
+import { openCliStore, storeNameOf } from './open-cli-store.js';
 
 /** The top-level `state` key, with the indented, blank and comment lines below it. */
 const STATE_SECTION = /^["']?state["']? *:.*(?:[\r\n]+[ \t#].*)*/m;
+/** `keep_arguments` must cover the approval window, and the default one may be longer than the gate's. */
+const SHORTEST_WINDOW = '\ntimeouts: {operator_approval: 1s}';
 
 /** The config, or only its `state` when the rest has an error: a half-edited policy must not stop a freeze. */
 export function locateStore(path: string | undefined): LoadedConfig {
@@ -14,7 +16,7 @@ export function locateStore(path: string | undefined): LoadedConfig {
     return loadConfig(path);
   } catch {
     const loaded = loadConfig(path, stateOnly);
-    const store = visible(loaded.config.state.path);
+    const store = visible(storeNameOf(loaded));
     process.stderr.write(
       `warning: the config has errors (see \`sallyport validate\`); using the store ${store}\n`,
     );
@@ -24,8 +26,8 @@ export function locateStore(path: string | undefined): LoadedConfig {
 
 function stateOnly(text: string): string {
   const { value, problems } = readYaml(text);
-  if (problems.length > 0) return STATE_SECTION.exec(text)?.[0] ?? '{}';
-  return value instanceof Map ? writeJson({ state: value.get('state') }) : text;
+  if (problems.length > 0) return (STATE_SECTION.exec(text)?.[0] ?? '') + SHORTEST_WINDOW;
+  return value instanceof Map ? `state: ${writeJson(value.get('state') ?? null)}${SHORTEST_WINDOW}` : text;
 }
 
 /** Runs `use` on the gate's store, whether or not the gate is running. */

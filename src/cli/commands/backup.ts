@@ -26,7 +26,14 @@ export function backupCommand(): Command {
 
 async function backup(file: string, { config, json, overwrite = false }: Options): Promise<void> {
   const loaded = locateStore(config);
-  const { path } = loaded.config.state;
+  const { path, url_env } = loaded.config.state;
+  if (url_env !== undefined) {
+    const help = `use \`pg_dump --format=custom --file=FILE "$${url_env}"\`, and keep SALLYPORT_MASTER_KEY apart from it`;
+    throw new SallyportError(
+      'bad_setup',
+      `\`backup\` copies a SQLite store, and this one is in PostgreSQL\n  ${help}`,
+    );
+  }
   const problem = problemWith(file, overwrite, loaded);
   if (problem) throw new SallyportError('bad_input', `cannot write the backup ${file}: ${problem}`);
   const masterKey = loadMasterKey(path, loaded.env, { create: false });

@@ -17,7 +17,7 @@ export function receiptsCheckpointCommand(): Command {
 
 function checkpoint({ config, out }: { config?: string; out?: string }): Promise<void> {
   return withLedger(config, async ({ store, masterKey, loaded }) => {
-    const nowMs = Date.now();
+    const nowMs = await store.read((view) => view.nowMs);
     const { heads, faults } = await checkStore({ store, masterKey });
     if (faults.length > 0) {
       const problems = faults.map((fault) => `\n  ${fault.message}`).join('');

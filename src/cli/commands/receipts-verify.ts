@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { loadConfig } from '../../policy/load-config.js';
 import { type Checkpoint, publicKeyOf } from '../../store/checkpoint.js';
-import { loadMasterKey } from '../../store/keys.js';
 import { SallyportError } from '../../wire/errors.js';
+import { existingMasterKey } from '../open-cli-store.js';
 import { configOption, jsonOption } from '../options.js';
 import { print, printJson } from '../print.js';
 import { checkChains, checkStore, type Findings, outdatedChains } from '../receipts/check-chains.js';
@@ -70,8 +70,7 @@ async function verifyExport(file: string, options: Options): Promise<boolean> {
 
 function findMasterKey(configPath: string | undefined): Uint8Array {
   try {
-    const { config, env } = loadConfig(configPath);
-    return loadMasterKey(config.state.path, env, { create: false });
+    return existingMasterKey(loadConfig(configPath));
   } catch (cause) {
     if (!(cause instanceof SallyportError)) throw cause;
     const help = 'away from the gate, verify with --checkpoint and --public-key';

@@ -4,6 +4,7 @@ import { lossSince } from '../../machines/recovery/loss.js';
 import type { Recovery } from '../../machines/recovery/recover.js';
 import { salvageOf } from '../../machines/recovery/salvage.js';
 import type { LoadedConfig } from '../../policy/load-config.js';
+import { storeLocationOf } from '../../policy/store-location.js';
 import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
 import { hasMasterKey, keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { openStore } from '../../store/open-store.js';
@@ -11,8 +12,9 @@ import { restoreBackup } from '../../store/sqlite/restore.js';
 import type { Store } from '../../store/store.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import { openCliStore } from '../open-cli-store.js';
+import { openCliStore, surveyDatabase } from '../open-cli-store.js';
 import { print, printJson } from '../print.js';
+import { formatCount } from '../replay/progress.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 import { locateStore } from '../store-engine.js';
 
@@ -31,7 +33,7 @@ export function restoreCommand(): Command {
     .argument('[file]', 'a file that `sallyport backup` wrote')
     .option(
       '--in-place',
-      'freeze and close a store that was restored by other means, such as a disk snapshot',
+      'freeze and close a store that was restored by other means, such as pg_restore or a disk snapshot',
     )
     .action(restore);
 }
@@ -46,7 +48,15 @@ async function restore(file: string | undefined, { config, json, inPlace = false
 }
 
 async function restoreFile(loaded: LoadedConfig, file: string): Promise<Outcome> {
-  const { path } = loaded.config.state;
+  const { path, url_env } = loaded.config.state;
+  if (url_env !== undefined) {
+    const help =
+      'stop every replica, load a dump into an empty database with `pg_restore`, and run `sallyport restore --in-place`';
+    throw new SallyportError(
+      'bad_setup',
+      `\`restore <file>\` replaces a SQLite store, and this one is in PostgreSQL\n  ${help}`,
+    );
+  }
   if (!hasMasterKey(path, loaded.env)) {
     const help = `set SALLYPORT_MASTER_KEY, or put the key file at ${keyPathOf(path)}`;
     throw new SallyportError('bad_setup', `a backup does not hold its master key\n  ${help}`);
@@ -59,10 +69,16 @@ async function restoreFile(loaded: LoadedConfig, file: string): Promise<Outcome>
 }
 
 async function restoreInPlace(loaded: LoadedConfig): Promise<Outcome> {
-  // A server's role keeps a server out, but would make a store where there is none.
+  const serverCount = (await surveyDatabase(loaded))?.serverCount;
+  if (serverCount)
+    throw new SallyportError(
+      'bad_setup',
+      `the store is in use by ${formatCount(serverCount, 'server')}. Stop every replica before you restore`,
+    );
+  // A server's role keeps a server out of a file, but would make a store where there is none.
   const { store: existing, masterKey } = await openCliStore(loaded);
   await existing.close();
-  const store = await openStore({ location: { path: loaded.config.state.path }, masterKey, role: 'server' });
+  const store = await openStore({ location: storeLocationOf(loaded), masterKey, role: 'server' });
   return recover(loaded, masterKey, store).finally(() => store.close());
 }
 

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { asSetupError } from '../../store/failures.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
-import { openCliStore } from '../open-cli-store.js';
+import { openCliStore, storeNameOf, surveyDatabase } from '../open-cli-store.js';
 import { commandLine } from '../shell-words.js';
 import { type Finding, ok, orFine, warn } from './check.js';
 
@@ -12,7 +12,12 @@ const OTHERS_ACCESS = 0o077;
 const OTHERS_WRITE = 0o002;
 
 export function secretFilesOf({ path, config }: LoadedConfig): string[] {
-  return [join(dirname(path), '.env'), config.state.path, keyPathOf(config.state.path)];
+  const { path: storePath, url_env } = config.state;
+  // The file and the key that `migrate` leaves behind are still secrets.
+  const storeFiles = [storePath, keyPathOf(storePath)].filter(
+    (file) => url_env === undefined || existsSync(file),
+  );
+  return [join(dirname(path), '.env'), ...storeFiles];
 }
 
 export function checkModes(loaded: LoadedConfig): Finding[] {
@@ -28,18 +33,21 @@ export function checkModes(loaded: LoadedConfig): Finding[] {
 
 export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
   const { path } = loaded.config.state;
-  if (existsSync(path)) {
+  const database = await surveyDatabase(loaded);
+  const willBeMade = [ok(`the store ${storeNameOf(loaded)} will be made at the first start`)];
+  if (database ? database.hasStore : existsSync(path)) {
     const { store } = await openCliStore(loaded);
     await store.close();
-    return [ok(`${path} opens with its key`)];
+    return [ok(`the store ${storeNameOf(loaded)} opens with its key`)];
   }
+  if (database) return willBeMade;
   if (loaded.env.SALLYPORT_MASTER_KEY) loadMasterKey(path, loaded.env, { create: false });
   try {
     accessSync(nearestExisting(path), constants.W_OK);
   } catch (error) {
     throw asSetupError(error, `the folder of ${path}`);
   }
-  return [ok(`${path} will be made at the first start`)];
+  return willBeMade;
 }
 
 export function nearestExisting(path: string): string {

@@ -70,8 +70,9 @@ export async function checkChains(
 function explained(fault: ChainFault, checkpoint: Checkpoint, restores: ReceiptBody[]): ChainFault {
   const { chain, kind } = fault;
   const reach = checkpoint.heads.find((head) => head.chain === chain)?.sequence ?? 0;
+  // A replica may have begun its chain after the backup, which then kept none of it.
   const keptBy = (restore: ReceiptBody): number =>
-    restore.resumed_after?.find((place) => place.chain === chain)?.sequence ?? reach;
+    restore.resumed_after?.find((place) => place.chain === chain)?.sequence ?? 0;
   const restore = restores.find((each) => keptBy(each) < reach);
   if (!restore || (kind !== 'cut_off' && kind !== 'rewritten')) return fault;
   const sequence = keptBy(restore) + 1;

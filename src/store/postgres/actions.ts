@@ -75,7 +75,11 @@ export function actionIn({ key, tool, ...row }: ActionEntry): StoredAction {
 /** A digest fits in an index, however long the names are. */
 export function runDigestOf(run: Parameters<typeof runKeyOf>[0]): string | null {
   const key = runKeyOf(run);
-  return key && hash('sha256', key, 'base64url');
+  return key && digestOfRunKey(key);
+}
+
+export function digestOfRunKey(key: string): string {
+  return hash('sha256', key, 'base64url');
 }
 
 function placeOf({ id = Number.MAX_SAFE_INTEGER }: ActionEntry): number {

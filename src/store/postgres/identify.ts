@@ -13,13 +13,24 @@ interface Identity {
 
 /** Makes or upgrades the store: all steps or none, and none under the wrong key. */
 export async function migrate(sql: Sql, name: string, masterKey: Uint8Array): Promise<void> {
+  await beginMigration(sql, name, masterKey);
+  await sql('COMMIT');
+}
+
+/** All of `migrate` but its commit. Gives the store that was there before, if any. */
+export async function beginMigration(
+  sql: Sql,
+  name: string,
+  masterKey: Uint8Array,
+): Promise<Identity | undefined> {
   await Promise.all([sql('BEGIN'), takeLocks(sql, new Map([['migrations', 'exclusive']]))]);
-  const version = (await identityOf(sql, name, masterKey))?.version ?? 0;
+  const earlier = await identityOf(sql, name, masterKey);
+  const version = earlier?.version ?? 0;
   for (const migration of MIGRATIONS.slice(version)) await sql(migration);
   if (version === 0)
     await sql('INSERT INTO identity VALUES (0, $1, $2)', [fingerprintOf(masterKey), newIdPrefix()]);
   await sql('UPDATE identity SET version = $1 WHERE version < $1', [MIGRATIONS.length]);
-  await sql('COMMIT');
+  return earlier;
 }
 
 /** The prefix for receipt ids of a store that is ours, current, and made with `masterKey`. */
@@ -33,7 +44,11 @@ export async function admit(sql: Sql, name: string, masterKey: Uint8Array): Prom
 }
 
 /** Gives nothing for an empty database, and refuses every other that this release and key cannot use. */
-async function identityOf(sql: Sql, name: string, masterKey: Uint8Array): Promise<Identity | undefined> {
+export async function identityOf(
+  sql: Sql,
+  name: string,
+  masterKey: Uint8Array,
+): Promise<Identity | undefined> {
   const [found] = await sql<{ isOurs: boolean; hasTables: boolean; encoding: string }>(
     `SELECT current_setting('server_encoding') AS encoding, count(*) > 0 AS "hasTables",
        bool_or(nspname = 'sallyport' AND relname = 'identity' AND attname = 'receipt_id_prefix') AS "isOurs"

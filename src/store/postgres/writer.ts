@@ -30,11 +30,15 @@ export async function openWriter(
   }
 }
 
+export function leaseIdOf(chain: number): bigint {
+  return lockIdOf(`lease ${chain}`);
+}
+
 /** The lowest that no running server has, so that chains do not multiply. The lease ends with the session. */
 async function leaseChain(sql: Sql): Promise<number> {
   for (let chain = CHAIN_OF.server; ; chain += 1) {
     if (chain === CHAIN_OF.cli) continue;
-    const granted = await sql('SELECT WHERE pg_try_advisory_lock($1)', [lockIdOf(`lease ${chain}`)]);
+    const granted = await sql('SELECT WHERE pg_try_advisory_lock($1)', [leaseIdOf(chain)]);
     if (granted.length === 0) continue;
     await sql('INSERT INTO chains (chain) VALUES ($1) ON CONFLICT DO NOTHING', [chain]);
     return chain;

@@ -18,7 +18,7 @@ export interface Connections {
   close(): void;
 }
 
-const WRITER_SETTINGS = `
+export const WRITER_SETTINGS = `
   PRAGMA journal_mode = WAL;
   -- The library's default, NORMAL, can forget an acknowledged consume at a power cut.
   PRAGMA synchronous = FULL;
@@ -89,7 +89,7 @@ export function connectReadOnly(path: string, masterKey: Uint8Array): Connection
   }
 }
 
-function requireCurrent(path: string, version: number): void {
+export function requireCurrent(path: string, version: number): void {
   if (version === 0) throw noStoreAt(path);
   if (version === MIGRATIONS.length) return;
   throw new SallyportError(
@@ -114,7 +114,7 @@ function migrate(writer: Database.Database, path: string, masterKey: Uint8Array)
 }
 
 /** The store's prefix for receipt ids, given only for the key that the store was made with. */
-function admitKey(database: Database.Database, path: string, masterKey: Uint8Array): string {
+export function admitKey(database: Database.Database, path: string, masterKey: Uint8Array): string {
   const prefix = database
     .prepare<[string], string>('SELECT receipt_id_prefix FROM identity WHERE key_fingerprint = ?')
     .pluck()

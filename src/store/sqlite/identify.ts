@@ -3,11 +3,12 @@ import Database from 'better-sqlite3';
 import { SallyportError } from '../../wire/errors.js';
 import { asSetupError } from '../failures.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+import { refuseRetired } from './retirement.js';
 
 const NOT_SQLITE = 'is not a SQLite database';
 
 /** The version of the store at `path`, or 0 if none is made yet. Refuses any other file, and changes none. */
-export function versionOfFile(path: string): number {
+export function versionOfFile(path: string, { mayBeRetired = false } = {}): number {
   let database: Database.Database | undefined;
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -20,7 +21,9 @@ export function versionOfFile(path: string): number {
     // is the tidier kind: a read-only one leaves an empty journal behind.
     const readonly = ['-wal', '-journal'].some((suffix) => existsSync(realpathSync(path) + suffix));
     database = new Database(path, { readonly, fileMustExist: true });
-    return versionOf(database, path);
+    const version = versionOf(database, path);
+    if (!mayBeRetired) refuseRetired(database, path);
+    return version;
   } catch (error) {
     const isNotSqlite = error instanceof Database.SqliteError && error.code === 'SQLITE_NOTADB';
     throw isNotSqlite ? foreign(path, NOT_SQLITE) : asSetupError(error, `the store ${path}`);
