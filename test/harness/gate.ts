@@ -8,6 +8,7 @@ import { type Engine, startEngine } from '../../src/machines/engine.js';
 import { credentialsOf } from '../../src/policy/credentials.js';
 import { loadConfig } from '../../src/policy/load-config.js';
 import { settingsOf } from '../../src/policy/settings.js';
+import { storeLocationOf } from '../../src/policy/store-location.js';
 import { createServer } from '../../src/server/server.js';
 import { deriveKey, loadMasterKey } from '../../src/store/keys.js';
 import { openStore } from '../../src/store/open-store.js';
@@ -57,7 +58,7 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
     const settings = settingsOf(config);
     const masterKey = loadMasterKey(settings.statePath, env, { create: true });
     const store = await openStore({
-      location: { path: settings.statePath },
+      location: storeLocationOf({ config, env }),
       masterKey,
       role: 'server',
       clock,
