@@ -104,16 +104,17 @@ describe.skipIf(!hasPostgres)('across two replicas', () => {
 
   test('a console session opens either, and ends on both', async () => {
     const { a, b } = await startPair();
+    const balancer = { host: 'gate.test', origin: 'http://gate.test' };
     const opened = await a.request('/operator/session', {
       body: { token: OPERATOR_TOKEN },
       token: null,
-      headers: { origin: a.url },
+      headers: balancer,
     });
     const cookie = String(opened.headers['set-cookie']).split(';')[0];
-    const as = (gate) => ({ token: null, headers: { cookie, origin: gate.url } });
-    expect((await b.request('/operator/session', as(b))).json.operator).toBe('admin');
-    await b.request('/operator/session/end', { method: 'POST', ...as(b) });
-    expect((await a.request('/operator/session', as(a))).status).toBe(401);
+    const browser = { token: null, headers: { ...balancer, cookie } };
+    expect((await b.request('/operator/session', browser)).json.operator).toBe('admin');
+    await b.request('/operator/session/end', { method: 'POST', ...browser });
+    expect((await a.request('/operator/session', browser)).status).toBe(401);
   });
 
   test('prompts and permits outlive the start and the stop of any replica, and expire once', async () => {

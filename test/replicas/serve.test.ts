@@ -8,6 +8,8 @@ import { MASTER_KEY, STATE } from './cluster.js';
 const CONFIG = `${STATE}
 operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}]
 tool_gate: {tools: [{name: read}, {name: send, risk: high}]}`;
+/** Ahead by more than the approval window, so that any deadline judged by this clock has passed. */
+const WRONG_CLOCK = { NODE_OPTIONS: '--import=data:text/javascript,Date.now=(now=>()=>now()+9e7)(Date.now)' };
 
 test.skipIf(!hasPostgres)(
   'two servers outlast a crash of the database, and then of one of them',
@@ -20,13 +22,13 @@ test.skipIf(!hasPostgres)(
       SALLYPORT_TOKEN: AGENT_TOKEN,
       SALLYPORT_OPERATOR_TOKEN: OPERATOR_TOKEN,
     };
-    async function start() {
-      const server = await serve(tempFolder({ 'sallyport.yaml': CONFIG }), { env });
+    async function start(variables = {}) {
+      const server = await serve(tempFolder({ 'sallyport.yaml': CONFIG }), { env: { ...env, ...variables } });
       const tokens = { agentToken: AGENT_TOKEN, operatorToken: OPERATOR_TOKEN };
       const client = gateClient(() => ({ url: server.url, ...tokens }));
       return { ...server, ...client, readiness: async () => (await client.request('/readyz')).status };
     }
-    const [a, b] = await Promise.all([start(), start()]);
+    const [a, b] = await Promise.all([start(WRONG_CLOCK), start()]);
     const stranger = await sallyport(['serve'], {
       cwd: tempFolder({ 'sallyport.yaml': `${CONFIG}\nwebhook: {addr: "127.0.0.1:0"}` }),
       env: { ...env, SALLYPORT_MASTER_KEY: 'cd'.repeat(32) },
