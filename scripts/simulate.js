@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { InvalidArgumentError, program } from 'commander';
+import { InvalidArgumentError, Option, program } from 'commander';
 import { runSimulation } from '../test/simulation/run.js';
 
 function positive(text) {
@@ -10,6 +10,11 @@ function positive(text) {
 
 const options = program
   .name('npm run simulate --')
+  .addOption(
+    new Option('--database <name>', 'where to keep the store')
+      .choices(['sqlite', 'postgresql'])
+      .default('sqlite'),
+  )
   .option('--seed <number>', 'which histories to make; a new one each time', positive, randomInt(1, 1e9))
   .option('--runs <number>', 'how many histories to play', positive, 2000)
   .option('--path <path>', 'replay one history of the seed, as a failure names it')

@@ -3,15 +3,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
+import pg from 'pg';
 import { vi } from 'vitest';
 import { openStore } from '../../src/store/open-store.js';
 import type { Store } from '../../src/store/store.js';
 import type { Role } from '../../src/store/writers.js';
+import { hasPostgres, newPostgresDatabase } from '../harness/postgres.js';
 
 export const MASTER_KEY = Buffer.alloc(32, 7);
 
 /** All that the simulation knows of the database behind the store. */
 export interface Database {
+  isShared: boolean;
   open(role: Role, clock: () => number): Promise<Store>;
   /** Until the returned function is called, each batch that holds a receipt fails at its commit. */
   failCommits(): Promise<() => Promise<void>>;
@@ -58,6 +61,7 @@ function sqliteDatabase(): Database {
 
   const inTurn = takingTurns();
   return {
+    isShared: false,
     async open(role, clock) {
       const store = await openStore({ location: { path }, masterKey: MASTER_KEY, role, clock });
       return {
@@ -74,4 +78,40 @@ function sqliteDatabase(): Database {
   };
 }
 
-export const DATABASES: Record<string, () => Database | Promise<Database>> = { SQLite: sqliteDatabase };
+/** A deferred trigger does the same here. A row switches it on, since changing a table would wait for its users. */
+const POSTGRES_FAULT = `
+  CREATE TABLE sallyport.fault ();
+  CREATE FUNCTION sallyport.fail() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN IF EXISTS (SELECT FROM sallyport.fault) THEN RAISE 'commit refused'; END IF; RETURN NULL; END $$;
+  CREATE CONSTRAINT TRIGGER fail_commit AFTER INSERT ON sallyport.receipts
+    INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION sallyport.fail()`;
+
+/** Histories take turns in one database, which is quicker to empty than to make. */
+let postgresUrl: string | undefined;
+
+async function postgresDatabase(): Promise<Database> {
+  postgresUrl ??= await newPostgresDatabase();
+  const url = postgresUrl;
+  const options = { location: { url }, masterKey: MASTER_KEY };
+  await (await openStore({ ...options, role: 'server' })).close();
+  const admin = new pg.Client(url);
+  await admin.connect();
+  await admin.query(POSTGRES_FAULT);
+  return {
+    isShared: true,
+    open: (role, clock) => openStore({ ...options, role, clock }),
+    async failCommits() {
+      await admin.query('INSERT INTO sallyport.fault DEFAULT VALUES');
+      return async () => void (await admin.query('DELETE FROM sallyport.fault'));
+    },
+    async remove() {
+      await admin.query('DROP SCHEMA sallyport CASCADE');
+      await admin.end();
+    },
+  };
+}
+
+export const DATABASES: Record<string, () => Database | Promise<Database>> = {
+  SQLite: sqliteDatabase,
+  ...(hasPostgres && { PostgreSQL: postgresDatabase }),
+};

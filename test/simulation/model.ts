@@ -57,6 +57,8 @@ export interface Grant {
 }
 
 export interface Model {
+  /** The settings that no edit changes. */
+  fixed?: Partial<Settings>;
   nowMs: number;
   settings: Settings;
   actions: Record<string, Action>;

@@ -1,15 +1,26 @@
 import { startVitest } from 'vitest/node';
 
 /**
- * Runs the simulation alone, without the build that the other tests need. Gives one result a database: what the
- * histories met, and the error if there was one.
+ * Runs the simulation alone, without the build that the other tests need. It plays on one database, and gives what
+ * the histories met, and the error if there was one.
  */
-export async function runSimulation(options, { plugins = [], reporters = ['default'] } = {}) {
+export async function runSimulation(
+  { database = 'sqlite', ...options },
+  { plugins = [], reporters = ['default'] } = {},
+) {
   const include = ['test/simulation/simulation.test.ts'];
+  const globalSetup = database === 'postgresql' ? ['test/harness/postgres.ts'] : [];
   const vitest = await startVitest(
     'test',
     [],
-    { config: false, watch: false, include, reporters, provide: { simulation: options } },
+    {
+      config: false,
+      watch: false,
+      include,
+      globalSetup,
+      reporters,
+      provide: { simulation: { ...options, database } },
+    },
     { plugins },
   );
   await vitest.close();

@@ -15,9 +15,11 @@ import { CHOICES, type Settings } from './policy.js';
 import { MOST_RACING, race } from './race.js';
 import { newWorld, shutDown } from './world.js';
 
-const USUAL = { seed: 1, runs: 48 };
+const USUAL_SEED = 1;
+/** Only the longer of these is enough to meet every case. */
+const USUAL_RUNS = { SQLite: 48, PostgreSQL: 8 };
 /** Given by `npm run simulate`. */
-const { seed, runs, path, shrink = true } = { ...USUAL, ...inject('simulation') };
+const { seed = USUAL_SEED, runs, path, shrink = true, database: only } = inject('simulation') ?? {};
 
 interface Group {
   /** Commands, which may race one another. */
@@ -91,10 +93,11 @@ async function simulate(database: Database, first: Settings, steps: Step[]): Pro
   }
 }
 
-test.for(Object.entries(DATABASES))(
+test.for(Object.entries(DATABASES).filter(([name]) => !only || name.toLowerCase() === only))(
   'on %s, the gate keeps its promises through any history of races, clock jumps, failed commits and restarts',
   { timeout: 0 },
-  async ([, newDatabase], { task }) => {
+  async ([name, newDatabase], { task }) => {
+    const numRuns = runs ?? USUAL_RUNS[name];
     const tally = { histories: 0, steps: 0, cases: Object.fromEntries(CASES.map((name) => [name, 0])) };
     const property = fc.asyncProperty(settings, history, async (first, steps) => {
       tally.histories += 1;
@@ -105,22 +108,22 @@ test.for(Object.entries(DATABASES))(
     const result = await fc.check(property, {
       seed,
       path,
-      numRuns: runs,
+      numRuns,
       unbiased: true,
       endOnFailure: !shrink,
     });
     Object.assign(task.meta, tally);
 
     if (result.failed) {
-      const replay = `npm run simulate -- --seed ${seed} --path ${result.counterexamplePath}`;
+      const replay = `npm run simulate -- --database ${name.toLowerCase()} --seed ${seed} --path ${result.counterexamplePath}`;
       const [first, steps = []] = result.counterexample ?? [];
       const lines = [first, ...steps].map((line) => fc.stringify(line)).join('\n');
       throw new Error(`history ${result.numRuns} failed:\n${lines}\nTo replay it: ${replay}`, {
         cause: result.errorInstance,
       });
     }
-    if (seed === USUAL.seed && runs >= USUAL.runs) {
-      const unmet = CASES.filter((name) => tally.cases[name] === 0);
+    if (name === 'SQLite' && seed === USUAL_SEED && numRuns >= USUAL_RUNS.SQLite) {
+      const unmet = CASES.filter((each) => tally.cases[each] === 0);
       expect(unmet, 'cases that no history met').toEqual([]);
     }
   },

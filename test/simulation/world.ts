@@ -27,12 +27,17 @@ export interface World extends Gate {
   announced: string[];
 }
 
+/** A gate on a shared store must keep arguments for the whole approval window, as `validate` demands. */
+const FIXED_IF_SHARED = { keepMinutes: 10_080 } as const;
+
 export const configOf = (settings: Settings) => configFrom(yamlOf(settings));
 
-export async function newWorld(database: Database, settings: Settings): Promise<World> {
+export async function newWorld(database: Database, first: Settings): Promise<World> {
+  const fixed = database.isShared ? FIXED_IF_SHARED : {};
+  const settings = { ...first, ...fixed };
   const nowMs = Date.parse('2031-04-09T23:15:00.250Z');
   const told = { bindings: new Map(), grants: new Map(), permits: [], announced: [] };
-  const world = { database, clock: { nowMs }, models: [newModel(nowMs, settings)], ...told };
+  const world = { database, clock: { nowMs }, models: [{ ...newModel(nowMs, settings), fixed }], ...told };
   return Object.assign(world, await boot(world, settings));
 }
 
@@ -42,7 +47,7 @@ export async function boot(world: Omit<World, keyof Gate>, settings: Settings): 
   const store = await database.open('server', () => clock.nowMs);
   const engine = await startEngine({ ...options, store });
   engine.subscribe((event) => {
-    if (event.type !== 'fault') announced.push(event.receiptId);
+    if ('receiptId' in event && !event.isRemote) announced.push(event.receiptId);
   });
   const cli = attachEngine({ ...options, store: await database.open('cli', () => clock.nowMs) });
   return { store, engine, cli };

@@ -61,12 +61,13 @@ async function runUnderLocks(writer: Writer, clock: Clock, overlay: Overlay, bat
   const { sql, chain, signer } = writer;
   const footing: Footing = { nowMs: clock.guess(), head: emptyChain(chain), signer };
   const locks: Locks = new Map();
-  let isLocked = false;
+  const noteLocks = (): Locks => addLocks(locks, locksFor(overlay.footprints, chain));
 
-  const fetchMissing = async (): Promise<void> => {
+  async function fetchMissing(): Promise<void> {
     [, footing.nowMs] = await Promise.all([overlay.fetchMissing(sql), clock.read(sql)]);
-  };
-  const begin = async (): Promise<void> => {
+  }
+
+  async function begin(): Promise<void> {
     overlay.distrust();
     [, , footing.head] = await Promise.all([
       sql('BEGIN'),
@@ -74,22 +75,19 @@ async function runUnderLocks(writer: Writer, clock: Clock, overlay: Overlay, bat
       headOf(sql, chain),
       fetchMissing(),
     ]);
-  };
+  }
 
+  runAll(batch, overlay, footing);
+  noteLocks();
+  await begin();
   for (let count = 0; count < MOST_RUNS; count += 1) {
     const runs = runAll(batch, overlay, footing);
-    const lacking = addLocks(locks, locksFor(overlay.footprints, chain));
-    // A key that holds the time is new at every run, so a run that only lacks locks counts if it gets them.
-    const mayCount = isLocked && !overlay.hasGuessed;
-    if (mayCount && (await tryLocks(sql, lacking))) return runs;
-
-    if (!isLocked) await begin();
-    else {
-      const [gotLocks] = mayCount ? [false] : await Promise.all([tryLocks(sql, lacking), fetchMissing()]);
-      // To wait while holding locks could deadlock, so it lets go and waits for them all in order.
-      if (!gotLocks) await Promise.all([sql('ROLLBACK'), begin()]);
-    }
-    isLocked = true;
+    const { hasGuessed } = overlay;
+    const [gotLocks] = await Promise.all([tryLocks(sql, noteLocks()), hasGuessed && fetchMissing()]);
+    // A written key that holds the time is new at every run, so a run that only lacked locks must count.
+    if (gotLocks && !hasGuessed) return runs;
+    // To wait while holding locks could deadlock, so it lets go and waits for them all in order.
+    if (!gotLocks) await Promise.all([sql('ROLLBACK'), begin()]);
   }
   throw unavailable(`a batch still read new keys after ${MOST_RUNS} runs`);
 }

@@ -12,6 +12,12 @@ const edit: fc.Arbitrary<Partial<Settings>> = fc.oneof(
   ),
 );
 
+const edited = ({ settings, fixed }: Model, edit: Partial<Settings>): Settings => ({
+  ...settings,
+  ...edit,
+  ...fixed,
+});
+
 /** Outdated prompts are closed at once. Returns the others. */
 function adopt(model: Model, settings: Settings) {
   const grantsBefore = liveGrants(model).length;
@@ -27,7 +33,7 @@ const reload = move(
   { edit },
   ({ edit }): Plan =>
     (known) => {
-      const settings = { ...known.settings, ...edit };
+      const settings = edited(known, edit);
       return {
         send: ({ engine }) => engine.call('reload', { config: configOf(settings), by: 'admin' }),
         play(model) {
@@ -44,7 +50,7 @@ const restart = move(
   { edit },
   ({ edit }): Step =>
     async (world) => {
-      const settings = { ...world.models[0].settings, ...edit };
+      const settings = edited(world.models[0], edit);
       await shutDown(world);
       Object.assign(world, await boot(world, settings));
       for (const model of world.models) {

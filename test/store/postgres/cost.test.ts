@@ -1,0 +1,43 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { attachEngine } from '../../../src/machines/engine.js';
+import { sha256 } from '../../../src/wire/hash.js';
+import { hasPostgres, newPostgresDatabase } from '../../harness/postgres.js';
+import { configFrom } from '../../policy/config-from.js';
+import { commit, masterKey } from '../samples.js';
+import { openAt } from './open.js';
+import { startRelay } from './relay.js';
+
+const config = configFrom(`
+state: {keep_arguments: 1d}
+tool_gate:
+  tools: [{name: pay, max_calls_per_day: 120}]
+`);
+const CALL = { tool: 'pay', args: '{}', argsHash: sha256('{}'), agent: '' };
+
+describe.skipIf(!hasPostgres)('on PostgreSQL, fifty asks for one capped tool', () => {
+  test.for([
+    { runId: '', trips: 2 },
+    { runId: 'one-run', trips: 3 },
+  ])('share a commit and $trips round trips, with the run id $runId', async ({ runId, trips }) => {
+    const relay = await startRelay(await newPostgresDatabase());
+    let nowMs = 0;
+    const store = await openAt(relay.url, { clock: () => ++nowMs });
+    // A listener would add trips that no ask waits for.
+    const engine = attachEngine({ config, masterKey, store: { ...store, listen() {} } });
+    onTestFinished(() => engine.close());
+    async function countAllowed(round: number) {
+      const asks = Array.from({ length: 50 }, (_, n) =>
+        engine.call('ask', { ...CALL, actionId: `${round}-${n}`, runId }),
+      );
+      return (await Promise.all(asks)).filter(({ answer }) => answer.decision === 'allow').length;
+    }
+    expect([await countAllowed(1), await countAllowed(2)]).toEqual([50, 50]);
+
+    const commits = [];
+    store.watchCommits(({ size }) => commits.push({ size, trips: relay.roundTrips }));
+    // An empty batch lines up behind the last one's notification.
+    await commit(store, () => {});
+    Object.assign(relay, { roundTrips: 0, delayMs: 100 });
+    expect([await countAllowed(3), commits.slice(1)]).toEqual([20, [{ size: 50, trips }]]);
+  });
+});
