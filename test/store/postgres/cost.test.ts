@@ -10,7 +10,7 @@ import { startRelay } from './relay.js';
 const config = configFrom(`
 state: {keep_arguments: 1d}
 tool_gate:
-  tools: [{name: pay, max_calls_per_day: 120}]
+  tools: [{name: pay, max_calls_per_day: 170}]
 `);
 const CALL = { tool: 'pay', args: '{}', argsHash: sha256('{}'), agent: '' };
 
@@ -38,6 +38,8 @@ describe.skipIf(!hasPostgres)('on PostgreSQL, fifty asks for one capped tool', (
     // An empty batch lines up behind the last one's notification.
     await commit(store, () => {});
     Object.assign(relay, { roundTrips: 0, delayMs: 100 });
-    expect([await countAllowed(3), commits.slice(1)]).toEqual([20, [{ size: 50, trips }]]);
+    expect([await countAllowed(3), commits.slice(1)]).toEqual([50, [{ size: 50, trips }]]);
+    relay.delayMs = 0;
+    expect(await countAllowed(4)).toBe(20);
   });
 });
