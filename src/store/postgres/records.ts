@@ -1,6 +1,7 @@
+import { compareKeys } from '../key-order.js';
 import type { Sql } from './driver.js';
 import type { Range, Table } from './mirror.js';
-import { compareKeys, encode, LAST_CHARACTER } from './text.js';
+import { encode, LAST_CHARACTER } from './text.js';
 
 export interface RecordEntry {
   key: string;

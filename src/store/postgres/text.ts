@@ -26,8 +26,3 @@ export function encodeKey(text: string): string {
   if (Buffer.byteLength(key) <= MOST_KEY_BYTES) return key;
   throw new SallyportError('bad_input', `a name or id passes the store's limit of ${MOST_KEY_BYTES} bytes`);
 }
-
-/** The order of `COLLATE "C"`. */
-export function compareKeys(left: string, right: string): number {
-  return Buffer.compare(Buffer.from(left), Buffer.from(right));
-}

@@ -1,4 +1,5 @@
 import type Database from 'better-sqlite3';
+import { compareKeys } from '../key-order.js';
 import { type ActionRow, actionOf, recordOf } from '../rows.js';
 import type { View } from '../store.js';
 import type { Attempt } from './draft.js';
@@ -60,7 +61,7 @@ export function prepareView(database: Database.Database): (attempt: Attempt, now
       attempt(() => records.all(shelf.name, prefix, prefix, nowMs, limit)).map(({ key }) => key),
     counters: (group) => attempt(() => counters.all(group)),
     list(shelf, prefix = '', limit = -1, after) {
-      const from = after !== undefined && after >= prefix ? `${after}\0` : prefix;
+      const from = after !== undefined && compareKeys(after, prefix) >= 0 ? `${after}\0` : prefix;
       const rows = attempt(() => records.all(shelf.name, from, prefix, nowMs, limit));
       return rows.map(({ key, value }) => [key, recordOf(shelf, value)]);
     },
