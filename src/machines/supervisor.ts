@@ -98,11 +98,13 @@ export class Supervisor {
       while (undo.length) undo.pop()?.();
     };
     const write = async (): Promise<Written<Result>> => {
+      // The policy of the turn's place in the order, though a store may run it after a reload.
+      const { policy } = this;
       const { committed } = await this.store.transact((transaction) => {
         forget();
         const result = work({
           transaction,
-          policy: this.policy,
+          policy,
           held: this.held,
           vault: this.vault,
           events,
