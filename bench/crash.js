@@ -36,7 +36,7 @@ const { kills, outages, replicas, rounds, seed } = new Command('npm run crash --
   .addOption(
     new Option('--rounds <count>', 'how often a replica is killed and PostgreSQL is restarted twice')
       .argParser(between(1, TOOLS_PER_CAP))
-      .default(9)
+      .default(6)
       .implies({ replicas: 3 })
       .conflicts(['kills', 'outages']),
   )

@@ -13,7 +13,7 @@ const times = (count, work) => Promise.all(Array.from({ length: count }, (_, ind
 const ERRANDS = [plain, joined, granted, budgeted, budgeted, capped('ping'), capped('pay'), capped('wire')];
 
 /** Starts agents and an operator on `client`. `stop` lets them finish, and `failed` aborts if one gives up. */
-export function startLoad(client, seed) {
+export function startLoad(client, seed, agentCount = AGENTS) {
   const refusals = { ping: 0, pay: 0, wire: 0, run: 0 };
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -37,7 +37,7 @@ export function startLoad(client, seed) {
     }
   }
 
-  const running = Promise.all([times(AGENTS, agent), freezer()]);
+  const running = Promise.all([times(agentCount, agent), freezer()]);
   const failing = new AbortController();
   running.catch((error) => failing.abort(error));
   async function stop() {

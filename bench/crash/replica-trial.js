@@ -11,7 +11,7 @@ import { seeded } from './random.js';
 import { recordingClient } from './records.js';
 
 /** Loads `replicaCount` gates on a new PostgreSQL, and plays `rounds` rounds of faults. Gives the run to check. */
-export async function runReplicaTrial({ folder, seed, replicaCount, rounds, onProgress }) {
+export async function runReplicaTrial({ folder, seed, replicaCount, rounds, agentCount, onProgress }) {
   const postgres = await startPostgres();
   const shared = {
     urls: [],
@@ -24,7 +24,7 @@ export async function runReplicaTrial({ folder, seed, replicaCount, rounds, onPr
   const faults = { kills: [], outages: [], pressedTools: [] };
   try {
     await Promise.all(replicas.map((replica) => replica.start()));
-    const load = startLoad(client, seed);
+    const load = startLoad(client, seed, agentCount);
     for (let round = 0; round < rounds; round += 1) {
       await playRound({ postgres, replicas, client, seed, takeCheckpoint: checkpoints.take }, round, faults);
       load.failed.throwIfAborted();
