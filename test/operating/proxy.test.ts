@@ -2,10 +2,10 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Agent, fetch } from 'undici';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { freePort } from '../../bench/free-port.js';
 import { tempFolder } from '../harness/cli.js';
 import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
 
@@ -13,14 +13,6 @@ const NGINX = '/usr/sbin/nginx';
 const PATIENCE = { timeout: 10_000 };
 const agent = { authorization: `Bearer ${AGENT_TOKEN}` };
 const operator = { authorization: `Bearer ${OPERATOR_TOKEN}` };
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 async function proxiedGate() {
   const gate = await startGate({ tools: '- {name: send, require_approval: true}\n- {name: read}' });
