@@ -7,7 +7,7 @@ import { parseJson } from '../wire/parse-json.js';
 /** An answer wraps arguments that may themselves be nested to the limit. */
 const ANSWER_DEPTH = LIMITS.jsonDepth + 3;
 
-export interface Outgoing {
+interface Outgoing {
   token: string;
   /** JSON text. With one, the request is a POST. */
   body?: string;

@@ -20,6 +20,8 @@ const POLL_PAUSE_MS = 100;
 const GRACE_MS = 2000;
 const REASON_LENGTH = 600;
 
+export const STOP_FOR_MODEL = 'This run has been stopped. Make no further tool calls.';
+
 export interface PermitOptions extends Abortable {
   /** The longest wait for a human. Default: until the action's deadline. */
   waitMs?: number;
@@ -38,7 +40,7 @@ export interface Permitted extends ActionRef {
   note?: string;
 }
 
-export interface Refused {
+interface Refused {
   status: 'refused';
   /** For the model: the reason, and the operator's note. */
   message: string;
@@ -47,7 +49,7 @@ export interface Refused {
 }
 
 /** The approval stays open. The same call under the same `action_id` collects it. */
-export interface Pending extends ActionRef {
+interface Pending extends ActionRef {
   status: 'pending';
 }
 
@@ -146,7 +148,7 @@ function refusalOf(answer: Answer): Refused {
   const terminate = answer.terminate === true;
   const lines = [`Sallyport refused this call, so it did not run: ${bounded(answer.reason, REASON_LENGTH)}`];
   if (answer.note) lines.push(noteForModel(answer.note));
-  if (terminate) lines.push('This run has been stopped. Make no further tool calls.');
+  if (terminate) lines.push(STOP_FOR_MODEL);
   return { status: 'refused', message: lines.join('\n'), terminate, answer };
 }
 

@@ -29,7 +29,7 @@ export interface Connection {
   retryForMs: number;
 }
 
-export interface Exchange {
+interface Exchange {
   path: string;
   token: string;
   /** With one, the request is a POST. */

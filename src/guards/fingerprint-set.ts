@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 /**
  * A bounded set of numbers in a guard's memory. Every record is encrypted, so few are touched: new numbers
  * gather in the head, and move together to sorted pages, which multiply as the set grows. A look-up
@@ -104,4 +105,9 @@ function holds(page: Float64Array, fingerprint: number): boolean {
     else high = middle;
   }
   return page[low] === fingerprint;
+}
+
+/** A collision would admit a value, so the hash must be one that an agent cannot steer. */
+export function fingerprintOf(text: string): number {
+  return Number.parseInt(hash('sha256', text).slice(-13), 16);
 }

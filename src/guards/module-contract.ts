@@ -32,7 +32,7 @@ export interface GuardModule {
 }
 
 /** What became of the attack that a probe looks for. */
-export type ProbeOutcome = 'resisted' | 'succeeded' | 'inconclusive';
+type ProbeOutcome = 'resisted' | 'succeeded' | 'inconclusive';
 
 /** The default export of a `probe` guard's file. */
 export interface ProbeModule {

@@ -1,13 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { parseDurationMs } from '../wire/duration.js';
 import { checked, mapping } from '../wire/fields.js';
-import {
-  MetricsSchema,
-  OperatorsSchema,
-  StateSchema,
-  TimeoutsSchema,
-  WebhookSchema,
-} from './sections/service.js';
+import { MetricsSchema, OperatorsSchema, TimeoutsSchema, WebhookSchema } from './sections/service.js';
+import { StateSchema } from './sections/state.js';
 import { TelegramSchema } from './sections/telegram.js';
 import { ToolGateSchema } from './sections/tool-gate.js';
 

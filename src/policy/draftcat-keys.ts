@@ -1,4 +1,5 @@
-import { formatPath, type Path } from './yaml/problem.js';
+import type { Path } from '../wire/fields.js';
+import { formatPath } from './yaml/problem.js';
 
 /** What draftcat reads for its pipelines and other parts, which Sallyport does not have. */
 const DRAFTCAT_KEYS = new Set([

@@ -1,11 +1,9 @@
 import { durationMs } from '../wire/fields.js';
-import { hashJson, sha256 } from '../wire/hash.js';
-import { parseJson } from '../wire/parse-json.js';
+import { sha256 } from '../wire/hash.js';
 import type { Config } from './config-schema.js';
 import { compileGuards, type GuardSet } from './guarding/guard-set.js';
+import { hashConfig } from './hash-config.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';
-
-export type { Rule } from './rule.js';
 
 /** A config, ready to decide with. */
 export interface Policy {
@@ -44,14 +42,14 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
   const approvalWindowMs = durationMs(timeouts.operator_approval);
   const names = operators.map(({ name }) => name);
   // A permit must not outlive a change in who may approve, or in how long an approval lasts.
-  const approvals = hashOf({
+  const approvals = hashConfig({
     approvalWindowMs,
     operators: names.toSorted(),
     chat: telegram?.chat_id,
     users: telegram?.security.allowed_users.toSorted(),
   });
   const listed = gate.enabled ? gate.tools : [];
-  const rules = listed.map((rule) => compileRule(rule, hashOf({ approvals, rule })));
+  const rules = listed.map((rule) => compileRule(rule, hashConfig({ approvals, rule })));
   const guards = compileGuards(gate);
   const hasRunToken = gate.run_token_env !== undefined;
   const spans = [state.retention, state.keep_arguments, gate.repeat_window, gate.run_idle].map(durationMs);
@@ -79,8 +77,8 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
       return entry.tools.some((listed) => listed === tool || listed === this.ruleFor(tool)?.key);
     },
     ruleFor: ruleFinder(rules),
-    unlistedHash: hashOf({ approvals }),
-    fingerprint: () => (fingerprint ??= hashOf({ approvals, gate, spans })),
+    unlistedHash: hashConfig({ approvals }),
+    fingerprint: () => (fingerprint ??= hashConfig({ approvals, gate, spans })),
   };
 }
 
@@ -89,9 +87,4 @@ export function policyHashFor(policy: Policy, tool: string): string {
   const ruleHash = policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash;
   const guards = policy.guards.calls.filter((guard) => !guard.isConcealed && guard.appliesTo(tool));
   return guards.length > 0 ? sha256(ruleHash + guards.map(({ hash }) => hash).join()) : ruleHash;
-}
-
-/** Canonical, so that the order of keys in the file does not count. */
-function hashOf(data: object): string {
-  return hashJson(parseJson(JSON.stringify(data)));
 }

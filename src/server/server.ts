@@ -40,7 +40,7 @@ declare module 'fastify' {
   }
 }
 
-export interface ServerOptions {
+interface ServerOptions {
   engine: Engine;
   settings: Settings;
   credentials: Credentials;

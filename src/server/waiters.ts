@@ -10,7 +10,7 @@ const PAST_DEADLINE_MS = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LOOK_AGAIN_MS = 500;
 
-export interface Hold {
+interface Hold {
   /** A `sync` ask withdraws its action by hanging up, a `bounded` one does not, and a `poll` only watches. */
   kind: 'sync' | 'bounded' | 'poll';
   address: ActionAddress;

@@ -1,10 +1,9 @@
-import { type Static, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
+import { type Static, type TOptional, type TString, Type } from '@sinclair/typebox';
 import { ACTION_STATES, DECIDERS } from './action.js';
 import { FindingSchema } from './finding.js';
+import { oneOf } from './one-of.js';
 
 const optionalText = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
-const oneOf = <const Word extends string>(words: readonly Word[], description: string): TUnsafe<Word> =>
-  Type.Unsafe<Word>({ type: 'string', enum: words, description });
 
 export const AnswerSchema = Type.Object(
   {

@@ -19,14 +19,14 @@ export interface GrantClaims {
 export type OpenedGrant = { payload: Uint8Array } | { problem: string };
 
 /** The call that a tool is about to run. */
-export interface IntendedCall {
+interface IntendedCall {
   tool: string;
   argsHash: string;
   maxAgeMs?: number;
 }
 
 /** Valid when there is no problem. Claims are given only when the signature holds. */
-export interface GrantCheck {
+interface GrantCheck {
   claims?: GrantClaims;
   problem?: string;
 }

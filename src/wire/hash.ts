@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Json } from './json.js';
+import type { Json, JsonObject } from './json.js';
 import { canonicalJson } from './write-json.js';
 
 export function sha256(text: string): string {
@@ -9,4 +9,9 @@ export function sha256(text: string): string {
 /** An `args_hash` or a definition pin. Absent arguments hash as `null`, which differs from `{}`. */
 export function hashJson(value: Json): string {
   return sha256(canonicalJson(value));
+}
+
+/** The hash that a rule's pin is held against. An empty definition counts as missing, and has none. */
+export function definitionHashOf(definition: JsonObject | null | undefined): string | undefined {
+  return definition?.size ? hashJson(definition) : undefined;
 }

@@ -2,6 +2,7 @@ import { type StringOptions, type TOptional, type TString, type TUnsafe, Type } 
 import { parseDurationMs } from './duration.js';
 import type { Json, JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
+import { requestedOneOf } from './one-of.js';
 import { CONTAINABLES } from './operating.js';
 import { parseTimeMs } from './time.js';
 
@@ -36,8 +37,6 @@ const duration = (description: string): TOptional<TString> =>
   text('a duration that is not negative, such as "30s"', { format: 'go-duration', description });
 const object = (description: string): TOptional<TUnsafe<JsonObject>> =>
   Type.Optional(Type.Unsafe<JsonObject>({ type: 'object', description, 'x-expected': 'a JSON object' }));
-const oneOf = <const Word extends string>(words: Word[], description: string): TUnsafe<Word> =>
-  Type.Unsafe<Word>({ type: 'string', enum: words, description, 'x-expected': `"${words.join('" or "')}"` });
 
 const BindingHash = Type.String({ description: 'From the answer to the ask.', 'x-expected': 'a string' });
 
@@ -63,7 +62,9 @@ export const AskRequestSchema = Type.Object(
         'x-expected': `a list of at most ${LIMITS.batchTools} tool names`,
       }),
     ),
-    mode: Type.Optional(oneOf(['sync', 'async'], '`async` never holds the request. Default `sync`.')),
+    mode: Type.Optional(
+      requestedOneOf(['sync', 'async'], '`async` never holds the request. Default `sync`.'),
+    ),
     wait: duration('The longest that a sync request is held.'),
     expires_at: text('an RFC 3339 time, such as "2031-04-09T18:00:00Z"', {
       format: 'date-time',
@@ -100,7 +101,7 @@ export const RevokeRequestSchema = Type.Object({ binding_hash: BindingHash }, CL
 export const CompleteRequestSchema = Type.Object(
   {
     binding_hash: BindingHash,
-    status: oneOf(['succeeded', 'failed'], 'What became of the execution.'),
+    status: requestedOneOf(['succeeded', 'failed'], 'What became of the execution.'),
     result_hash: text('"sha256:" and 64 lowercase hex digits', {
       pattern: '^sha256:[0-9a-f]{64}$',
       description: 'The hash of the result.',
@@ -155,7 +156,7 @@ export const FreezeRequestSchema = Type.Object(
 
 export const ReleaseRequestSchema = Type.Object(
   {
-    kind: oneOf([...CONTAINABLES], 'What the id names.'),
+    kind: requestedOneOf(CONTAINABLES, 'What the id names.'),
     id: Type.Optional(name('A run id or a name, in its exact letter case.'), false),
   },
   CLOSED,

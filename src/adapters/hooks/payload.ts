@@ -9,6 +9,18 @@ import type { HookEvent, Host, PromptEvent, ToolCall } from './host.js';
 const MAX_PAYLOAD_BYTES = 2 * LIMITS.resultBytes;
 const MCP_NAME = /^mcp__(.+?)__./;
 
+/** The events that Claude Code and Codex name and word alike. */
+export const TOOL_USE_EVENTS: Host['events'] = {
+  UserPromptSubmit: readPrompt,
+  PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
+  PostToolUse: (payload) => ({
+    kind: 'result',
+    ...readCall(payload),
+    content: payload.get('tool_response') ?? null,
+    isError: false,
+  }),
+};
+
 export async function readEvent(host: Host, input: AsyncIterable<Buffer>): Promise<HookEvent> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;

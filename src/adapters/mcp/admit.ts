@@ -1,5 +1,6 @@
 import type { GateClient } from '../../client/gate-client.js';
 import type { Permitted } from '../../client/permit.js';
+import { STOP_FOR_MODEL } from '../../client/permit.js';
 import { messageOf } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
 import type { Json } from '../../wire/json.js';
@@ -7,9 +8,7 @@ import { writeJson } from '../../wire/write-json.js';
 import { restored, withoutMedia } from './shape.js';
 
 /** What the model may see: the content in its own shape, or only text. */
-export type Admitted = { content: Json } | { text: string; isWithheld: boolean };
-
-const STOP = 'This run has been stopped. Make no further tool calls.';
+type Admitted = { content: Json } | { text: string; isWithheld: boolean };
 
 /** Has the gate judge what a permit brought back, in one piece so that every copy is masked, and reports the outcome. */
 export async function admit(
@@ -41,5 +40,5 @@ async function judge(
   const redacted = verdict === 'redact' ? restored(content, shown) : undefined;
   if (redacted !== undefined) return { content: redacted };
   const text = typeof shown === 'string' ? shown : writeJson(shown);
-  return { text: terminate ? `${text}\n${STOP}` : text, isWithheld: verdict === 'block' };
+  return { text: terminate ? `${text}\n${STOP_FOR_MODEL}` : text, isWithheld: verdict === 'block' };
 }

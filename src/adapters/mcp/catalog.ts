@@ -1,8 +1,9 @@
 import { SallyportError } from '../../wire/errors.js';
 import type { JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
+import { at, numberAt, objectAt, textAt } from './json-path.js';
 import { type Link, ownRequest } from './link.js';
-import { at, type Message, numberAt, objectAt, PROTOCOL_META, textAt } from './message.js';
+import { type Message, PROTOCOL_META } from './message.js';
 
 const MAX_PAGES = 1000;
 const PAGE_WAIT_MS = 30_000;

@@ -13,11 +13,10 @@ import {
   MAX_MESSAGE_BYTES,
   type Message,
   methodOf,
-  readMessage,
-  refusalOfText,
   TOO_LARGE,
   versionOf,
 } from './message.js';
+import { readMessage, refusalOfText } from './read-message.js';
 import type { ProxySettings } from './session.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
@@ -26,7 +25,7 @@ const MAX_SESSIONS = 64;
 const FIRST_STATELESS_VERSION = '2026-07-28';
 const STOPPING = 'the proxy is stopping';
 
-export interface Listening {
+interface Listening {
   /** As in a URL, so an IPv6 address has its brackets. */
   host: string;
   port: number;

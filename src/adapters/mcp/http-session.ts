@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
 import { cutShort, isOpen, keepAlive, openEvents, sendEvent, sendJson } from './http-streams.js';
-import { at, CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
+import { at } from './json-path.js';
+import { CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
 import { openSession, type ProxySettings } from './session.js';
 
 const IDLE_MS = 30 * 60_000;

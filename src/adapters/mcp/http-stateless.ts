@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
 import { cutShort, keepAlive, sendEvent, sendJson } from './http-streams.js';
+import { at, numberAt, withValue } from './json-path.js';
 import {
-  at,
   CANCELLED,
   CODES,
   errorFor,
@@ -11,9 +11,7 @@ import {
   type Message,
   messageFrom,
   methodOf,
-  numberAt,
   PROTOCOL_META,
-  withValue,
 } from './message.js';
 import { disagreeingHeader } from './mirrored-headers.js';
 import { openSession, type ProxySettings } from './session.js';

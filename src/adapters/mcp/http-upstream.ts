@@ -1,49 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createParser } from 'eventsource-parser';
-import { Agent, type Dispatcher, request } from 'undici';
+import { Agent, request } from 'undici';
 import { messageOf, SallyportError } from '../../wire/errors.js';
-import type { Json, JsonObject } from '../../wire/json.js';
+import type { JsonObject } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import type { Connect } from './link.js';
 import {
-  at,
-  CANCELLED,
-  idOf,
-  isRequest,
-  keyOf,
-  MAX_MESSAGE_BYTES,
-  type Message,
-  messageFrom,
-  methodOf,
-  numberAt,
-  objectAt,
-  readMessage,
-  TOO_LARGE,
-  textAt,
-  versionOf,
-} from './message.js';
+  answerIn,
+  type Cursor,
+  EVENT_STREAM,
+  isEventStream,
+  leniently,
+  type Response,
+  readEvents,
+  statusError,
+  textOf,
+} from './http-responses.js';
+import { at, textAt } from './json-path.js';
+import type { Connect } from './link.js';
+import { CANCELLED, idOf, isRequest, keyOf, type Message, methodOf, versionOf } from './message.js';
 import { mirroredHeaders } from './mirrored-headers.js';
 
 const RECONNECT_MS = 1000;
-const MIN_RECONNECT_MS = 100;
-const MAX_RECONNECT_MS = 60_000;
 const GOODBYE_MS = 1000;
-const EVENT_STREAM = 'text/event-stream';
-const STATUS_HINTS = new Map([
-  [401, 'pass its credential with --header'],
-  ...[301, 302, 307, 308].map(
-    (status) => [status, 'redirects are not followed, so give --url the final address'] as const,
-  ),
-]);
 
 type Headers = Record<string, string>;
-type Response = Dispatcher.ResponseData;
-
-/** Where a stream stands, so that it can be resumed. */
-interface Cursor {
-  lastEventId?: string;
-  retryMs: number;
-}
 
 /** Speaks Streamable HTTP to a server. Redirects are not followed, because they would carry `fixed` along. */
 export function httpUpstream(url: URL, fixed: Headers): Connect {
@@ -166,64 +145,4 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
       },
     };
   };
-}
-
-function isEventStream({ statusCode, headers }: Response): boolean {
-  return statusCode === 200 && String(headers['content-type']).toLowerCase().startsWith(EVENT_STREAM);
-}
-
-async function readEvents({ body }: Response, cursor: Cursor, onText: (text: string) => void): Promise<void> {
-  const decoder = new TextDecoder();
-  let heldBytes = 0;
-  const parser = createParser({
-    onEvent({ id, event = 'message', data }) {
-      heldBytes = 0;
-      cursor.lastEventId = id ?? cursor.lastEventId;
-      if (event === 'message' && data) onText(data);
-    },
-    onRetry(retryMs) {
-      cursor.retryMs = Math.min(Math.max(retryMs, MIN_RECONNECT_MS), MAX_RECONNECT_MS);
-    },
-  });
-  for await (const chunk of body) {
-    heldBytes += chunk.length;
-    if (heldBytes > MAX_MESSAGE_BYTES) throw new SallyportError('too_large', TOO_LARGE);
-    parser.feed(decoder.decode(chunk, { stream: true }));
-  }
-}
-
-async function textOf({ body }: Response): Promise<string> {
-  const chunks: Buffer[] = [];
-  let heldBytes = 0;
-  for await (const chunk of body) {
-    heldBytes += chunk.length;
-    if (heldBytes > MAX_MESSAGE_BYTES) throw new SallyportError('too_large', TOO_LARGE);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-/** A server that turns a request down may leave the id out of its error. */
-function answerIn(text: string, response: Response, id: Json): string {
-  if (response.statusCode === 200) return text;
-  const error = objectAt(leniently(text), 'error');
-  if (!Number.isInteger(numberAt(error, 'code')) || textAt(error, 'message') === undefined)
-    throw statusError(response);
-  return writeJson(messageFrom({ id, error }));
-}
-
-function statusError({ statusCode }: Response): SallyportError {
-  const hint = STATUS_HINTS.get(statusCode);
-  return new SallyportError(
-    'unavailable',
-    `the server answered with HTTP ${statusCode}${hint ? `: ${hint}` : ''}`,
-  );
-}
-
-function leniently(text: string): Message | undefined {
-  try {
-    return readMessage(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
-import { idOf, keyOf, type Message, messageFrom, readMessage, salvage } from './message.js';
+import { idOf, keyOf, type Message, messageFrom } from './message.js';
+import { readMessage, salvage } from './read-message.js';
 import { remember } from './recent.js';
 
 /** A way to reach a server: a child process, or a URL. */
@@ -20,7 +21,7 @@ export interface TransportListener {
   isWaitingFor(id: Json): boolean;
 }
 
-export interface LinkListener {
+interface LinkListener {
   /** A request or a notification of the server's. */
   onMessage(message: Message, relatedId?: Json): void;
   onClose(reason: string): void;

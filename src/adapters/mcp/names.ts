@@ -1,5 +1,5 @@
 /** The requests other than tool calls that bring a server's content to the model. */
-export const CONTENT_METHODS = ['resources/read', 'prompts/get', 'sampling/createMessage'];
+const CONTENT_METHODS = ['resources/read', 'prompts/get', 'sampling/createMessage'];
 
 /** What the gate calls a tool of this server. */
 export function gateName(server: string, tool: string): string {

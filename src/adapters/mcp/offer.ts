@@ -1,7 +1,8 @@
 import type { ToolList } from '../../client/gate-client.js';
 import { compileGlob } from '../../wire/glob.js';
 import { nameOf, toolsIn } from './catalog.js';
-import { at, jsonOf, type Message, textAt, withValue } from './message.js';
+import { at, jsonOf, textAt, withValue } from './json-path.js';
+import type { Message } from './message.js';
 import { gateName, isReserved } from './names.js';
 
 interface Lure {

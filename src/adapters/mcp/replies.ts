@@ -1,18 +1,8 @@
 import type { GateClient } from '../../client/gate-client.js';
 import { noteForModel, type Permitted } from '../../client/permit.js';
 import { admit } from './admit.js';
-import {
-  at,
-  CODES,
-  errorFor,
-  idOf,
-  type Message,
-  messageFrom,
-  methodOf,
-  numberAt,
-  versionOf,
-  withValue,
-} from './message.js';
+import { at, numberAt, withValue } from './json-path.js';
+import { CODES, errorFor, idOf, type Message, messageFrom, methodOf, versionOf } from './message.js';
 import { textBlock } from './shape.js';
 
 /** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */

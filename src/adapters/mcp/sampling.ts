@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { admit } from './admit.js';
-import { at, objectAt, withValue } from './message.js';
+import { at, objectAt, withValue } from './json-path.js';
 import { gateName, toolOfMethod } from './names.js';
 import type { PermitSettings, Permits, Waiting } from './permits.js';
 

@@ -4,21 +4,9 @@ import { messageOf } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gatedCaller, isGated } from './calls.js';
 import { createCatalog } from './catalog.js';
+import { at, objectAt, textAt, withValue } from './json-path.js';
 import { type Connect, openLink } from './link.js';
-import {
-  at,
-  CANCELLED,
-  CODES,
-  errorFor,
-  idOf,
-  isRequest,
-  keyOf,
-  type Message,
-  methodOf,
-  objectAt,
-  textAt,
-  withValue,
-} from './message.js';
+import { CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
 import { offer } from './offer.js';
 import { createPermits, type PermitSettings, type Waiting } from './permits.js';
 import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';
@@ -42,7 +30,7 @@ export interface ProxySettings extends PermitSettings {
   warn(line: string): void;
 }
 
-export interface Client {
+interface Client {
   /** `relatedId` names the client's request that the message belongs to, where that is known. */
   send(message: Message, relatedId?: Json): void;
   /** The server is gone, and the session should be closed. */
@@ -50,7 +38,7 @@ export interface Client {
 }
 
 /** One client's conversation with the server, through the gate. */
-export interface Session {
+interface Session {
   receive(message: Message): void;
   definitionFor(call: Message): Promise<JsonObject | undefined>;
   /** Withdraws what waits for a human, and gives other requests `graceMs` to be answered. */

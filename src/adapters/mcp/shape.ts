@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { at, jsonOf, textAt, withValue } from './message.js';
+import { at, jsonOf, textAt, withValue } from './json-path.js';
 
 /** A client refuses a result in which one of these has been cut. */
 const VERBATIM = ['type', 'role', 'resultType', 'blob'];

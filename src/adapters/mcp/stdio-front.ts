@@ -1,7 +1,8 @@
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { writeJson } from '../../wire/write-json.js';
 import { linesOf } from './lines.js';
-import { type Message, readMessage, refusalOfText } from './message.js';
+import type { Message } from './message.js';
+import { readMessage, refusalOfText } from './read-message.js';
 import { openSession, type ProxySettings } from './session.js';
 
 /** For a client that writes its requests and closes the pipe, as a shell does. */

@@ -1,17 +1,8 @@
 import type { GateClient } from '../../client/gate-client.js';
 import type { Permitted } from '../../client/permit.js';
 import type { JsonObject } from '../../wire/json.js';
-import {
-  at,
-  CODES,
-  errorFor,
-  idOf,
-  type Message,
-  messageFrom,
-  textAt,
-  versionOf,
-  withValue,
-} from './message.js';
+import { at, textAt, withValue } from './json-path.js';
+import { CODES, errorFor, idOf, type Message, messageFrom, versionOf } from './message.js';
 import { remember } from './recent.js';
 import { admittedReply } from './replies.js';
 

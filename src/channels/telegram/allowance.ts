@@ -1,7 +1,7 @@
 export const ALLOWANCE_WINDOW_MS = 60_000;
 
 /** Takes one of the `limit` uses that `key` has in any minute, if one is left. Keys must be few. */
-export type Allowance = (key: string, limit: number) => boolean;
+type Allowance = (key: string, limit: number) => boolean;
 
 export function createAllowance(clock: () => number): Allowance {
   const uses = new Map<string, number[]>();

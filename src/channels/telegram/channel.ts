@@ -6,13 +6,13 @@ import { type RunningBot, runBot } from './run-bot.js';
 import { type TelegramSettings, telegramSettingsOf } from './settings.js';
 import { runSharedBot } from './shared-bot.js';
 
-export interface TelegramOptions extends Pick<Bot, 'engine' | 'logger' | 'reload'> {
+interface TelegramOptions extends Pick<Bot, 'engine' | 'logger' | 'reload'> {
   config: Config;
   env: Environment;
   clock?: () => number;
 }
 
-export interface TelegramChannel {
+interface TelegramChannel {
   /** Throws, and changes nothing, if `telegramSettingsOf` does. */
   reconfigure(config: Config, env: Environment): Promise<void>;
   close(): Promise<void>;

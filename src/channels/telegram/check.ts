@@ -4,7 +4,7 @@ import { messageOf } from '../../wire/errors.js';
 import { BotApiError, connect } from './bot-api.js';
 import { telegramSettingsOf } from './settings.js';
 
-export interface TelegramCheck {
+interface TelegramCheck {
   name: string;
   status: 'ok' | 'warn' | 'fail';
   detail: string;

@@ -7,7 +7,7 @@ const LIFE_MS = 10_000;
 /** A holder that cannot renew gives up this long before another may take over, which lets its outbox drain. */
 const MARGIN_MS = 3000;
 
-export interface Lease {
+interface Lease {
   /** Stops competing. The lease stays this replica's until it is dropped or runs out. */
   stop(): Promise<void>;
   drop(): Promise<void>;

@@ -1,12 +1,12 @@
 import type { Answer, PendingApproval } from '../../wire/answer.js';
+import { argumentLines } from '../../wire/argument-lines.js';
 import { formatDuration } from '../../wire/duration.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
-import { writeJson } from '../../wire/write-json.js';
 import type { Mask } from './mask.js';
 import { clip, escapeHtml, line, lineHtml, shownLength, VALUE_LENGTH } from './text.js';
 
-export interface PromptText {
+interface PromptText {
   /** What is asked. It stays in the message when the action ends. */
   body: string;
   /** Everything, as plain text, when the body had to leave something out. */
@@ -39,7 +39,7 @@ export function promptText(approval: PendingApproval<string>, mask: Mask): Promp
     run: approval.run_id,
     action: approval.action_id,
   });
-  const args = argumentLines(approval.args).map(show);
+  const args = argumentLines(parseJson(approval.args), '(no arguments)').map(show);
 
   const fields = [...above, ...below];
   const spare = BODY_LENGTH - ROOM_FOR_ARGUMENTS - shownLength(fieldsHtml(fields, () => VALUE_LENGTH));
@@ -57,13 +57,6 @@ function fieldsHtml(fields: [string, string][], lengthOf: (label: string) => num
   return fields
     .map(([label, value]) => `${label}: <code>${escapeHtml(clip(value, lengthOf(label)))}</code>`)
     .join('\n');
-}
-
-/** One argument a line. Indenting deeper would let a nested value multiply its size. */
-function argumentLines(text: string): string[] {
-  const args = parseJson(text);
-  if (!(args instanceof Map) || args.size === 0) return ['(no arguments)'];
-  return Array.from(args, ([key, value]) => `${JSON.stringify(key)}: ${writeJson(value)}`);
 }
 
 /** Long arguments share what the short ones leave, so that a long body cannot push the recipient out of sight. */

@@ -9,7 +9,7 @@ import { askForNote } from './notes.js';
 import type { Prompt, Prompts } from './prompts.js';
 import { clip } from './text.js';
 
-export interface Toast {
+interface Toast {
   text: string;
   /** The tap did not do what its button says, so the text stays up until it is dismissed. */
   refused?: true;

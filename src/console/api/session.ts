@@ -1,12 +1,8 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { Session } from '../../wire/session.js';
 import { ApiError, get, post } from './client.js';
 import { setGateTime } from './clock.js';
 import { forgetSession, queryClient, SESSION_KEY } from './query-client.js';
-
-interface Session {
-  operator: string;
-  now: string;
-}
 
 /** Who is signed in, or null for nobody. */
 export function useSession(): UseQueryResult<Session | null> {

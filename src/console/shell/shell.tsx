@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link, Route, Switch } from 'wouter';
 import type { FreezeState } from '../../wire/operating.js';
 import { useConnection } from '../api/live.js';
-import { useStatus } from '../api/status.js';
+import { useStatus } from '../api/queries.js';
 import { Page } from '../components/page.js';
 import { Empty } from '../components/states.js';
 import { Text } from '../components/text.js';

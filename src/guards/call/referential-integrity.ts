@@ -1,10 +1,15 @@
 import { Type } from '@sinclair/typebox';
 import { RE2JS } from 're2js';
 import { integer, mapping, pattern } from '../../wire/fields.js';
-import { sha256 } from '../../wire/hash.js';
 import type { Json } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { addFingerprints, FINGERPRINT_CAPACITY, fillOf, fingerprintsIn } from '../fingerprint-set.js';
+import {
+  addFingerprints,
+  FINGERPRINT_CAPACITY,
+  fillOf,
+  fingerprintOf,
+  fingerprintsIn,
+} from '../fingerprint-set.js';
 import { callGuard, type Opinion, type RunFacts } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
 import { toolList, toolMatcher } from '../tool-names.js';
@@ -125,9 +130,4 @@ function looseFingerprintOf(text: string): number {
       .toLowerCase()
       .replace(/[^a-z0-9]/g, ''),
   );
-}
-
-/** A collision would admit an identifier, so the hash must be one that an agent cannot steer. */
-function fingerprintOf(text: string): number {
-  return Number.parseInt(sha256(text).slice(-13), 16);
 }

@@ -5,7 +5,7 @@ import type { Dialect } from './shell-metachar-deny.js';
 
 export type { ContractDocument };
 
-export interface ArgumentOptions {
+interface ArgumentOptions {
   /** Pass a call in which the argument is missing or null. */
   optional?: boolean;
 }

@@ -5,6 +5,7 @@ import { compileGlob } from '../../wire/glob.js';
 import type { Json } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
+import { isSameKey } from '../call/named-argument.js';
 import type { CallCheck, GuardedCall, Opinion, Traits } from '../guard.js';
 
 export interface PredicateKind<Options extends TObject = TObject> extends Traits {
@@ -25,7 +26,7 @@ export function trimmedText(maxLength: number, description?: string): TUnsafe<st
   );
 }
 
-export function plainName(description?: string): TUnsafe<string> {
+function plainName(description?: string): TUnsafe<string> {
   return checked(trimmedText(LIMITS.nameLength, description), (name) =>
     /\p{Cc}/u.test(name) ? [{ message: 'must not hold a control character' }] : [],
   );
@@ -65,7 +66,7 @@ export const ARGUMENT = {
   optional: Type.Optional(flag({ description: 'Pass a call in which the argument is missing or null.' })),
 };
 
-export interface Subject {
+interface Subject {
   argument: string;
   optional?: boolean;
 }
@@ -78,10 +79,8 @@ export function objectTo({ argument }: Subject, flaw: string): Opinion {
 /** The argument's value, or else the opinion on a call that has none to judge. */
 export function argumentOf(subject: Subject, { args }: GuardedCall): { value: Json } | { opinion: Opinion } {
   const { argument, optional } = subject;
-  const folded = foldKey(argument);
-  // Some decoders, such as Go's, would hand the tool `CC` as its `cc`.
   for (const key of args?.keys() ?? [])
-    if (key !== argument && foldKey(key) === folded)
+    if (key !== argument && isSameKey(key, argument))
       return { opinion: objectTo(subject, 'is given in another letter case') };
   const value = args?.get(argument) ?? null;
   if (value !== null) return { value };
@@ -101,8 +100,4 @@ export function argumentCheck(
       return flaw === undefined ? undefined : objectTo(subject, flaw);
     },
   };
-}
-
-function foldKey(key: string): string {
-  return key.toUpperCase().toLowerCase();
 }

@@ -1,5 +1,5 @@
 import { checked, mapping } from '../../wire/fields.js';
-import { domainOf, isWithinDomain, mailboxesOf } from '../text/mailboxes.js';
+import { domainOf, isWithinDomain, mailboxesOf, mayBeRelayed } from '../text/mailboxes.js';
 import { ARGUMENT, argumentCheck, listOf, predicate, trimmedText } from './predicate.js';
 
 const NOT_A_DOMAIN = {
@@ -18,8 +18,7 @@ export const recipientDomainAllowList = predicate({
       if (isEmpty) return subject.optional ? undefined : 'names no recipient';
       const parsed = mailboxesOf(value);
       if ('flaw' in parsed) return parsed.flaw;
-      // A relay may pass `spy%other.test@example.com` on to the host in its local part.
-      if (parsed.mailboxes.some(({ local }) => /[@%!]/.test(local)))
+      if (parsed.mailboxes.some(({ local }) => mayBeRelayed(local)))
         return 'has an address that routes through another host';
       return parsed.mailboxes.every(({ domain }) => parents.some((parent) => isWithinDomain(domain, parent)))
         ? undefined

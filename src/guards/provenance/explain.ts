@@ -6,7 +6,7 @@ import type { Intent } from './intent.js';
 import { wasSentByAgent } from './origins.js';
 import { exposureOf, type Sighting, sightingsIn } from './sightings.js';
 
-export interface Doubts {
+interface Doubts {
   strangers: Destination[];
   unreadable: string[];
   unshown: Intent[];

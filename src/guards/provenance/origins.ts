@@ -1,7 +1,7 @@
 /** Which values have an origin in a run, and which the agent brought up itself and so can gain none. */
-import { addFingerprints, fillOf, fingerprintsIn } from '../fingerprint-set.js';
+import { addFingerprints, fillOf, fingerprintOf, fingerprintsIn } from '../fingerprint-set.js';
 import type { Memory } from '../guard.js';
-import { fingerprintOf, tracesIn, tracesOf } from './traces.js';
+import { tracesIn, tracesOf } from './traces.js';
 import { ANY_OPAQUE, isOpaque, type Value } from './values.js';
 
 type Reader = Pick<Memory, 'get'>;

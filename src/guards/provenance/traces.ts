@@ -1,8 +1,4 @@
-/**
- * Loose fingerprints, by which a value is recognised in a text whatever its case, punctuation or encoding.
- * They take trust away and explain prompts. They never give an origin.
- */
-import { hash } from 'node:crypto';
+import { fingerprintOf } from '../fingerprint-set.js';
 import { foldText } from '../text/fold.js';
 import { domainOf } from '../text/mailboxes.js';
 import { decodedViews } from '../text/views.js';
@@ -15,11 +11,6 @@ const SEPARATOR = /[\s,;:=<>()[\]{}"'`|/\\?&]+/;
 const NAME = /[\p{L}\p{M}\p{N}_.+@-]+/gu;
 const LONGEST_DOMAIN = 253;
 const LONGEST_WHOLE = 2048;
-
-/** A collision would admit a value, so the hash must be one that an agent cannot steer. */
-export function fingerprintOf(text: string): number {
-  return Number.parseInt(hash('sha256', text).slice(-13), 16);
-}
 
 /** Of each word, link, address and pair of neighbouring words. It stops at `most` of them. */
 export function tracesIn(texts: Iterable<string>, most: number): { traces: number[]; isPartial: boolean } {

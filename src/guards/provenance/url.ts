@@ -1,6 +1,6 @@
 import { domainOf } from '../text/mailboxes.js';
 
-export interface WebAddress {
+interface WebAddress {
   /** With its port, unless that is the default. */
   host: string;
   /** Path, query and fragment as written: a respelled path can carry data to the server. */

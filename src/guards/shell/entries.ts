@@ -1,7 +1,7 @@
 /** The entries of `allow`, `except` and `deny`. Allowing reads a command narrowly, and the others read it widely. */
 import { isKnown, programOf } from './words.js';
 
-export type Match = 'yes' | 'maybe' | 'no';
+type Match = 'yes' | 'maybe' | 'no';
 
 const SHORT_FLAGS = /^-[a-z]{1,3}$/i;
 /** An option before a subcommand may take the next word as its value, unless it is one of these. */

@@ -11,7 +11,7 @@ const MAX_TREE_DEPTH = 256;
 const OPENER = /[$<>]\(|\$\[|<</g;
 const MAX_OPENERS = 256;
 
-export interface Reading {
+interface Reading {
   /** Every command that may run, wrappers included, as its words. */
   commands: string[][];
   /** The first reason why `commands` is not the whole story. */

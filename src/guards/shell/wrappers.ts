@@ -3,7 +3,7 @@ import { type Options, readOptions, type Syntax } from './options.js';
 import { isKnown, maySplit, programOf, UNKNOWN } from './words.js';
 
 /** What a wrapper goes on to do: run a command, run a script, or set a variable. */
-export type Effect = { words: string[] } | { script: string } | 'assignment';
+type Effect = { words: string[] } | { script: string } | 'assignment';
 type Wrapper = (args: string[], input: string) => Effect[];
 
 const UNREADABLE: Effect = { words: [UNKNOWN] };

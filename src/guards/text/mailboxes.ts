@@ -2,7 +2,7 @@ import { domainToASCII } from 'node:url';
 import emailAddresses from 'email-addresses';
 import type { Json } from '../../wire/json.js';
 
-export interface Mailbox {
+interface Mailbox {
   /** Without its quotes. */
   local: string;
   /** As `domainOf` gives it. */
@@ -10,7 +10,7 @@ export interface Mailbox {
 }
 
 /** A flaw continues "the value ...", and holds nothing of the value. */
-export type Mailboxes = { mailboxes: Mailbox[] } | { flaw: string };
+type Mailboxes = { mailboxes: Mailbox[] } | { flaw: string };
 
 const MOST_MAILBOXES = 256;
 const MOST_CHARACTERS = 65_536;
@@ -56,6 +56,11 @@ export function domainOf(text: string): string | undefined {
   const domain = domainToASCII(text).replace(/\.$/, '');
   const sound = domain.length <= 253 && domain.split('.').every((label) => LABEL.test(label));
   return sound && !/^[\d.]+$/.test(domain) ? domain : undefined;
+}
+
+/** A mail server may forward `a%other.test@acme.test` to the host in the local part. */
+export function mayBeRelayed(local: string): boolean {
+  return /[@%!]/.test(local);
 }
 
 export function isWithinDomain(domain: string, parent: string): boolean {

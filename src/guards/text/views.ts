@@ -1,7 +1,7 @@
 import { decodeHTMLAttribute } from 'entities/decode';
 import { encodedRunReplacer } from './encoded-runs.js';
 
-export interface Views {
+interface Views {
   /** The raw text, and then the text after each round of decoding. */
   views: string[];
   /** More layers of encoding remain than were taken off. */

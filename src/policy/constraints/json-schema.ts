@@ -5,13 +5,13 @@ import Big from 'big.js';
 import { RE2JS } from 're2js';
 import { amountOf } from '../../wire/amount.js';
 import { messageOf } from '../../wire/errors.js';
+import type { Path } from '../../wire/fields.js';
 import { type Complaint, checked, field } from '../../wire/fields.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { pointerSteps } from '../../wire/selector.js';
 import { quoted, visible } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Path } from '../yaml/problem.js';
 import type { Objection } from './condition.js';
 
 /** An objection's `culprit` is a JSON Pointer into the arguments. */

@@ -1,10 +1,7 @@
 import { Type } from '@sinclair/typebox';
-import { domainOf, isWithinDomain, mailboxesOf } from '../../guards/text/mailboxes.js';
+import { domainOf, isWithinDomain, mailboxesOf, mayBeRelayed } from '../../guards/text/mailboxes.js';
 import { flag, formatted, mapping } from '../../wire/fields.js';
 import { condition, isBlank } from './condition.js';
-
-/** A mail server may forward `a%other.test@acme.test` to the host in the local part. */
-const RELAY = /[@%!]/;
 
 const DomainSchema = formatted({}, (text) => domainOf(text) !== undefined, {
   message: 'must be a bare domain, such as acme.test',
@@ -30,7 +27,7 @@ export const recipients = condition(
       for (const { local, domain } of read.mailboxes) {
         const culprit = `${local}@${domain}`;
         if (!allows(domain)) return { problem: 'has a domain that is not in recipients.domains', culprit };
-        if (RELAY.test(local)) return { problem: 'could be relayed to another domain', culprit };
+        if (mayBeRelayed(local)) return { problem: 'could be relayed to another domain', culprit };
       }
       return undefined;
     };

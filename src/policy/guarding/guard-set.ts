@@ -3,9 +3,9 @@ import type { CallCheck, Enforcement, Traits } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { PHASES, type ResultCheck } from '../../guards/result-guard.js';
 import { toolMatcher } from '../../guards/tool-names.js';
-import { hashJson, sha256 } from '../../wire/hash.js';
-import { parseJson } from '../../wire/parse-json.js';
+import { sha256 } from '../../wire/hash.js';
 import type { Config } from '../config-schema.js';
+import { hashConfig } from '../hash-config.js';
 import type { GuardConfig } from '../sections/guards.js';
 
 /** One guard of the config, or one predicate of a contract, ready to run. */
@@ -50,7 +50,7 @@ export function compileGuards(gate: Config['tool_gate']): GuardSet {
       rule: `guard.${name}`,
       id: `${name}#${ordinal}`,
       config,
-      hash: hashJson(parseJson(JSON.stringify({ ...config, enforcement }))),
+      hash: hashConfig({ ...config, enforcement }),
       enforcement,
       asksHuman: config.on_block === 'approve',
       appliesTo: config.tools ? toolMatcher(config.tools) : () => true,

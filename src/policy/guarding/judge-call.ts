@@ -5,8 +5,7 @@ import type { Call, Facts, Verdict } from '../verdict.js';
 import { type Guard, needsRun, timed } from './guard-set.js';
 
 /** What the guards add to a verdict. */
-export interface Guarded
-  extends Pick<Verdict, 'findings' | 'caps' | 'runCharges' | 'terminates' | 'contains'> {
+interface Guarded extends Pick<Verdict, 'findings' | 'caps' | 'runCharges' | 'terminates' | 'contains'> {
   steps: Step[];
 }
 

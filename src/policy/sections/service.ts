@@ -1,4 +1,3 @@
-import { Type } from '@sinclair/typebox';
 import { parseDurationMs } from '../../wire/duration.js';
 import {
   checked,
@@ -9,7 +8,6 @@ import {
   integer,
   mapping,
   name,
-  text,
   variable,
 } from '../../wire/fields.js';
 import { LIMITS } from '../../wire/limits.js';
@@ -51,54 +49,6 @@ export const WebhookSchema = mapping(
   },
   { default: {}, description: 'The HTTP listener.' },
 );
-
-const StateFields = mapping(
-  {
-    path: checked(
-      text({ default: './state.db', description: "The SQLite file, relative to this file's folder." }),
-      (path) =>
-        /^~[/\\]/.test(path)
-          ? [{ message: 'starts with `~`, which only a shell expands', help: 'write the folder out' }]
-          : [],
-    ),
-    url_env: Type.Optional(
-      variable({ description: 'The variable that holds a PostgreSQL URL, in place of `path`.' }),
-    ),
-    keep_arguments: duration({
-      default: '0',
-      description:
-        'How long to keep arguments, encrypted, so that open approvals survive a restart. 0 is never.',
-    }),
-    retention: checked(
-      duration({
-        default: '0',
-        description:
-          'How long to keep finished actions and their receipts: 1d or more. 0 keeps them for ever.',
-      }),
-      (retention) => {
-        const spanMs = parseDurationMs(retention) ?? 0;
-        return spanMs > 0 && spanMs < LIMITS.shortestRetentionMs
-          ? [
-              {
-                message: 'must be at least 1d, or 0 to keep everything',
-                help: '`m` is minutes; a month is 30d',
-              },
-            ]
-          : [];
-      },
-    ),
-  },
-  { default: {}, description: 'Where actions, totals and receipts are kept.' },
-);
-
-export const StateSchema = checked(StateFields, function* ({ url_env: variable }, typed) {
-  if (variable !== undefined && typed instanceof Map && typed.has('path'))
-    yield {
-      at: ['path'],
-      message: 'cannot be used together with `state.url_env`',
-      help: 'keep `path` for SQLite, or `url_env` for PostgreSQL',
-    };
-});
 
 export const TimeoutsSchema = mapping(
   {

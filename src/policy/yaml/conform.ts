@@ -1,8 +1,9 @@
 import type { Static } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
-import { CHECKS, CLEAN, type Complaint, type Field, VARIANT } from '../../wire/fields.js';
+import { CHECKS, CLEAN, type Complaint, type Field, type Path, VARIANT } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
-import { childOf, describePlace, formatPath, type Path, type Problem } from './problem.js';
+import { pointerSteps } from '../../wire/selector.js';
+import { childOf, describePlace, formatPath, type Problem } from './problem.js';
 import type { YamlFile } from './read-yaml.js';
 import { suggest } from './suggest.js';
 
@@ -31,7 +32,7 @@ const EMPTY: Complaint = {
   help: 'give it one or remove it; text that starts with `#` needs quotes',
 };
 
-export interface Conformed<Value> {
+interface Conformed<Value> {
   /** Absent if any problem is an error. */
   value?: Value;
   /** In the order of the file. */
@@ -144,16 +145,11 @@ function cleanMapping(schema: Field, typed: JsonObject, path: Path, notes: Notes
 
 function pathOf(root: Json | undefined, pointer: string): Path {
   let value: Json | undefined = root;
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((escaped) => {
-      const step = Array.isArray(value)
-        ? Number(escaped)
-        : escaped.replaceAll('~1', '/').replaceAll('~0', '~');
-      value = childOf(value, step);
-      return step;
-    });
+  return pointerSteps(pointer).map((key) => {
+    const step = Array.isArray(value) ? Number(key) : key;
+    value = childOf(value, step);
+    return step;
+  });
 }
 
 function complaintOf({ keyword, params, data, message, instancePath }: ErrorObject): Complaint {

@@ -2,8 +2,6 @@ import type { Path } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
 
-export type { Path };
-
 export interface Position {
   line: number;
   column: number;

@@ -13,10 +13,11 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { tooDeepAt } from '../../guards/text/yaml-depth.js';
+import type { Path } from '../../wire/fields.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { isNumberLiteral } from '../string-form.js';
-import { childOf, type Path, type Position, type Problem } from './problem.js';
+import { childOf, type Position, type Problem } from './problem.js';
 
 /** With every alias written out. A few lines of nested aliases could otherwise stand for billions. */
 const MOST_VALUES = 1_000_000;

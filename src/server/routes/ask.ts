@@ -5,7 +5,7 @@ import type { Reply } from '../../machines/replies.js';
 import { type Answer, AnswerSchema } from '../../wire/answer.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
-import { hashJson, sha256 } from '../../wire/hash.js';
+import { definitionHashOf, sha256 } from '../../wire/hash.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { AskRequestSchema } from '../../wire/requests.js';
 import { parseTimeMs } from '../../wire/time.js';
@@ -70,7 +70,7 @@ export function askOf(input: Static<typeof AskRequestSchema>, caller: string | u
     precondition: input.precondition,
     cwd: input.cwd,
     server: input.server,
-    definitionHash: input.definition?.size ? hashJson(input.definition) : undefined,
+    definitionHash: definitionHashOf(input.definition),
     expiresAtMs: input.expires_at === undefined ? undefined : parseTimeMs(input.expires_at),
   };
 }

@@ -1,7 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { DECIDERS } from '../action.js';
 import { FindingSchema } from '../finding.js';
-import { CallerSchema, NextSchema, oneOf, StateSchema } from './words.js';
+import { oneOf } from '../one-of.js';
+import { CallerSchema, NextSchema, StateSchema } from './words.js';
 
 export const ActionSummarySchema = Type.Object(
   {

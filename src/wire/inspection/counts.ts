@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { oneOf } from './words.js';
+import { oneOf } from '../one-of.js';
 
 export const StateCountsSchema = Type.Object({
   pending: Type.Integer(),

@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { oneOf } from '../one-of.js';
 import { ActionSummarySchema } from './actions.js';
 import { ShownReceiptSchema } from './receipts.js';
-import { oneOf, StateSchema } from './words.js';
+import { StateSchema } from './words.js';
 
-export const CheckSchema = Type.Object({
+const CheckSchema = Type.Object({
   name: Type.String({ description: 'Named like a rule: `listed`, `args.amount`, `operator`.' }),
   result: oneOf(['pass', 'ask', 'deny']),
   detail: Type.Optional(Type.String()),

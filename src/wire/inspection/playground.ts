@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { DECIDERS } from '../action.js';
 import { FindingSchema } from '../finding.js';
+import { oneOf } from '../one-of.js';
 import { WhySchema } from './history.js';
-import { oneOf } from './words.js';
 
 export const TrialSchema = Type.Object(
   {

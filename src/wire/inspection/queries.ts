@@ -1,24 +1,13 @@
-import { type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
+import { type TOptional, type TString, Type } from '@sinclair/typebox';
 import { ACTION_STATES } from '../action.js';
 import { LIMITS } from '../limits.js';
+import { requestedOneOf } from '../one-of.js';
 import { AskRequestSchema } from '../requests.js';
 import { TREND_WINDOWS } from './counts.js';
 
 const text = (description: string, maxLength: number = LIMITS.nameLength): TOptional<TString> =>
   Type.Optional(
     Type.String({ description, maxLength, 'x-expected': `a string of at most ${maxLength} characters` }),
-  );
-const choice = <const Word extends string>(
-  words: readonly Word[],
-  description: string,
-): TOptional<TUnsafe<Word>> =>
-  Type.Optional(
-    Type.Unsafe<Word>({
-      type: 'string',
-      enum: words,
-      description,
-      'x-expected': `"${words.join('" or "')}"`,
-    }),
   );
 const limit = (byDefault: string): TOptional<TString> =>
   Type.Optional(
@@ -38,13 +27,15 @@ const PAGING = { limit: limit(String(PAGE_SIZE)), before: Cursor };
 export const PendingQuerySchema = Type.Object({ limit: limit('all that fit'), after: Cursor });
 
 export const ActionQuerySchema = Type.Object({
-  state: choice(ACTION_STATES, 'Only actions in this state.'),
+  state: Type.Optional(requestedOneOf(ACTION_STATES, 'Only actions in this state.')),
   tool: text('Only calls of this tool.'),
   agent: text("Only this agent's calls."),
   ...PAGING,
 });
 
-export const TrendQuerySchema = Type.Object({ window: choice(TREND_WINDOWS, 'Default `24h`.') });
+export const TrendQuerySchema = Type.Object({
+  window: Type.Optional(requestedOneOf(TREND_WINDOWS, 'Default `24h`.')),
+});
 
 export const RunsQuerySchema = Type.Object(PAGING);
 

@@ -1,7 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { oneOf } from '../one-of.js';
 import { ActionSummarySchema } from './actions.js';
 import { StateCountsSchema } from './counts.js';
-import { CallerSchema, NextSchema, oneOf } from './words.js';
+import { CallerSchema, NextSchema } from './words.js';
 
 export const RunSummarySchema = Type.Object({
   run_id: Type.String(),

@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ACTION_STATES } from '../action.js';
-import { oneOf, StateSchema } from './words.js';
+import { oneOf } from '../one-of.js';
+import { StateSchema } from './words.js';
 
 export const StatechartSchema = Type.Object(
   {

@@ -1,13 +1,7 @@
 /** Schemas for the words that several views share. */
-import { type TUnsafe, Type } from '@sinclair/typebox';
+import { Type } from '@sinclair/typebox';
 import { ACTION_STATES } from '../action.js';
-
-export function oneOf<const Word extends string>(
-  words: readonly Word[],
-  description?: string,
-): TUnsafe<Word> {
-  return Type.Unsafe<Word>({ type: 'string', enum: words, description });
-}
+import { oneOf } from '../one-of.js';
 
 export const StateSchema = oneOf(ACTION_STATES);
 

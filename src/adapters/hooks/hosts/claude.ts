@@ -1,6 +1,6 @@
 import type { Json } from '../../../wire/json.js';
 import type { Host, Objection, ResultEvent } from '../host.js';
-import { readCall, readPrompt, text } from '../payload.js';
+import { readCall, TOOL_USE_EVENTS, text } from '../payload.js';
 import { preToolUse, replacementText, stopFields, warningOf } from '../replies.js';
 
 /** Fields whose fixed words say which shape an output has. */
@@ -9,14 +9,7 @@ const SHAPE_WORD = /^[a-z_]{1,24}$/;
 
 export const claude: Host = {
   events: {
-    UserPromptSubmit: readPrompt,
-    PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
-    PostToolUse: (payload) => ({
-      kind: 'result',
-      ...readCall(payload),
-      content: payload.get('tool_response') ?? null,
-      isError: false,
-    }),
+    ...TOOL_USE_EVENTS,
     PostToolUseFailure: (payload) => ({
       kind: 'result',
       ...readCall(payload),

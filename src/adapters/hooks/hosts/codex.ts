@@ -1,19 +1,10 @@
 import type { Host } from '../host.js';
-import { readCall, readPrompt } from '../payload.js';
+import { TOOL_USE_EVENTS } from '../payload.js';
 import { preToolUse, replacementText } from '../replies.js';
 
 /** Codex runs the tool when a reply has a field that it does not support, such as a bare `allow` or `continue`. */
 export const codex: Host = {
-  events: {
-    UserPromptSubmit: readPrompt,
-    PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
-    PostToolUse: (payload) => ({
-      kind: 'result',
-      ...readCall(payload),
-      content: payload.get('tool_response') ?? null,
-      isError: false,
-    }),
-  },
+  events: TOOL_USE_EVENTS,
   proceed: {},
   refusePrompt: ({ reason }) => ({ decision: 'block', reason }),
   allowCall: ({ rewritten }) =>

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { Approval } from './decisions.js';
 
-export interface Selection {
+interface Selection {
   /** The approvals, less those decided here that the list has yet to drop. */
   waiting: Approval[];
   selected?: Approval;

@@ -3,11 +3,11 @@ import { skipToken, useQuery } from '@tanstack/react-query';
 import { SearchX, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Counts } from '../../../wire/inspection/counts.js';
 import type { ActionHistory } from '../../../wire/inspection/history.js';
 import type { Statechart } from '../../../wire/inspection/statechart.js';
 import { useIdInPath } from '../../api/address.js';
 import { ApiError, get } from '../../api/client.js';
+import { useCounts } from '../../api/queries.js';
 import { StateBadge } from '../../components/badge.js';
 import { Card } from '../../components/card.js';
 import { Page } from '../../components/page.js';
@@ -29,7 +29,7 @@ export function Inspector(): ReactNode {
     queryFn: () => get<Statechart>('/operator/machine'),
     staleTime: 'static',
   });
-  const counts = useQuery({ queryKey: ['counts'], queryFn: () => get<Counts>('/operator/counts') });
+  const counts = useCounts();
   const history = useQuery({ queryKey: ['history', id], queryFn: id ? () => readHistory(id) : skipToken });
 
   const action = history.data?.action;

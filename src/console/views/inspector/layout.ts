@@ -6,7 +6,7 @@ import { type Box, type Direction, routeThrough } from './route.js';
 export type Transition = Statechart['transitions'][number];
 type State = Statechart['states'][number];
 
-export interface PlacedState extends State {
+interface PlacedState extends State {
   box: Box;
   /** Events that change only the context. They are drawn inside their state. */
   inner: Transition[];
@@ -22,7 +22,7 @@ export interface PlacedEdge {
   arrowhead: string;
 }
 
-export interface Drawing {
+interface Drawing {
   width: number;
   height: number;
   states: PlacedState[];

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Status } from '../../api/status.js';
+import type { Status } from '../../api/queries.js';
 import { Card } from '../../components/card.js';
 import { Empty } from '../../components/states.js';
 import { Usage } from '../../components/usage.js';

@@ -1,8 +1,7 @@
-import { useQuery } from '@tanstack/react-query';
 import { ShieldBan } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ContainmentState } from '../../../wire/operating.js';
-import { get } from '../../api/client.js';
+import { useContained } from '../../api/queries.js';
 import { Badge } from '../../components/badge.js';
 import { Button } from '../../components/button.js';
 import { Card } from '../../components/card.js';
@@ -17,10 +16,7 @@ export function Containment(): ReactNode {
   const [isContaining, setContaining] = useState(false);
   const [releasing, setReleasing] = useState<ContainmentState>();
   const [mostShown, setMostShown] = useState(SHOWN_AT_A_TIME);
-  const query = useQuery({
-    queryKey: ['contained'],
-    queryFn: () => get<{ contained: ContainmentState[] }>('/operator/contained'),
-  });
+  const query = useContained();
   const contain = (
     <Button size="small" icon={ShieldBan} onClick={() => setContaining(true)}>
       Contain

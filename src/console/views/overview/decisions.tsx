@@ -1,8 +1,7 @@
-import { useQuery } from '@tanstack/react-query';
 import { ChartColumn, Table2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
-import type { Counts, Trend } from '../../../wire/inspection/counts.js';
-import { get } from '../../api/client.js';
+import type { Trend } from '../../../wire/inspection/counts.js';
+import { useCounts } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Card } from '../../components/card.js';
 import { Empty, Loading } from '../../components/states.js';
@@ -54,7 +53,7 @@ export function Decisions({ trend }: { trend: Trend }): ReactNode {
 }
 
 function Quiet({ span }: { span: string }): ReactNode {
-  const { data } = useQuery({ queryKey: ['counts'], queryFn: () => get<Counts>('/operator/counts') });
+  const { data } = useCounts();
   if (data && totalOf(data.states) === 0) return <FirstSteps />;
   return (
     <Card title="Decisions over time">

@@ -1,12 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useId, useState } from 'react';
 import { formatDuration } from '../../../wire/duration.js';
-import type { RuleList } from '../../../wire/inspection/playground.js';
 import { LIMITS } from '../../../wire/limits.js';
 import type { StandingGrant } from '../../../wire/operating.js';
-import { get } from '../../api/client.js';
 import { useNow } from '../../api/clock.js';
+import { useRules } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Card } from '../../components/card.js';
 import { OrderDialog } from '../../components/order-dialog.js';
@@ -71,7 +69,7 @@ function GrantSummary({ grant }: { grant: StandingGrant }): ReactNode {
 }
 
 function IssueDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const rules = useQuery({ queryKey: ['tools'], queryFn: () => get<RuleList>('/operator/tools') });
+  const rules = useRules();
   const listId = useId();
   return (
     <OrderDialog

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { TREND_WINDOWS, type Trend } from '../../../wire/inspection/counts.js';
 import { setParameters, useParameters } from '../../api/address.js';
 import { get } from '../../api/client.js';
-import { useStatus } from '../../api/status.js';
+import { useStatus } from '../../api/queries.js';
 import { Page } from '../../components/page.js';
 import { Loaded } from '../../components/states.js';
 import { BusiestTools } from './busiest-tools.js';

@@ -1,8 +1,6 @@
-import { useQuery } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { type ChangeEvent, type ReactNode, useId, useRef } from 'react';
-import type { RuleList } from '../../../wire/inspection/playground.js';
-import { get } from '../../api/client.js';
+import { useRules } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Text } from '../../components/text.js';
 import { BLANK, type Draft, outlineOf } from './draft.js';
@@ -20,10 +18,7 @@ interface CallFormProps {
 
 export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps): ReactNode {
   const id = useId();
-  const { data: { tools = [], callers = [] } = {} } = useQuery({
-    queryKey: ['tools'],
-    queryFn: () => get<RuleList>('/operator/tools'),
-  });
+  const { data: { tools = [], callers = [] } = {} } = useRules();
   const lastOutline = useRef(BLANK.args);
   const names = tools.map(({ name, match = '' }) => name ?? match);
 

@@ -3,9 +3,9 @@ import { ArrowLeft, ShieldBan, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { RunDetail, RunSummary } from '../../../wire/inspection/runs.js';
-import type { ContainmentState } from '../../../wire/operating.js';
 import { runPath, useParameters } from '../../api/address.js';
 import { get } from '../../api/client.js';
+import { useContained } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Card } from '../../components/card.js';
 import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
@@ -57,10 +57,7 @@ export function RunPage({ runId }: { runId: string }): ReactNode {
 
 function ContainButton({ run }: { run: RunSummary }): ReactNode {
   const [order, setOrder] = useState<'contain' | 'release'>();
-  const { data } = useQuery({
-    queryKey: ['contained'],
-    queryFn: () => get<{ contained: ContainmentState[] }>('/operator/contained'),
-  });
+  const { data } = useContained();
   // A run that is held through its parent or its agent cannot be released by its own id.
   const isHeld = data?.contained.some(({ kind, id }) => kind === 'run' && id === run.run_id);
   const dialog = { target: { kind: 'run', id: run.run_id }, onClose: () => setOrder(undefined) } as const;
