@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { addFingerprints, fillOf, fingerprintsIn } from '../../src/guards/fingerprint-set.js';
-import { fingerprintOf } from '../../src/guards/provenance/traces.js';
+import { addFingerprints, fillOf, fingerprintOf, fingerprintsIn } from '../../src/guards/fingerprint-set.js';
 
 test('a set keeps every number as it grows, and writes few records for each addition', () => {
   const records = new Map();
