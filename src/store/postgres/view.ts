@@ -6,6 +6,9 @@ import type { Overlay } from './overlay.js';
 import { isLive, type RecordEntry, shelfRange } from './records.js';
 import { decode, encode } from './text.js';
 
+/** A look for overdue actions fetches this many, and this many times more for as long as all are overdue. */
+const GROWTH = 16;
+
 export function viewOver(overlay: Overlay, nowMs: number): View {
   const { actions, counters } = overlay;
   const scan = ({ name }: Shelf<unknown>, prefix = '', limit = Infinity, after?: string): RecordEntry[] =>
@@ -17,11 +20,14 @@ export function viewOver(overlay: Overlay, nowMs: number): View {
       const entry = actions.get(encode(actionId));
       return entry && actionIn(entry);
     },
-    overdueActionIds: (limit) =>
-      actions
-        .scan(OPEN_ACTIONS, limit)
-        .filter(({ expiresAtMs }) => expiresAtMs <= nowMs)
-        .map(keyOf),
+    overdueActionIds(limit) {
+      // The clock is read after the rows, so the query cannot leave out those that are not due.
+      for (let size = GROWTH; ; size *= GROWTH) {
+        const first = actions.scan(OPEN_ACTIONS, Math.min(size, limit));
+        const overdue = first.filter(({ expiresAtMs }) => expiresAtMs <= nowMs);
+        if (overdue.length < size) return overdue.map(keyOf);
+      }
+    },
     openActionIds: () => actions.scan(OPEN_ACTIONS, Infinity).map(keyOf),
     pendingActionIds: () => actions.scan(PENDING_ACTIONS, Infinity).map(keyOf),
     get(shelf, key) {

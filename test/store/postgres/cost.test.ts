@@ -3,7 +3,7 @@ import { attachEngine } from '../../../src/machines/engine.js';
 import { sha256 } from '../../../src/wire/hash.js';
 import { hasPostgres, newPostgresDatabase } from '../../harness/postgres.js';
 import { configFrom } from '../../policy/config-from.js';
-import { commit, masterKey } from '../samples.js';
+import { action, commit, masterKey } from '../samples.js';
 import { openAt } from './open.js';
 import { startRelay } from './relay.js';
 
@@ -43,3 +43,27 @@ describe.skipIf(!hasPostgres)('on PostgreSQL, fifty asks for one capped tool', (
     expect(await countAllowed(4)).toBe(20);
   });
 });
+
+test.skipIf(!hasPostgres)(
+  'a look for overdue actions finds them all, and leaves the rest unread',
+  async () => {
+    const relay = await startRelay(await newPostgresDatabase());
+    let nowMs = 0;
+    const store = await openAt(relay.url, { clock: () => nowMs });
+    const ids = Array.from({ length: 2000 }, (_, n) => `due-at-${n + 1}`);
+    await commit(store, (transaction) => {
+      for (const [n, id] of ids.entries()) transaction.saveAction(action(id, 'allowed', n + 1));
+    });
+    const overdue = (limit = Number.MAX_SAFE_INTEGER) =>
+      commit(store, (view) => view.overdueActionIds(limit));
+
+    relay.answerBytes = 0;
+    expect(await overdue()).toEqual([]);
+    expect(relay.answerBytes).toBeLessThan(20_000);
+    for (nowMs of [15, 16, 17, 300, 2000])
+      expect([await overdue(), await overdue(16)]).toEqual([
+        ids.slice(0, nowMs),
+        ids.slice(0, Math.min(nowMs, 16)),
+      ]);
+  },
+);

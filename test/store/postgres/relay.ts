@@ -23,6 +23,7 @@ export async function startRelay(databaseUrl: string) {
     /** Holds each answer back, so that whatever is sent without waiting for it counts as the same trip. */
     delayMs: 0,
     roundTrips: 0,
+    answerBytes: 0,
   };
 
   const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
@@ -41,6 +42,7 @@ export async function startRelay(databaseUrl: string) {
       if (!relay.isHung) database.write(bytes);
     });
     database.on('data', (bytes) => {
+      relay.answerBytes += bytes.length;
       const pass = () => {
         isAnswered = true;
         client.write(bytes);
