@@ -28,7 +28,12 @@ const UNREADABLE = 'its record cannot be read; `contain` or `release` mends it';
 
 /** The key names the whole target, so that a damaged record still says what it holds. */
 function keyOf({ kind, id, caller }: Target): string {
-  return JSON.stringify([kind, id.trim().normalize(), caller ?? null]);
+  return JSON.stringify([kind, normalized(id), caller ?? null]);
+}
+
+/** Normalising can triple a name, which would then fit neither a store's key nor an order to release it. */
+function normalized(id: string): string {
+  return [...id.trim().normalize()].slice(0, LIMITS.nameLength).join('').trimEnd();
 }
 
 function targetOf(key: string): Target {
