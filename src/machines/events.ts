@@ -34,7 +34,7 @@ export interface ChangeEvent {
 }
 
 /** Something that no answer explains went wrong, such as a sweep or a user's module. */
-export interface FaultEvent {
+interface FaultEvent {
   type: 'fault';
   message: string;
   /** Nothing has failed yet. */
@@ -42,7 +42,7 @@ export interface FaultEvent {
 }
 
 /** Events of other replicas may have been lost, so whatever waits for one must look again. */
-export interface GapEvent {
+interface GapEvent {
   type: 'gap';
 }
 

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../wire/errors.js';
 import { type Pass, prune } from './commands/prune.js';
+import { startRounds } from './rounds.js';
 import type { Supervisor } from './supervisor.js';
 
 const FIRST_PASS_MS = 1000;
@@ -9,24 +9,12 @@ const BETWEEN_BATCHES_MS = 10;
 
 /** Applies `state.retention` soon after the start, and then hourly. Returns the way to stop it. */
 export function startPruner(supervisor: Supervisor): () => Promise<void> {
-  const stopping = new AbortController();
-  const { signal } = stopping;
-
-  async function loop(): Promise<void> {
-    let pass: Pass | undefined;
-    let pauseMs = FIRST_PASS_MS;
-    while (await sleep(pauseMs, true, { signal, ref: false }).catch(() => false)) {
-      pass = await prune(supervisor, pass).catch((error: unknown) => {
-        supervisor.publish({ type: 'fault', message: `pruning failed: ${messageOf(error)}` });
-        return undefined;
-      });
-      pauseMs = pass ? BETWEEN_BATCHES_MS : BETWEEN_PASSES_MS;
-    }
-  }
-
-  const running = loop();
-  return () => {
-    stopping.abort();
-    return running;
-  };
+  let pass: Pass | undefined;
+  return startRounds(FIRST_PASS_MS, async () => {
+    pass = await prune(supervisor, pass).catch((error: unknown) => {
+      supervisor.publish({ type: 'fault', message: `pruning failed: ${messageOf(error)}` });
+      return undefined;
+    });
+    return pass ? BETWEEN_BATCHES_MS : BETWEEN_PASSES_MS;
+  });
 }

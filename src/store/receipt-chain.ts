@@ -19,7 +19,7 @@ export interface ChainFault extends Place {
 }
 
 /** Heads that were kept apart from the receipts, and are trusted. */
-export interface Anchors {
+interface Anchors {
   /** Where each chain starts, once its oldest receipts are gone. */
   from?: readonly ChainHead[];
   /** What each chain must pass through: the heads of a checkpoint. */

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../wire/errors.js';
 import { beat } from '../commands/beat.js';
+import { startRounds } from '../rounds.js';
 import type { Supervisor } from '../supervisor.js';
 import { leaveRoster, type Replica } from './roster.js';
 import { closeStranded } from './stranded.js';
@@ -9,10 +9,9 @@ const BEAT_MS = 1000;
 
 /** Keeps this replica on the roster, and acts on what the others do. Returns the way to leave. */
 export function startMembership(supervisor: Supervisor): () => Promise<void> {
-  const stopping = new AbortController();
-  const { signal } = stopping;
   const warn = (message: string): void => supervisor.publish({ type: 'fault', message, isWarning: true });
   let reported = '';
+  let hasFailed = false;
 
   async function round(): Promise<void> {
     const { dissenters, silent } = await beat(supervisor);
@@ -24,23 +23,18 @@ export function startMembership(supervisor: Supervisor): () => Promise<void> {
     reported = differing;
   }
 
-  async function loop(): Promise<void> {
-    let hasFailed = false;
-    while (await sleep(BEAT_MS, true, { signal, ref: false }).catch(() => false)) {
-      try {
-        await round();
-        hasFailed = false;
-      } catch (error) {
-        if (!hasFailed) warn(`cannot report to the other replicas: ${messageOf(error)}`);
-        hasFailed = true;
-      }
+  const stop = startRounds(BEAT_MS, async () => {
+    try {
+      await round();
+      hasFailed = false;
+    } catch (error) {
+      if (!hasFailed) warn(`cannot report to the other replicas: ${messageOf(error)}`);
+      hasFailed = true;
     }
-  }
-
-  const running = loop();
+    return BEAT_MS;
+  });
   return async () => {
-    stopping.abort();
-    await running;
+    await stop();
     // If the store cannot be reached, the others notice the silence.
     await supervisor.runForGate((turn) => leaveRoster(turn, supervisor.id)).catch(() => {});
   };

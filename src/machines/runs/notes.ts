@@ -4,7 +4,7 @@ import type { Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Ledger } from './ledger.js';
 
-export type TakeNotes<Circumstances> = (ledger: Ledger, when: { nowMs: number } & Circumstances) => void;
+type TakeNotes<Circumstances> = (ledger: Ledger, when: { nowMs: number } & Circumstances) => void;
 
 /** Lets each guard read something now, and returns the writing of their notes, for the transaction. */
 export function prepareNotes<Circumstances>(

@@ -6,7 +6,7 @@ export const CHANNEL = 'sallyport';
 /** For each chain, the number of the last announcement that was read. */
 export type Bookmark = Record<number, number>;
 
-export interface News {
+interface News {
   messages: unknown[];
   bookmark: Bookmark;
   hasGap: boolean;
