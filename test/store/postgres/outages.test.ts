@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { verifyChains } from '../../../src/store/receipt-chain.js';
 import type { Store } from '../../../src/store/store.js';
 import { hasPostgres, newPostgresDatabase, sql, startPostgres } from '../../harness/postgres.js';
-import { commit, masterKey } from '../samples.js';
+import { commit, masterKey, NOTES } from '../samples.js';
 import { countIn, increment, openAt, UNAVAILABLE } from './open.js';
 import { LOCKS_TAKEN, startRelay } from './relay.js';
 
@@ -42,6 +42,22 @@ describe.skipIf(!hasPostgres)('a PostgreSQL store', () => {
     await expect(commit(store, increment)).rejects.toMatchObject(UNAVAILABLE);
     expect([await countIn(store), await commit(store, increment)]).toEqual([1, 2]);
     expect(await verifyChains(store.receipts(), masterKey)).toMatchObject({ count: 2, faults: [] });
+  });
+
+  test('gives the error of work only if what the work saw is committed', async () => {
+    const url = await newPostgresDatabase();
+    const store = await openAt(url);
+    await sql(url, 'ALTER TABLE sallyport.receipts ADD CONSTRAINT refuse CHECK (false)');
+    const refusals = () =>
+      Promise.allSettled([
+        commit(store, increment),
+        commit(store, (transaction) => {
+          throw new Error(`refused at ${transaction.get(NOTES, 'count')}`);
+        }),
+      ]);
+    expect(await refusals()).toMatchObject([{ reason: UNAVAILABLE }, { reason: UNAVAILABLE }]);
+    await sql(url, 'ALTER TABLE sallyport.receipts DROP CONSTRAINT refuse');
+    expect(await refusals()).toMatchObject([{ value: 1 }, { reason: { message: 'refused at 1' } }]);
   });
 
   test('writes nothing of a batch when one of its statements fails', async () => {
