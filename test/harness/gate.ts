@@ -33,7 +33,7 @@ export interface GateSetup {
 export interface GateOptions {
   env?: Record<string, string>;
   /** Files to put beside the config, by name. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Buffer>;
   /** Where the clock starts. It moves only by `advance`. */
   startAtMs?: number;
   /** Stand between the parts, to delay or fail what passes. */
