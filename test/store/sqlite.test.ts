@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { TABLES } from '../../src/store/contents.js';
 import { verifyChains } from '../../src/store/receipt-chain.js';
 import { connect } from '../../src/store/sqlite/connect.js';
 import { storeOver } from '../../src/store/sqlite/sqlite-store.js';
@@ -33,6 +34,12 @@ test('commits go to a write-ahead log and are synced in full', () => {
   const { writer } = openWithWriter();
   expect(writer.pragma('journal_mode', { simple: true })).toBe('wal');
   expect(writer.pragma('synchronous', { simple: true })).toBe(2);
+});
+
+test('a move to PostgreSQL knows of every table', () => {
+  const { writer } = openWithWriter();
+  const tables = writer.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all();
+  expect(new Set(tables)).toEqual(new Set(['identity', ...TABLES]));
 });
 
 test('every file of the store is for its owner alone', async () => {
