@@ -1,6 +1,5 @@
 # Try it: sallyport gate test cases.yaml
 tool_gate:
-  enabled: true
   guards:
     - { kind: module, name: refunds, module: refund-guard.mjs, tools: [refund] }
     - { kind: sequence, tools: [send_email], after: [read_payroll] }
