@@ -1,11 +1,9 @@
-import type { LoadedConfig } from '../policy/load-config.js';
+import type { Setup } from '../policy/load-config.js';
 import { storeLocationOf } from '../policy/store-location.js';
 import { loadMasterKey } from '../store/keys.js';
 import { openStore } from '../store/open-store.js';
 import type { Survey } from '../store/postgres/survey.js';
 import type { Store } from '../store/store.js';
-
-type Setup = Pick<LoadedConfig, 'config' | 'env'>;
 
 export interface CliStore {
   store: Store;

@@ -4,7 +4,7 @@ import { type Environment, findConfig, loadConfig } from '../policy/load-config.
 import { settingsOf } from '../policy/settings.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
-import type { OperatorAccess } from './operator-client.js';
+import type { OperatorAccess } from './operator-request.js';
 import { configOption, jsonOption } from './options.js';
 
 export interface OperatorOptions {

@@ -1,4 +1,3 @@
-import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js';
 import type { Answer, PendingApproval } from '../wire/answer.js';
 import { SallyportError } from '../wire/errors.js';
 import type { GuardTiming } from '../wire/guard-timing.js';
@@ -6,14 +5,8 @@ import type { ActionHistory } from '../wire/inspection/history.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
 import type { SignInCode } from '../wire/session.js';
-import { quoted, visible } from '../wire/visible.js';
-
-const TIMEOUT_MS = 30_000;
-
-export interface OperatorAccess {
-  url: string;
-  token: string;
-}
+import { quoted } from '../wire/visible.js';
+import { notAGate, type OperatorAccess, request } from './operator-request.js';
 
 export interface Decision {
   verb: 'approve' | 'deny';
@@ -109,58 +102,4 @@ async function answerWith<Body>(
   if (status === 409 && typeof reason === 'string') throw new SallyportError('conflict', reason);
   if (!body.has(field)) throw notAGate(access);
   return toPlain(body) as Body;
-}
-
-async function request(
-  access: OperatorAccess,
-  path: string,
-  payload?: object,
-): Promise<{ status: number; body: JsonObject }> {
-  const { status, text } = await exchange(access, path, payload);
-  const body = objectIn(text);
-  if (body && (status === 200 || status === 409)) return { status, body };
-
-  if (status === 401 || status === 403) {
-    const problem = `the gate at ${originOf(access)} does not take this token as an operator's`;
-    throw new SallyportError('unauthorized', `${problem}\n  an agent's token can never list or approve`);
-  }
-  if (status === 429) throw new SallyportError('unauthorized', visible(text.trim()));
-  const reason = body?.get('reason');
-  if (status === 400 || status === 413) {
-    throw new SallyportError('bad_input', visible(typeof reason === 'string' ? reason : text.trim()));
-  }
-  if (typeof reason !== 'string') throw notAGate(access, `: HTTP ${status} ${quoted(text.trim())}`);
-  throw new SallyportError(status === 404 ? 'not_found' : 'unavailable', visible(reason));
-}
-
-async function exchange(access: OperatorAccess, path: string, payload?: object): Promise<Received> {
-  const origin = originOf(access);
-  if (!/^[ -~]+$/.test(access.token)) {
-    throw new SallyportError('bad_setup', 'the operator token has a character that HTTP cannot carry');
-  }
-  try {
-    const url = new URL(path, access.url.replace(/\/*$/, '/'));
-    const body = payload && JSON.stringify(payload);
-    return await requestOnce(url, { token: access.token, body, silenceMs: TIMEOUT_MS });
-  } catch (cause) {
-    const why = causeOf(cause);
-    const help = 'start it with `sallyport serve`, or set SALLYPORT_URL to where it runs';
-    throw new SallyportError('unavailable', `no answer from the gate at ${origin}: ${why}\n  ${help}`, {
-      cause,
-    });
-  }
-}
-
-function originOf({ url }: OperatorAccess): string {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password)
-    return parsed.origin;
-  throw new SallyportError('bad_setup', 'SALLYPORT_URL must look like http://127.0.0.1:8088');
-}
-
-function notAGate(access: OperatorAccess, detail = ''): SallyportError {
-  return new SallyportError(
-    'unavailable',
-    `${originOf(access)} does not answer like a Sallyport gate${detail}`,
-  );
 }

@@ -10,3 +10,11 @@ export function print(line = ''): void {
 export function printJson(value: unknown): void {
   print(visibleLines(writeJson(value, '  ')));
 }
+
+export function warn(warning: string): void {
+  process.stderr.write(`warning: ${warning}\n`);
+}
+
+export function formatCount(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

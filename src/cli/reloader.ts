@@ -1,10 +1,9 @@
 import PQueue from 'p-queue';
 import type { Logger } from 'pino';
-import { type LoadedConfig, loadConfig } from '../policy/load-config.js';
+import { loadConfig, type Setup } from '../policy/load-config.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import type { ReloadReport } from '../wire/operating.js';
 
-export type Setup = Pick<LoadedConfig, 'config' | 'env'>;
 export type Reload = (by: string) => Promise<ReloadReport>;
 
 interface ReloaderOptions {

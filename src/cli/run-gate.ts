@@ -2,19 +2,20 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { startTelegram } from '../channels/telegram/channel.js';
 import { telegramSettingsOf } from '../channels/telegram/settings.js';
-import type { GateEvent } from '../machines/events.js';
 import { followStoreClock } from '../machines/replicas/store-clock.js';
 import { startEngineThread } from '../machines/thread/engine-thread.js';
 import { type Credentials, credentialsOf } from '../policy/credentials.js';
+import type { Setup } from '../policy/load-config.js';
 import { settingsOf } from '../policy/settings.js';
 import { storeLocationOf } from '../policy/store-location.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import type { SignInCode } from '../wire/session.js';
-import { createReloader, describeReload, type Reload, type Setup } from './reloader.js';
+import { logEvent } from './logger.js';
+import { createReloader, describeReload, type Reload } from './reloader.js';
 
-export interface GateOptions extends Setup {
+interface GateOptions extends Setup {
   /** The file that a reload reads. */
   path?: string;
   logger: Logger;
@@ -107,28 +108,4 @@ function checkSecrets({ config, env }: Setup): Credentials {
 function urlOf({ address, family, port }: AddressInfo): string {
   if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-}
-
-function logEvent(logger: Logger, event: GateEvent): void {
-  if (event.isRemote) return;
-  if (event.type === 'gap') logger.info('news from other replicas may have been missed; looking again');
-  else if (event.type === 'fault') logger[event.isWarning ? 'warn' : 'error'](event.message);
-  else if (event.type === 'change')
-    logger.info({ operator: event.operator, receipt_id: event.receiptId }, event.change);
-  else {
-    const { actionId, tool, agent, to, decidedBy, rule, operator, receiptId } = event;
-    logger.info(
-      {
-        action_id: actionId,
-        tool,
-        agent,
-        state: to,
-        decided_by: decidedBy,
-        rule,
-        operator,
-        receipt_id: receiptId,
-      },
-      event.event,
-    );
-  }
 }

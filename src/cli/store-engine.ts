@@ -4,6 +4,7 @@ import { readYaml } from '../policy/yaml/read-yaml.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
 import { openCliStore, storeNameOf } from './open-cli-store.js';
+import { warn } from './print.js';
 
 /** The top-level `state` key, with the indented, blank and comment lines below it. */
 const STATE_SECTION = /^["']?state["']? *:.*(?:[\r\n]+[ \t#].*)*/m;
@@ -17,9 +18,7 @@ export function locateStore(path: string | undefined): LoadedConfig {
   } catch {
     const loaded = loadConfig(path, stateOnly);
     const store = visible(storeNameOf(loaded));
-    process.stderr.write(
-      `warning: the config has errors (see \`sallyport validate\`); using the store ${store}\n`,
-    );
+    warn(`the config has errors (see \`sallyport validate\`); using the store ${store}`);
     return loaded;
   }
 }

@@ -91,3 +91,6 @@ export function reviewConfig(
   if (unreadable) return { config: undefined, problems: [...problems, unreadable] };
   return { config: value, problems };
 }
+
+/** A config with its variables, whether or not it came from a file. */
+export type Setup = Pick<LoadedConfig, 'config' | 'env'>;

@@ -1,11 +1,8 @@
 import { SallyportError } from '../wire/errors.js';
-import type { LoadedConfig } from './load-config.js';
+import type { Setup } from './load-config.js';
 
 /** Where the store is. A URL may hold a password, so a message names only its variable. */
-export function storeLocationOf({
-  config: { state },
-  env,
-}: Pick<LoadedConfig, 'config' | 'env'>): { path: string } | { url: string } {
+export function storeLocationOf({ config: { state }, env }: Setup): { path: string } | { url: string } {
   if (state.url_env === undefined) return { path: state.path };
   const url = env[state.url_env]?.trim();
   const source = `${state.url_env}, which \`state.url_env\` names,`;

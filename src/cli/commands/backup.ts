@@ -8,8 +8,8 @@ import { realPathOf } from '../../store/sqlite/files.js';
 import { SallyportError } from '../../wire/errors.js';
 import { formatTime } from '../../wire/time.js';
 import { visible } from '../../wire/visible.js';
+import { filesOfGate } from '../gate-files.js';
 import { print, printJson } from '../print.js';
-import { filesOfGate } from '../receipts/output.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 import { locateStore } from '../store-engine.js';
 

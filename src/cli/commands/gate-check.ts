@@ -4,14 +4,14 @@ import { compilePolicy } from '../../policy/policy.js';
 import { readText } from '../../policy/read-text.js';
 import { amountOf } from '../../wire/amount.js';
 import { SallyportError } from '../../wire/errors.js';
+import { definitionHashOf } from '../../wire/hash.js';
 import { quoted } from '../../wire/visible.js';
 import { idleTotals } from '../offline/idle-totals.js';
 import { objectFrom } from '../offline/json-input.js';
 import { withLoneCalls } from '../offline/lone-call.js';
-import { printReport, warn } from '../offline/report.js';
-import { hashOf } from '../offline/run-case.js';
+import { printReport } from '../offline/report.js';
 import { configOption, jsonOption } from '../options.js';
-import { printJson } from '../print.js';
+import { printJson, warn } from '../print.js';
 
 interface Options {
   config?: string;
@@ -59,7 +59,7 @@ async function check(tool: string, options: Options): Promise<void> {
   warnings.push(...idleTotals(policy, tool, totals));
   warnings.forEach(warn);
 
-  const call = { tool, args, cwd, caller, batch: [tool], definitionHash: hashOf(definition) };
+  const call = { tool, args, cwd, caller, batch: [tool], definitionHash: definitionHashOf(definition) };
   const { report } = await withLoneCalls(policy, (decideAlone) => decideAlone(call, totals));
   if (options.json) printJson(report);
   else printReport(report);

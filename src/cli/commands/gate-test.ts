@@ -6,11 +6,10 @@ import { quoted } from '../../wire/visible.js';
 import { type Case, readCases } from '../offline/cases-file.js';
 import { differencesBetween, printDifferences } from '../offline/differences.js';
 import { idleTotals } from '../offline/idle-totals.js';
-import { warn } from '../offline/report.js';
 import { printResults, resultOf } from '../offline/results.js';
 import { runCases, totalsOf } from '../offline/run-case.js';
 import { configOption, jsonOption } from '../options.js';
-import { printJson } from '../print.js';
+import { printJson, warn } from '../print.js';
 
 interface Options {
   config?: string;

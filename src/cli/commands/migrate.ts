@@ -7,9 +7,8 @@ import { moveToPostgres } from '../../store/move.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { existingMasterKey, openCliStore, storeNameOf } from '../open-cli-store.js';
-import { print, printJson } from '../print.js';
+import { formatCount, print, printJson } from '../print.js';
 import { checkStore } from '../receipts/check-chains.js';
-import { formatCount } from '../replay/progress.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 
 export function migrateCommand(): Command {

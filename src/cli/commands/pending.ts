@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import type { PendingApproval } from '../../wire/answer.js';
+import { argumentLines } from '../../wire/argument-lines.js';
 import { formatDuration } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json } from '../../wire/json.js';
 import { visible, visibleLines } from '../../wire/visible.js';
-import { writeJson } from '../../wire/write-json.js';
 import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
 import { listPending } from '../operator-client.js';
 import { print, printJson } from '../print.js';
@@ -76,7 +76,7 @@ function liveFields(approval: Approval, options: OperatorOptions): Fields {
     server: approval.server,
     folder: approval.cwd,
     risk: approval.risk === 'normal' ? undefined : approval.risk,
-    args: argumentLines(approval.args),
+    args: argumentLines(approval.args, 'none'),
     target: approval.precondition,
     why: approval.reason,
     today: approval.totals,
@@ -97,12 +97,6 @@ function rowsOf(approval: Approval | StoredApproval, fields: Fields): string {
       .map((line, index) => `  ${(index === 0 ? `${label}:` : '').padEnd(LABEL_WIDTH)}${line}`),
   );
   return [`${approval.action_id}  tool-gate / ${approval.tool}`, ...rows].map(visible).join('\n');
-}
-
-/** One argument a line. Indenting deeper would let a nested value multiply its size on the screen. */
-function argumentLines(args: Json): string[] {
-  if (!(args instanceof Map) || args.size === 0) return ['none'];
-  return Array.from(args, ([key, value]) => `${JSON.stringify(key)}: ${writeJson(value)}`);
 }
 
 function approveLine({ action_id: id, revision }: Approval, { config, operator }: OperatorOptions): string {

@@ -4,7 +4,7 @@ import { type Checkpoint, publicKeyOf } from '../../store/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
 import { existingMasterKey } from '../open-cli-store.js';
 import { configOption, jsonOption } from '../options.js';
-import { print, printJson } from '../print.js';
+import { formatCount, print, printJson } from '../print.js';
 import { checkChains, checkStore, type Findings, outdatedChains } from '../receipts/check-chains.js';
 import { withLedger } from '../receipts/entries.js';
 import { readCheckpoint } from '../receipts/read-checkpoint.js';
@@ -101,7 +101,7 @@ async function report(
     checkpoint && (outdated.length === 0 || outdated.length < checkpoint.heads.length)
       ? `against the checkpoint of ${checkpoint.created_at}`
       : `with no ${checkpoint ? 'usable ' : ''}checkpoint, so a cut-off end would not show`;
-  if (ok) print(`OK  ${count} ${count === 1 ? 'receipt' : 'receipts'}, checked ${against}`);
+  if (ok) print(`OK  ${formatCount(count, 'receipt')}, checked ${against}`);
   for (const fault of faults) print(`FAIL  ${fault.message}`);
   for (const { chain, sequence, before } of pruned) {
     const effect = outdated.includes(chain)

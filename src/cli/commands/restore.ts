@@ -13,8 +13,7 @@ import type { Store } from '../../store/store.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { openCliStore, surveyDatabase } from '../open-cli-store.js';
-import { print, printJson } from '../print.js';
-import { formatCount } from '../replay/progress.js';
+import { formatCount, print, printJson, warn } from '../print.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 import { locateStore } from '../store-engine.js';
 
@@ -106,9 +105,7 @@ async function recover(
 }
 
 function warnOfDamage(error: unknown): undefined {
-  process.stderr.write(
-    `warning: the replaced store could be read only in part: ${visible(messageOf(error))}\n`,
-  );
+  warn(`the replaced store could be read only in part: ${visible(messageOf(error))}`);
 }
 
 function* describe(outcome: Outcome): Iterable<string> {

@@ -4,14 +4,12 @@ import { Command, InvalidArgumentError } from 'commander';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { loadConfig } from '../../policy/load-config.js';
 import { visible } from '../../wire/visible.js';
-import { warn } from '../offline/report.js';
-import { configOption, jsonOption } from '../options.js';
-import { print, printJson } from '../print.js';
-import { parseSinceMs } from '../receipts/select.js';
+import { configOption, jsonOption, parseSinceMs } from '../options.js';
+import { formatCount, print, printJson, warn } from '../print.js';
 import { describeGaps, gapsOf } from '../replay/gaps.js';
 import { readHistory } from '../replay/history.js';
 import { forHistory } from '../replay/offline-config.js';
-import { formatCount, startProgress } from '../replay/progress.js';
+import { startProgress } from '../replay/progress.js';
 import { type Suggestions, suggest } from '../suggest/suggest.js';
 
 interface Options {

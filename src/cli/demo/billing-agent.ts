@@ -4,7 +4,7 @@ import type { TemporaryGate } from './temporary-gate.js';
 
 const SPEAKER_WIDTH = 10;
 
-export interface BillingAgent {
+interface BillingAgent {
   ask(tool: string, args: Record<string, string | number>): Promise<Answer>;
   /** Runs the tool if, and only if, the gate releases the permit. */
   run(asked: Answer): Promise<void>;

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import type { Stage } from './stage.js';
 
 /** One run of one agent. */
-export type Scene = (stage: Stage) => Promise<void>;
+type Scene = (stage: Stage) => Promise<void>;
 
 const COMPANIES = ['globex', 'initech', 'northwind', 'contoso', 'fabrikam'];
 const SHOP = { cwd: '/srv/shop' };

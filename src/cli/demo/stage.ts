@@ -10,7 +10,7 @@ const MAX_OPEN_APPROVALS = 12;
 const APPROVAL_MS = 5 * 60_000;
 const POLL_SECONDS = 60;
 
-export interface Script {
+interface Script {
   /** What the tool returns, if it gets to run. */
   result?: unknown;
   /** What the agent does with a permit. By default it runs the tool, which succeeds. */

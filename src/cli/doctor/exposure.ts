@@ -1,11 +1,11 @@
-import { realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { compileDeniedPaths, isUnder } from '../../guards/text/paths.js';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { keyOf, type ToolRule } from '../../policy/sections/tool-rule.js';
 import { quoted } from '../../wire/visible.js';
+import { behindLinks } from '../real-paths.js';
 import { type Finding, orFine, warn } from './check.js';
-import { nearestExisting, secretFilesOf } from './files.js';
+import { secretFilesOf } from './files.js';
 
 const HINT =
   "an agent that reads these could approve itself: move them, or add them to the rule's `path.deny`";
@@ -38,9 +38,4 @@ function spellingsUnder(root: string, file: string): string[] {
     ...(isUnder(file, root) ? [file] : []),
     ...(isUnder(realFile, realRoot) ? [join(root, realFile.slice(realRoot.length))] : []),
   ];
-}
-
-export function behindLinks(path: string): string {
-  const existing = nearestExisting(path);
-  return join(realpathSync(existing), path.slice(existing.length));
 }

@@ -5,6 +5,7 @@ import type { LoadedConfig } from '../../policy/load-config.js';
 import { asSetupError } from '../../store/failures.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { openCliStore, storeNameOf, surveyDatabase } from '../open-cli-store.js';
+import { nearestExisting } from '../real-paths.js';
 import { commandLine } from '../shell-words.js';
 import { type Finding, ok, orFine, warn } from './check.js';
 
@@ -48,8 +49,4 @@ export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
     throw asSetupError(error, `the folder of ${path}`);
   }
   return willBeMade;
-}
-
-export function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
 }

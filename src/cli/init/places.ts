@@ -4,7 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { isUnder, resolvePath } from '../../guards/text/paths.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import { behindLinks } from '../doctor/exposure.js';
+import { behindLinks } from '../real-paths.js';
 import type { Places } from './preset.js';
 
 /** The XDG specification says to ignore a value that is empty or relative. */

@@ -6,7 +6,7 @@ import type { Outcome } from './run-case.js';
 
 type Side = Pick<Report, 'decision' | 'rule' | 'reason' | 'why'> & { result?: string };
 
-export interface Difference {
+interface Difference {
   name: string;
   step?: number;
   tool: string;

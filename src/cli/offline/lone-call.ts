@@ -5,7 +5,8 @@ import { applyRewrites } from '../../policy/guarding/rewrite.js';
 import type { Policy } from '../../policy/policy.js';
 import type { Call, Facts, Verdict } from '../../policy/verdict.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import { type Report, reportOf, warn } from './report.js';
+import { warn } from '../print.js';
+import { type Report, reportOf } from './report.js';
 
 export interface Decided {
   report: Report;
@@ -13,7 +14,7 @@ export interface Decided {
 }
 
 /** Decides a call as the first of a fresh run, with `totals` in place of the store's. */
-export type DecideAlone = (call: Call, totals: Facts['totals']) => Promise<Decided>;
+type DecideAlone = (call: Call, totals: Facts['totals']) => Promise<Decided>;
 
 /** Keeps the user's modules running for as long as `use` does. */
 export async function withLoneCalls<Result>(

@@ -54,7 +54,3 @@ export function printDetail(margin: string, label: string, text?: string): void 
 export function describeFinding({ guard, verdict, enforced, reason }: Finding): string {
   return `${guard} (${verdict}${enforced ? '' : ', not enforced'}): ${reason}`;
 }
-
-export function warn(warning: string): void {
-  process.stderr.write(`warning: ${warning}\n`);
-}

@@ -9,7 +9,7 @@ import type { Played } from './scratch-gate.js';
 type Expectation = Pick<CallCase, 'expect' | 'rule'>;
 type Mark = Pick<CallCase, 'expect'> & { pass: boolean; problem?: string };
 type StepResult = { step: number } & Played & Mark;
-export type Result = { case: string } & ((Report & Mark) | { pass: boolean; steps: StepResult[] });
+type Result = { case: string } & ((Report & Mark) | { pass: boolean; steps: StepResult[] });
 
 export function resultOf(outcome: Outcome): Result {
   const { name } = outcome.testCase;

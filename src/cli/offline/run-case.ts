@@ -1,7 +1,6 @@
 import type { Config } from '../../policy/config-schema.js';
 import { compilePolicy } from '../../policy/policy.js';
-import { hashJson } from '../../wire/hash.js';
-import type { JsonObject } from '../../wire/json.js';
+import { definitionHashOf } from '../../wire/hash.js';
 import type { CallCase, CallStep, Case, RunCase } from './cases-file.js';
 import { type Decided, withLoneCalls } from './lone-call.js';
 import { type Played, type ScratchGate, withScratchGate } from './scratch-gate.js';
@@ -30,7 +29,7 @@ export function runCases(config: Config, cases: Case[]): Promise<Outcome[]> {
         continue;
       }
       const { tool, args = null, definition, cwd, caller, batch = [tool] } = testCase;
-      const call = { tool, args, definitionHash: hashOf(definition), cwd, caller, batch };
+      const call = { tool, args, definitionHash: definitionHashOf(definition), cwd, caller, batch };
       outcomes.push({ testCase, ...(await decideAlone(call, totalsOf(testCase))) });
     }
     return outcomes;
@@ -56,7 +55,7 @@ async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise
       tool,
       args,
       cwd,
-      definitionHash: hashOf(definition),
+      definitionHash: definitionHashOf(definition),
       turn: turn === undefined ? `step ${index}` : `turn ${turn}`,
       batch: step.batch ?? siblings.map((sibling) => sibling.tool),
       human,
@@ -65,10 +64,6 @@ async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise
     results.push({ number: index + 1, step, played });
   }
   return results;
-}
-
-export function hashOf(definition: JsonObject | null | undefined): string | undefined {
-  return definition?.size ? hashJson(definition) : undefined;
 }
 
 export function totalsOf({ spent, calls }: CallCase): Map<string, string> {

@@ -11,7 +11,8 @@ import { sha256 } from '../../wire/hash.js';
 import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import { type Report, warn } from './report.js';
+import { warn } from '../print.js';
+import type { Report } from './report.js';
 
 export interface ProposedCall extends Omit<Ask, 'actionId' | 'args' | 'argsHash' | 'askedHash'> {
   args: JsonObject | null;

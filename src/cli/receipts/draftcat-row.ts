@@ -37,7 +37,7 @@ export const DraftcatRowSchema = Type.Object(
   },
   { additionalProperties: false },
 );
-export type DraftcatRow = Static<typeof DraftcatRowSchema>;
+type DraftcatRow = Static<typeof DraftcatRowSchema>;
 
 const SIGNED_IN_V1 = [
   'pipeline',

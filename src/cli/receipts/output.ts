@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Option } from 'commander';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { realPathOf } from '../../store/sqlite/files.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
+import { filesOfGate } from '../gate-files.js';
 
 type Lines = AsyncIterable<string> | Iterable<string>;
 
 const CHUNK_LENGTH = 64 * 1024;
-const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 
 export function outOption(): Option {
   return new Option('--out <file>', 'write to this file, which only its owner can read');
@@ -72,11 +71,6 @@ async function replaceFile(path: string, lines: Lines): Promise<void> {
   } finally {
     rmSync(draftPath, { force: true });
   }
-}
-
-export function filesOfGate({ path, config }: LoadedConfig): string[] {
-  const files = [path, join(dirname(path), '.env'), ...STORE_SUFFIXES.map((end) => config.state.path + end)];
-  return files.map(realPathOf);
 }
 
 async function* chunksOf(lines: Lines): AsyncGenerator<string> {

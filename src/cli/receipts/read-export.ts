@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { Type } from '@sinclair/typebox';
+import { readFailure } from '../../policy/read-text.js';
 import { isAnchoredBy, type PrunedHead } from '../../store/pruned-heads.js';
-import { messageOf, SallyportError } from '../../wire/errors.js';
+import { SallyportError } from '../../wire/errors.js';
 import type { Receipt } from '../../wire/receipt.js';
 import { conformTo, type Document, parseDocument } from './documents.js';
 
@@ -9,7 +10,7 @@ export interface Row extends Document {
   line: number;
 }
 
-export interface Export {
+interface Export {
   /** That of the first row. Absent when there is none. */
   format?: 'chain' | 'draftcat';
   /** The leading rows, which say where pruned chains start. */
@@ -94,7 +95,6 @@ async function* linesOf(bytes: AsyncIterable<Uint8Array>, name: string): AsyncGe
     }
     yield unfinished + decoder.decode();
   } catch (cause) {
-    const problem = cause instanceof TypeError ? 'it is not UTF-8 text; save it as UTF-8' : messageOf(cause);
-    throw new SallyportError('bad_setup', `cannot read ${name}: ${problem}`, { cause });
+    throw readFailure('bad_setup', name, cause);
   }
 }

@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ReceiptOrder } from '../../store/store.js';
-import { parseDurationMs } from '../../wire/duration.js';
 import type { ReceiptBody } from '../../wire/receipt.js';
-import { parseTimeMs } from '../../wire/time.js';
+import { parseSinceMs } from '../options.js';
 import { PIPELINE } from './draftcat-row.js';
 import { bodyOf, type Entry, type Ledger } from './entries.js';
 
@@ -78,15 +77,6 @@ function unreportedFinder(): (body: ReceiptBody) => boolean {
     if (decision === 'outcome') reported.add(action_id);
     return decision === 'consume' && !reported.delete(action_id);
   };
-}
-
-/** Rounded down to a second, as the time on a receipt is. */
-export function parseSinceMs(text: string): number {
-  const agoMs = parseDurationMs(text);
-  const atMs =
-    agoMs === undefined ? (parseTimeMs(text) ?? parseTimeMs(`${text}T00:00:00Z`)) : Date.now() - agoMs;
-  if (atMs !== undefined) return Math.floor(atMs / 1000) * 1000;
-  throw new InvalidArgumentError('It must be a span (24h), a day (2031-04-09) or a time with its zone.');
 }
 
 function parseLimit(text: string): number {

@@ -1,8 +1,8 @@
+import { formatCount } from '../print.js';
 import type { History } from './history.js';
-import { formatCount } from './progress.js';
 
 /** What a replay of history could not see. */
-export interface Gaps {
+interface Gaps {
   without_arguments: number;
   halted: number;
   guards_not_evaluated: string[];

@@ -9,8 +9,8 @@ import { SallyportError } from '../../wire/errors.js';
 import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { openCliStore } from '../open-cli-store.js';
+import { formatCount } from '../print.js';
 import { type Decision, decisionIn } from './decision.js';
-import { formatCount } from './progress.js';
 
 export interface PastCall {
   binding: Binding;

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { messageOf, SallyportError } from '../../wire/errors.js';
+import { readFailure } from '../../policy/read-text.js';
+import { SallyportError } from '../../wire/errors.js';
 
 const LONGEST_LINE = 64 * 1024 * 1024;
 
@@ -31,7 +32,6 @@ async function* textOf(file: string): AsyncIterable<string> {
     for await (const bytes of createReadStream(file)) yield decoder.decode(bytes, { stream: true });
     yield decoder.decode();
   } catch (cause) {
-    const problem = cause instanceof TypeError ? 'it is not UTF-8 text; save it as UTF-8' : messageOf(cause);
-    throw new SallyportError('bad_input', `cannot read ${file}: ${problem}`, { cause });
+    throw readFailure('bad_input', file, cause);
   }
 }

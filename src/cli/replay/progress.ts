@@ -1,4 +1,4 @@
-export interface Progress {
+interface Progress {
   /** Counts one more. */
   tick(): void;
   end(): void;
@@ -19,8 +19,4 @@ export function startProgress(describe: (count: number) => string): Progress {
     },
     end: () => void stderr.write(count > 0 ? `${lead}${describe(count)}\n` : lead),
   };
-}
-
-export function formatCount(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

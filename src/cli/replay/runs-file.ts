@@ -1,14 +1,14 @@
 /** Reads recorded runs. Only the keys named here leave this file, so a label can never reach the gate. */
 import { stringFormOf } from '../../policy/string-form.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
+import { definitionHashOf } from '../../wire/hash.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { parseTimeMs } from '../../wire/time.js';
 import { writeJson } from '../../wire/write-json.js';
-import { hashOf } from '../offline/run-case.js';
 import type { ScriptedCall } from '../offline/scratch-gate.js';
+import { formatCount } from '../print.js';
 import { linesOf } from './lines.js';
-import { formatCount } from './progress.js';
 
 export interface RecordedStep
   extends Pick<ScriptedCall, 'tool' | 'args' | 'cwd' | 'server' | 'definitionHash' | 'human' | 'result'> {
@@ -103,7 +103,7 @@ function stepOf(fields: JsonObject, number: number): RecordedStep {
     user: textIn(fields, 'user'),
     cwd: textIn(fields, 'cwd'),
     server: textIn(fields, 'server'),
-    definitionHash: hashOf(objectIn(fields, 'definition')),
+    definitionHash: definitionHashOf(objectIn(fields, 'definition')),
     human,
     result: result === undefined ? undefined : { content: writeJson(result), isError },
   };

@@ -1,7 +1,6 @@
 import { visible } from '../../wire/visible.js';
-import { print } from '../print.js';
+import { formatCount, print } from '../print.js';
 import type { DecidedCall, Decision } from './decision.js';
-import { formatCount } from './progress.js';
 
 type Side = Decision & Pick<DecidedCall, 'result'>;
 

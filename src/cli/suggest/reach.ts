@@ -5,7 +5,7 @@ import type { Edit } from './edits.js';
 
 type Place = string[];
 
-export interface Reach {
+interface Reach {
   /** The other rules that change too. */
   also: string[];
   /** Whether it changes more than the approvals speak for. */
