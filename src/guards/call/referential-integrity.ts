@@ -93,13 +93,12 @@ export const referentialIntegrity = callGuard({
 
 function judgeIdentifiers(used: Map<number, string>, { memory, isForgotten }: RunFacts): Opinion {
   const isKnown = fingerprintsIn(memory);
-  for (const [fingerprint, id] of used) {
-    if (isKnown(fingerprint)) continue;
-    const problem =
-      isForgotten || fillOf(memory) === 'full' ? 'is not among those that this run remembers' : UNKNOWN;
-    return { objection: { reason: `an identifier ${problem}`, liveReason: `${quoted(id)} ${problem}` } };
-  }
-  return {};
+  // All are looked up, so that a store which fetches what a run has read needs one run, and not one a page.
+  const [id] = [...used].flatMap(([fingerprint, id]) => (isKnown(fingerprint) ? [] : id));
+  if (id === undefined) return {};
+  const problem =
+    isForgotten || fillOf(memory) === 'full' ? 'is not among those that this run remembers' : UNKNOWN;
+  return { objection: { reason: `an identifier ${problem}`, liveReason: `${quoted(id)} ${problem}` } };
 }
 
 function recogniserOf(regex: string | undefined, minLength: number | undefined): (token: string) => boolean {

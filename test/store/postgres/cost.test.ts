@@ -67,3 +67,32 @@ test.skipIf(!hasPostgres)(
       ]);
   },
 );
+
+test.skipIf(!hasPostgres)('the pages of a long memory are fetched together', async () => {
+  const relay = await startRelay(await newPostgresDatabase());
+  const guarded = configFrom(`
+state: {keep_arguments: 1d}
+tool_gate:
+  guards: [{kind: referential_integrity, args: [ids]}]
+  tools: [{name: pay}]
+`);
+  const store = await openAt(relay.url);
+  const engine = attachEngine({ config: guarded, masterKey, store: { ...store, listen() {} } });
+  onTestFinished(() => engine.close());
+  const ids = Array.from({ length: 10_000 }, (_, n) => `order-${n}`);
+  await engine.call('runInput', { runId: 'long', text: ids.join(' ') });
+  // Takes the place of the hints that the long run has left.
+  await engine.call('runInput', { runId: 'short', text: 'order-1' });
+
+  const args = JSON.stringify({ ids: ids.slice(0, 500) });
+  Object.assign(relay, { roundTrips: 0, delayMs: 50 });
+  const { answer } = await engine.call('ask', {
+    ...CALL,
+    args,
+    argsHash: sha256(args),
+    actionId: 'a',
+    runId: 'long',
+  });
+  expect(answer.decision).toBe('allow');
+  expect(relay.roundTrips).toBeLessThan(12);
+});
