@@ -34,10 +34,10 @@ export function compileDestinations(config: Options['destinations']): (call: Gua
     for (const { argument, kind, select } of slots.filter(({ appliesTo }) => appliesTo(tool))) {
       const selection = select(args);
       const length = stringsOf(selection.values, { keys: true }).reduce((sum, text) => sum + text.length, 0);
-      const values = length <= MOST_CHARACTERS ? valuesOf(kind, selection.values) : undefined;
-      const isReadable = values && values.length <= MOST_PER_ARGUMENT;
-      if (selection.misshapen || !isReadable) unreadable.add(argument);
-      for (const value of isReadable ? values : [])
+      const values =
+        length <= MOST_CHARACTERS ? valuesOf(kind, selection.values, MOST_PER_ARGUMENT) : undefined;
+      if (selection.misshapen || !values) unreadable.add(argument);
+      for (const value of values ?? [])
         found.set(JSON.stringify([argument, value.kind, value.canonical]), { ...value, argument });
     }
     return { found: [...found.values()], unreadable: [...unreadable] };

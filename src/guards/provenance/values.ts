@@ -19,17 +19,20 @@ export function isOpaque(kind: string): boolean {
   return !['email', 'url', 'links', 'account'].includes(kind);
 }
 
-/** The values in an argument or a field. Nothing if it cannot be read as that kind. */
-export function valuesOf(kind: string, json: Json): Value[] | undefined {
+/** The values in an argument or a field. Nothing if it cannot be read as that kind, or lists over `most`. */
+export function valuesOf(kind: string, json: Json, most = Number.POSITIVE_INFINITY): Value[] | undefined {
   if (json === null) return [];
   if (json instanceof JsonNumber) return valuesInText(kind, json.literal);
   if (typeof json === 'string') return json.trim() === '' ? [] : valuesInText(kind, json);
   if (json instanceof Map && json.size === 0) return [];
   if (!Array.isArray(json) && kind !== 'links') return undefined;
-  const parts = (Array.isArray(json) ? json : stringsOf(json, { keys: true })).map((item) =>
-    valuesOf(kind, item),
-  );
-  return parts.every((part) => part !== undefined) ? parts.flat() : undefined;
+  const values: Value[] = [];
+  for (const item of Array.isArray(json) ? json : stringsOf(json, { keys: true })) {
+    const part = valuesOf(kind, item, most - values.length);
+    if (!part || values.length + part.length > most) return undefined;
+    for (const value of part) values.push(value);
+  }
+  return values;
 }
 
 function valuesInText(kind: string, written: string): Value[] | undefined {
