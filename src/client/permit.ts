@@ -131,7 +131,8 @@ async function awaitDecision(
   asked: Answer,
   { waitMs = Infinity, onPending, signal }: PermitOptions,
 ): Promise<Answer> {
-  if (asked.decision === 'pending') onPending?.(asked);
+  if (asked.decision !== 'pending') return asked;
+  onPending?.(asked);
   const stopAtMs = performance.now() + waitMs;
   let answer = asked;
   while (answer.decision === 'pending') {
