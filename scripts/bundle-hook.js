@@ -32,6 +32,7 @@ async function bundle() {
     build: {
       ssr: 'dist/cli/hook-main.js',
       write: false,
+      minify: true,
       target: 'node20',
       // A `vm.Script` has no `import()`.
       rolldownOptions: { output: { format: 'cjs', codeSplitting: false, dynamicImportInCjs: false } },

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { SallyportError } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
@@ -21,16 +22,26 @@ export const TOOL_USE_EVENTS: Host['events'] = {
   }),
 };
 
-export async function readEvent(host: Host, input: AsyncIterable<Buffer>): Promise<HookEvent> {
-  const chunks: Buffer[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of input) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > MAX_PAYLOAD_BYTES)
-      throw new SallyportError('too_large', `the event is past the limit of ${MAX_PAYLOAD_BYTES} bytes`);
-    chunks.push(chunk);
-  }
-  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+/** By events, since a stream's iterator and its abort helper are slow on first use. */
+export function readInput(input: Readable, signal: AbortSignal): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let sizeBytes = 0;
+    signal.addEventListener('abort', () => reject(signal.reason));
+    input.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
+    input.on('data', (chunk: Buffer) => {
+      sizeBytes += chunk.length;
+      if (sizeBytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk);
+      else
+        input.destroy(
+          new SallyportError('too_large', `the event is past the limit of ${MAX_PAYLOAD_BYTES} bytes`),
+        );
+    });
+  });
+}
+
+export function eventIn(host: Host, bytes: Buffer): HookEvent {
+  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   if (!(payload instanceof Map)) throw new SallyportError('bad_input', 'the event must be a JSON object');
   const name = text(payload, 'hook_event_name');
   const read = Object.hasOwn(host.events, name) && host.events[name];

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { addAbortSignal } from 'node:stream';
 import { parseArgs } from 'node:util';
 import { createClient } from '../../client/gate-client.js';
 import { formatDuration, parseDurationMs } from '../../wire/duration.js';
@@ -9,7 +8,7 @@ import { writeJson } from '../../wire/write-json.js';
 import { answerEvent, refuseEvent } from './answer-event.js';
 import type { Host } from './host.js';
 import { type Format, HOSTS } from './host-table.js';
-import { readEvent } from './payload.js';
+import { eventIn, readInput } from './payload.js';
 
 /** Under the shortest default among the hosts, which is Gemini's minute. */
 export const DEFAULT_TIMEOUT = '50s';
@@ -57,9 +56,7 @@ async function reply(words: string[]): Promise<object> {
   for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP'])
     process.once(name, () => giveUp('the hook was stopped'));
 
-  const event = await readEvent(host, addAbortSignal(signal, process.stdin)).catch((error) => {
-    throw signal.reason ?? error;
-  });
+  const event = eventIn(host, await readInput(process.stdin, signal));
   if (event.kind !== 'call') giveUpAfter(UNATTENDED_TIMEOUT_MS);
   try {
     const token = values['token-file'] && readFileSync(values['token-file'], 'utf8');
