@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { LoadedConfig } from '../policy/load-config.js';
-import { realPathOf } from '../store/sqlite/files.js';
+import { realPathOf } from '../store/real-path.js';
 
 const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 

@@ -63,10 +63,13 @@ export function newAction(binding: Binding, askedAtMs: number): Action {
   return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context: initialContext(binding) };
 }
 
-/** The action as it stands now: one that has lapsed is expired first, and one that is damaged is denied. */
 export function findAction(turn: Turn, actionId: string): Action | undefined {
   const stored = turn.transaction.action(actionId);
-  if (!stored) return undefined;
+  return stored && upToDate(turn, stored);
+}
+
+/** The action as it stands now: one that has lapsed is expired first, and one that is damaged is denied. */
+export function upToDate(turn: Turn, stored: StoredAction): Action {
   const context = contextOf(stored);
   if (!context) {
     const blank = newAction(stored.binding, stored.askedAtMs);

@@ -1,6 +1,4 @@
 import type { Shelf, StoredAction, Transaction, View } from '../store/store.js';
-import { type Action, findAction } from './actions.js';
-import type { Turn } from './turn.js';
 
 /** An ask that joined the open prompt of another. It is kept so that its own id stays bound and resolves. */
 export interface Alias extends Pick<StoredAction, 'binding' | 'askedAtMs'> {
@@ -22,11 +20,4 @@ export function resolveAction(view: View, actionId: string): StoredAction | unde
   const own = view.action(actionId);
   const alias = own ? undefined : aliasOf(view, actionId);
   return alias ? view.action(alias.joinedId) : own;
-}
-
-/** `resolveAction`, with the action brought up to date. */
-export function findActionOrJoined(turn: Turn, actionId: string): Action | undefined {
-  const own = findAction(turn, actionId);
-  const alias = own ? undefined : aliasOf(turn.transaction, actionId);
-  return alias ? findAction(turn, alias.joinedId) : own;
 }

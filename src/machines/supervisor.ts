@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Policy } from '../policy/policy.js';
 import type { Store, Written } from '../store/store.js';
-import { type Action, type ActionAddress, findAction, reach } from './actions.js';
-import { findActionOrJoined, resolveAction } from './aliases.js';
+import { type Action, type ActionAddress, findAction, reach, upToDate } from './actions.js';
+import { resolveAction } from './aliases.js';
 import type { GateEvent } from './events.js';
 import { type HeldCalls, heldInMemory, heldInStore } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
@@ -66,7 +66,10 @@ export class Supervisor {
     address: ActionAddress,
     work: (turn: Turn, action: Action) => Result,
   ): Promise<Result> {
-    return this.runForGate((turn) => work(turn, reach(findActionOrJoined(turn, address.actionId), address)));
+    return this.runForGate((turn) => {
+      const stored = reach(resolveAction(turn.transaction, address.actionId), address);
+      return work(turn, upToDate(turn, stored));
+    });
   }
 
   /** A turn that belongs to no one tool. */

@@ -2,8 +2,8 @@ import { join, resolve } from 'node:path';
 import { compileDeniedPaths, isUnder } from '../../guards/text/paths.js';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { keyOf, type ToolRule } from '../../policy/sections/tool-rule.js';
+import { realPathOf } from '../../store/real-path.js';
 import { quoted } from '../../wire/visible.js';
-import { behindLinks } from '../real-paths.js';
 import { type Finding, orFine, warn } from './check.js';
 import { secretFilesOf } from './files.js';
 
@@ -33,7 +33,7 @@ function admits({ args = {} }: ToolRule, file: string): boolean {
 
 /** The names that an agent could give `file` inside `root`, either of which may lie behind a link. */
 function spellingsUnder(root: string, file: string): string[] {
-  const [realRoot, realFile] = [behindLinks(root), behindLinks(file)];
+  const [realRoot, realFile] = [realPathOf(root), realPathOf(file)];
   return [
     ...(isUnder(file, root) ? [file] : []),
     ...(isUnder(realFile, realRoot) ? [join(root, realFile.slice(realRoot.length))] : []),

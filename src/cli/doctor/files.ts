@@ -5,7 +5,6 @@ import type { LoadedConfig } from '../../policy/load-config.js';
 import { asSetupError } from '../../store/failures.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { openCliStore, storeNameOf, surveyDatabase } from '../open-cli-store.js';
-import { nearestExisting } from '../real-paths.js';
 import { commandLine } from '../shell-words.js';
 import { type Finding, ok, orFine, warn } from './check.js';
 
@@ -49,4 +48,8 @@ export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
     throw asSetupError(error, `the folder of ${path}`);
   }
   return willBeMade;
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
 }

@@ -2,9 +2,9 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { isUnder, resolvePath } from '../../guards/text/paths.js';
+import { realPathOf } from '../../store/real-path.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import { behindLinks } from '../real-paths.js';
 import type { Places } from './preset.js';
 
 /** The XDG specification says to ignore a value that is empty or relative. */
@@ -29,7 +29,7 @@ export function refuseGateInWorkspace({ workspace, gate }: Places): void {
 }
 
 function namesOf(folder: string): string[] {
-  const names = [...new Set([resolve(folder), behindLinks(resolve(folder))])];
+  const names = [...new Set([resolve(folder), realPathOf(resolve(folder))])];
   for (const name of names) {
     const resolved = name.includes('*') ? { flaw: 'holds a `*`' } : resolvePath(name);
     if ('flaw' in resolved)

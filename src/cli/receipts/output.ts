@@ -3,7 +3,7 @@ import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Option } from 'commander';
 import type { LoadedConfig } from '../../policy/load-config.js';
-import { realPathOf } from '../../store/sqlite/files.js';
+import { realPathOf } from '../../store/real-path.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
 import { filesOfGate } from '../gate-files.js';

@@ -5,6 +5,7 @@ import { LIMITS } from '../../wire/limits.js';
 import { formatTime } from '../../wire/time.js';
 import { hasLapsed } from '../actions.js';
 import { censusOf, sumOf } from '../census.js';
+import { namesOf } from '../inspection/summary.js';
 import { contextOf } from '../snapshots.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -64,11 +65,7 @@ function approvalOf(
   if (!stored || !context || !call || hasLapsed(policy, { ...stored, context }, view)) return undefined;
   const { binding } = stored;
   return {
-    action_id: binding.actionId,
-    tool: binding.tool,
-    agent: binding.agent,
-    caller: binding.caller,
-    run_id: binding.runId || undefined,
+    ...namesOf(binding),
     risk: policy.ruleFor(binding.tool)?.risk ?? 'normal',
     args: call.args,
     args_hash: binding.argsHash,

@@ -1,4 +1,5 @@
 import type { StoredAction } from '../../store/store.js';
+import type { Binding } from '../../wire/action.js';
 import type { ActionSummary } from '../../wire/inspection/actions.js';
 import { formatTime } from '../../wire/time.js';
 import { contextOf } from '../snapshots.js';
@@ -9,11 +10,7 @@ export function summaryOf(stored: StoredAction): ActionSummary {
   const context = contextOf(stored);
   const { ruling, outcome, result } = context ?? {};
   return {
-    action_id: binding.actionId,
-    tool: binding.tool,
-    agent: binding.agent,
-    caller: binding.caller,
-    run_id: binding.runId || undefined,
+    ...namesOf(binding),
     turn: binding.turn,
     server: binding.server,
     state,
@@ -33,4 +30,15 @@ export function summaryOf(stored: StoredAction): ActionSummary {
     updated_at: formatTime(history.at(-1)?.atMs ?? askedAtMs),
     expires_at: formatTime(binding.expiresAtMs),
   };
+}
+
+/** What operators know an action by. */
+export function namesOf({
+  actionId,
+  tool,
+  agent,
+  caller,
+  runId,
+}: Binding): Pick<ActionSummary, 'action_id' | 'tool' | 'agent' | 'caller' | 'run_id'> {
+  return { action_id: actionId, tool, agent, caller, run_id: runId || undefined };
 }

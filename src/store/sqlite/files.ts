@@ -1,17 +1,13 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { SallyportError } from '../../wire/errors.js';
+import { realPathOf } from '../real-path.js';
 
 /** Long enough that one of two servers started together wins. */
 const LOCK_WAIT_MS = 100;
 
 export const LOG_SUFFIXES = ['-wal', '-shm', '-journal'];
-
-/** With links followed as far as the path exists. */
-export function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(resolve(path))), basename(path));
-}
 
 export function removeDatabase(path: string): void {
   for (const suffix of ['', '.lock', ...LOG_SUFFIXES]) rmSync(path + suffix, { force: true });

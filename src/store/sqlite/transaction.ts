@@ -29,6 +29,7 @@ export function prepareTransaction(
   const remove = writer.prepare('DELETE FROM records WHERE shelf = ? AND key = ?');
 
   return ({ batch, run, defer }, nowMs) => {
+    // This runs once a command, and merging two objects here is slow enough to show in a profile.
     const transaction = viewAt(run, nowMs) as Transaction;
     transaction.saveAction = (action) => {
       const { actionId, state, tool, askedAtMs, expiresAtMs, body } = rowOf(action);
