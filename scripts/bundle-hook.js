@@ -5,19 +5,27 @@ import { build } from 'vite';
 
 // A hook starts twice for every tool call, so `src/cli/hook.cts` runs it from one file, compiled ahead.
 
-const LAZY_CRYPTO = '\0lazy-crypto';
-const CRYPTO_FUNCTIONS = ['createHash', 'createHmac', 'hash', 'randomBytes', 'randomUUID', 'timingSafeEqual'];
+const LAZY = '\0lazy:';
+/** Node's modules that most calls never reach, with what is imported from each. Any other name fails the build. */
+const RARELY_USED = {
+  'node:crypto': ['createHash', 'createHmac', 'hash', 'randomBytes', 'randomUUID', 'timingSafeEqual'],
+  'node:os': ['homedir'],
+  'node:timers/promises': ['setTimeout'],
+};
 
-/** Loads `node:crypto` on first use, which most calls never reach. Importing an unlisted name fails the build. */
-const lazyCrypto = {
-  name: 'lazy-crypto',
+const loadOnFirstUse = {
+  name: 'load-on-first-use',
   enforce: 'pre',
-  resolveId: (id) => (id === 'node:crypto' ? LAZY_CRYPTO : undefined),
+  resolveId: (id) => (Object.hasOwn(RARELY_USED, id) ? LAZY + id : undefined),
   load(id) {
-    if (id !== LAZY_CRYPTO) return undefined;
-    return CRYPTO_FUNCTIONS.map(
-      (name) => `export const ${name} = (...args) => process.getBuiltinModule('crypto').${name}(...args);`,
-    ).join('\n');
+    if (!id.startsWith(LAZY)) return undefined;
+    const builtin = id.slice(LAZY.length);
+    return RARELY_USED[builtin]
+      .map(
+        (name) =>
+          `export const ${name} = (...args) => process.getBuiltinModule('${builtin}').${name}(...args);`,
+      )
+      .join('\n');
   },
 };
 
@@ -26,7 +34,7 @@ async function bundle() {
     configFile: false,
     logLevel: 'warn',
     publicDir: false,
-    plugins: [lazyCrypto],
+    plugins: [loadOnFirstUse],
     // Without the `node` condition, under which @noble/hashes would load `node:crypto` at once.
     ssr: { noExternal: true, resolve: { conditions: ['module'] } },
     build: {

@@ -3,6 +3,7 @@ import type { Answer, ResultAnswer } from '../wire/answer.js';
 import { SallyportError } from '../wire/errors.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import { LIMITS } from '../wire/limits.js';
+import { type Requester, requestOnce } from './http.js';
 import { type Connection, send } from './transport.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:8088';
@@ -93,6 +94,10 @@ export interface GateClient {
 }
 
 export function createClient(options: ClientOptions = {}): GateClient {
+  return clientOver(requestOnce, options);
+}
+
+export function clientOver(request: Requester, options: ClientOptions): GateClient {
   const { env } = process;
   const { agent, caller, runId = env.SALLYPORT_RUN_ID || undefined } = options;
   const token = checkedToken(
@@ -101,6 +106,7 @@ export function createClient(options: ClientOptions = {}): GateClient {
   const runToken = options.runToken === undefined ? token : checkedToken(options.runToken);
   const connection: Connection = {
     url: checkedUrl(options.url ?? (env.SALLYPORT_URL || env.DRAFTCAT_GATE_URL || DEFAULT_URL)),
+    request,
     sign: options.sign,
     retryForMs: options.retryForMs ?? DEFAULT_RETRY_MS,
   };
@@ -130,8 +136,8 @@ export function createClient(options: ClientOptions = {}): GateClient {
         mode: waitMs <= 0 ? 'async' : undefined,
         wait: waitMs > 0 && Number.isFinite(waitMs) ? `${Math.ceil(waitMs)}ms` : undefined,
       };
-      const request = { path: 'gate/tool-call', token, body, holdMs: waitMs, signal };
-      const answer = await send(connection, { ...request, isAnswer: has('decision') });
+      const exchange = { path: 'gate/tool-call', token, body, holdMs: waitMs, signal };
+      const answer = await send(connection, { ...exchange, isAnswer: has('decision') });
       const args = answer.get('args');
       return { ...(toPlain(answer) as Answer), ...(args instanceof Map && { exactArgs: args }) };
     },

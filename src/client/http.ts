@@ -1,4 +1,5 @@
-import { request as httpRequest } from 'node:http';
+import type { ClientRequest } from 'node:http';
+import type { Socket } from 'node:net';
 import { messageOf } from '../wire/errors.js';
 import type { JsonObject } from '../wire/json.js';
 import { LIMITS } from '../wire/limits.js';
@@ -7,7 +8,7 @@ import { parseJson } from '../wire/parse-json.js';
 /** An answer wraps arguments that may themselves be nested to the limit. */
 const ANSWER_DEPTH = LIMITS.jsonDepth + 3;
 
-interface Outgoing {
+export interface Outgoing {
   token: string;
   /** JSON text. With one, the request is a POST. */
   body?: string;
@@ -17,6 +18,11 @@ interface Outgoing {
   signal?: AbortSignal;
 }
 
+interface Head {
+  method: 'GET' | 'POST';
+  headers: Record<string, string>;
+}
+
 export interface Received {
   status: number;
   text: string;
@@ -24,29 +30,43 @@ export interface Received {
   retryAfterMs: number;
 }
 
-/** One request, with no retry. Not `fetch`, which is slow to load and refuses some ports. */
-export async function requestOnce(url: URL, outgoing: Outgoing): Promise<Received> {
-  const { token, body, silenceMs, signal } = outgoing;
-  const method = body === undefined ? 'GET' : 'POST';
-  const headers: Record<string, string> = { ...outgoing.headers, authorization: `Bearer ${token}` };
-  if (body !== undefined) headers['content-type'] = 'application/json';
-  const open = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
+/** Makes one request, with no retry. */
+export type Requester = (url: URL, outgoing: Outgoing) => Promise<Received>;
+
+/** Not `fetch`, which is slow to load and refuses some ports. */
+export function requestOnce(url: URL, outgoing: Outgoing): Promise<Received> {
+  const { body, silenceMs, signal } = outgoing;
+  const { request: open } = process.getBuiltinModule(url.protocol === 'https:' ? 'https' : 'http');
   return new Promise((resolve, reject) => {
-    const request = open(url, { method, headers, signal }, (response) => {
+    const request = open(url, { ...headOf(outgoing), signal }, (response) => {
       const chunks: Buffer[] = [];
       response.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
-      const retryAfterMs = 1000 * (Number(response.headers['retry-after']) || 0);
+      const retryAfterMs = retryAfterMsOf(response.headers['retry-after']);
       response.on('end', () =>
         resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString(), retryAfterMs }),
       );
     });
-    if (Number.isFinite(silenceMs))
-      request.setTimeout(silenceMs, () => request.destroy(new Error('it does not answer')));
+    limitSilence(request, silenceMs);
     request.on('error', reject).end(body);
   });
 }
 
-/** Why `requestOnce` failed. A name with several addresses fails with a code and no message. */
+export function headOf({ token, body, headers }: Outgoing): Head {
+  const always = { ...headers, authorization: `Bearer ${token}` };
+  if (body === undefined) return { method: 'GET', headers: always };
+  return { method: 'POST', headers: { ...always, 'content-type': 'application/json' } };
+}
+
+export function retryAfterMsOf(header: string | undefined): number {
+  return 1000 * (Number(header) || 0);
+}
+
+export function limitSilence(line: ClientRequest | Socket, silenceMs: number): void {
+  if (Number.isFinite(silenceMs))
+    line.setTimeout(silenceMs, () => line.destroy(new Error('it does not answer')));
+}
+
+/** Why a request failed. A name with several addresses fails with a code and no message. */
 export function causeOf(error: unknown): string {
   return (error as NodeJS.ErrnoException).code ?? messageOf(error);
 }

@@ -5,7 +5,7 @@ import type { JsonObject } from '../wire/json.js';
 import { requestMac, SIGNATURE_HEADER } from '../wire/signature.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
-import { causeOf, objectIn, type Received, requestOnce } from './http.js';
+import { causeOf, objectIn, type Received, type Requester } from './http.js';
 
 /** How long a gate may be silent, beyond any hold that it was asked for. */
 const SILENCE_MS = 60_000;
@@ -24,6 +24,7 @@ const CODES: Record<number, ErrorCode> = {
 
 export interface Connection {
   url: URL;
+  request: Requester;
   /** Unless it is set, requests are signed once the gate has asked for it. */
   sign: boolean | undefined;
   retryForMs: number;
@@ -69,16 +70,16 @@ export async function send(connection: Connection, exchange: Exchange): Promise<
 }
 
 function transmit(
-  { url, sign }: Connection,
+  { url, request, sign }: Connection,
   { path, token, holdMs = 0, signal }: Exchange,
   text: string | undefined,
 ): Promise<Received> {
   const outgoing = { token, body: text, silenceMs: holdMs + SILENCE_MS, signal };
-  if (text === undefined || !sign) return requestOnce(new URL(path, url), outgoing);
+  if (text === undefined || !sign) return request(new URL(path, url), outgoing);
   const body = text + blankNonce();
   const unixSeconds = String(Math.floor(Date.now() / 1000));
   const headers = { [SIGNATURE_HEADER]: `t=${unixSeconds},v1=${requestMac(token, unixSeconds, body)}` };
-  return requestOnce(new URL(path, url), { ...outgoing, body, headers });
+  return request(new URL(path, url), { ...outgoing, body, headers });
 }
 
 /**

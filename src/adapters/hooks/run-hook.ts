@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { createClient } from '../../client/gate-client.js';
+import { clientOver } from '../../client/gate-client.js';
 import { formatDuration, parseDurationMs } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
@@ -8,6 +8,7 @@ import { writeJson } from '../../wire/write-json.js';
 import { answerEvent, refuseEvent } from './answer-event.js';
 import type { Host } from './host.js';
 import { type Format, HOSTS } from './host-table.js';
+import { requestLightly } from './light-request.js';
 import { eventIn, readInput } from './payload.js';
 
 /** Under the shortest default among the hosts, which is Gemini's minute. */
@@ -60,7 +61,8 @@ async function reply(words: string[]): Promise<object> {
   if (event.kind !== 'call') giveUpAfter(UNATTENDED_TIMEOUT_MS);
   try {
     const token = values['token-file'] && readFileSync(values['token-file'], 'utf8');
-    return await answerEvent(event, { host, client: createClient({ url: values.url, token }), signal });
+    const client = clientOver(requestLightly, { url: values.url, token });
+    return await answerEvent(event, { host, client, signal });
   } catch (error) {
     // An exit code would not do here: Claude Code shows a result unless a reply replaces it.
     return refuseEvent(event, host, visible(messageOf(signal.reason ?? error)));

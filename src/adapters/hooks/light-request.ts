@@ -1,0 +1,74 @@
+import { connect } from 'node:net';
+import { urlToHttpOptions } from 'node:url';
+import { HTTPParser } from 'http-parser-js';
+import {
+  headOf,
+  limitSilence,
+  type Outgoing,
+  type Received,
+  requestOnce,
+  retryAfterMsOf,
+} from '../../client/http.js';
+
+/**
+ * `requestOnce` for a process that lives for two requests. To load `node:http` and use it for the first
+ * time takes a fifth of the hook's budget. Over TLS, its kept connection saves more than that.
+ */
+export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> {
+  if (url.protocol === 'https:') return requestOnce(url, outgoing);
+  return new Promise((resolve, reject) => {
+    const { hostname, port = 80 } = urlToHttpOptions(url);
+    const socket = connect({ host: hostname ?? undefined, port: Number(port), signal: outgoing.signal });
+    const parser = responseParser((received) => {
+      resolve(received);
+      socket.destroy();
+    });
+    limitSilence(socket, outgoing.silenceMs);
+    socket.on('error', reject).on('data', (chunk) => {
+      try {
+        const parsed = parser.execute(chunk);
+        if (parsed instanceof Error) throw parsed;
+      } catch {
+        socket.destroy(new Error('it does not answer in HTTP'));
+      }
+    });
+    socket.on('end', () => {
+      // The end completes an answer that states no length, and cuts any other short.
+      parser.finish();
+      socket.destroy(new Error('it closed the connection'));
+    });
+    socket.write(requestText(url, outgoing));
+  });
+}
+
+/** Nothing here can break a line: the client checks its token, and `URL` escapes the rest. */
+function requestText({ host, pathname, search }: URL, outgoing: Outgoing): string {
+  const { method, headers } = headOf(outgoing);
+  const { body = '' } = outgoing;
+  const fields = { ...headers, host, connection: 'close', 'content-length': Buffer.byteLength(body) };
+  const lines = Object.entries(fields).map(([name, value]) => `${name}: ${value}`);
+  return [`${method} ${pathname}${search} HTTP/1.1`, ...lines, '', body].join('\r\n');
+}
+
+function responseParser(deliver: (received: Received) => void): InstanceType<typeof HTTPParser> {
+  const parser = new HTTPParser(HTTPParser.RESPONSE);
+  const chunks: Buffer[] = [];
+  let status = 0;
+  let retryAfterMs = 0;
+  parser[HTTPParser.kOnHeadersComplete] = ({ statusCode, headers }) => {
+    status = statusCode;
+    // Names and values take turns in the list.
+    retryAfterMs = retryAfterMsOf(
+      headers.find((_, at) => at % 2 === 1 && /^retry-after$/i.test(headers[at - 1] ?? '')),
+    );
+  };
+  parser[HTTPParser.kOnBody] = (chunk, _offset, length) => {
+    // The parser would step back by a negative length for ever, and a hook that hangs lets the call through.
+    if (!(length > 0)) throw new RangeError(`a body of ${length} bytes`);
+    chunks.push(chunk);
+  };
+  parser[HTTPParser.kOnMessageComplete] = () => {
+    if (status >= 200) deliver({ status, text: Buffer.concat(chunks).toString(), retryAfterMs });
+  };
+  return parser;
+}
