@@ -9,11 +9,13 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { requestLightly } from '../../src/adapters/hooks/light-request.js';
 import { requestOnce } from '../../src/client/http.js';
+import { LIMITS } from '../../src/wire/limits.js';
 import { startRelay } from '../client/relay.js';
-import { tempFolder } from '../harness/cli.js';
-import { startGate } from '../harness/gate.js';
+import { serve, tempFolder } from '../harness/cli.js';
+import { AGENT_TOKEN, startGate } from '../harness/gate.js';
 import { installed } from './installed.js';
 
+const CONFIG = 'webhook: {secret_env: SALLYPORT_TOKEN}\ntool_gate: {enabled: true, tools: [{name: Read}]}';
 const OUTGOING = { token: 't0ken', body: '{"é":1}', silenceMs: Infinity };
 const OK = 'HTTP/1.1 200 OK\r\n';
 const CHUNKED = `${OK}Transfer-Encoding: chunked\r\n\r\n`;
@@ -98,6 +100,18 @@ describe.each([
     ['has a chunk of negative length', `${CHUNKED}-6\r\n{}\r\n0\r\n\r\n`],
   ])('fails if the answer %s', async (_, answer) => {
     await expect(request(await saying(answer), OUTGOING)).rejects.toThrow();
+  });
+
+  test('reads a refusal that the gate gives before it has read a large body', async () => {
+    const gate = await serve(tempFolder({ 'sallyport.yaml': CONFIG }), {
+      env: { SALLYPORT_TOKEN: AGENT_TOKEN },
+    });
+    const outgoing = { ...OUTGOING, body: ' '.repeat(LIMITS.resultBytes) };
+    // The refusal races the upload, so one round proves little.
+    for (let round = 0; round < 10; round++)
+      expect(await request(new URL('/gate/tool-call/a/result', gate.url), outgoing)).toMatchObject({
+        status: 401,
+      });
   });
 
   test('ends at silence, and at an abort', async () => {

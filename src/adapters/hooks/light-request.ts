@@ -45,7 +45,8 @@ export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> 
 function requestText({ host, pathname, search }: URL, outgoing: Outgoing): string {
   const { method, headers } = headOf(outgoing);
   const { body = '' } = outgoing;
-  const fields = { ...headers, host, connection: 'close', 'content-length': Buffer.byteLength(body) };
+  // With `connection: close`, a gate that refuses a body unread would reset the upload, and its answer be lost.
+  const fields = { ...headers, host, 'content-length': Buffer.byteLength(body) };
   const lines = Object.entries(fields).map(([name, value]) => `${name}: ${value}`);
   return [`${method} ${pathname}${search} HTTP/1.1`, ...lines, '', body].join('\r\n');
 }
