@@ -71,6 +71,16 @@ test("an operator's token is never handed to a hook", async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
+test.each([
+  ['SALLYPORT_URL', 'localhost:9123', /must look like http:/],
+  ['SALLYPORT_TOKEN', 'agent-s\u00e9cret', /no header can carry/],
+])('a %s with which the hook would block everything is refused', async (variable, value, cause) => {
+  const { cwd, env } = project();
+  const installing = sallyport(['gate', 'install', 'codex'], { cwd, env: { ...env, [variable]: value } });
+  expect(await installing).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
+  expect(readdirSync(cwd)).toEqual([]);
+});
+
 test('installing twice changes nothing, and removing restores every byte', async () => {
   const { file } = HOSTS['gemini-cli'];
   const own = { hooks: { BeforeTool: [{ hooks: [{ type: 'command', command: 'lint' }] }] }, theme: 'dark' };

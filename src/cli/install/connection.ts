@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { createClient } from '../../client/gate-client.js';
 import { DEFAULT_FILES, loadConfig } from '../../policy/load-config.js';
 import { SallyportError } from '../../wire/errors.js';
 import { userConfigFolder } from '../init/places.js';
@@ -20,6 +21,8 @@ export function findConnection(configPath?: string): Connection {
   const file =
     configPath ?? [...DEFAULT_FILES, join(folder, DEFAULT_FILES[0])].find((path) => existsSync(path));
   const access = file === undefined ? fromEnvironment(folder) : fromConfig(file);
+  // An address or a token that the hook's client refuses would block every prompt, so it throws now.
+  createClient(access);
   // A file for each gate, so that installing for one does not lock out the projects of another.
   const name = createHash('sha256').update(access.url).digest('hex').slice(0, 8);
   return { ...access, tokenFile: join(folder, `agent-${name}.token`) };
