@@ -52,6 +52,7 @@ test('an event that cannot be read exits 2 and says why', async () => {
     [Buffer.from([0xff, 0xfe]), /utf-8/],
     ['{"hook_event_name":"constructor"}', /unknown event/],
     ['{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"Read"}', /needs `tool_input`/],
+    ['['.repeat(129) + ']'.repeat(129), /more than 128 levels/],
     [Buffer.alloc(33 * 1024 * 1024, ' '), /past the limit/],
   ] as const;
   for (const [input, cause] of inputs) {
