@@ -122,6 +122,22 @@ describe.each([
   });
 });
 
+test('an installed hook that polls many times prints no warning', async () => {
+  let requests = 0;
+  const { origin } = await urlOf(
+    createHttpServer((_, response) =>
+      response.end(JSON.stringify({ decision: ++requests < 15 ? 'pending' : 'deny', reason: 'at last' })),
+    ),
+  );
+  const host = await installed('claude-code', origin);
+  const event = { hook_event_name: 'PreToolUse', session_id: 's', tool_name: 'Read', tool_input: {} };
+  expect(await host.raw(JSON.stringify(event))).toEqual({
+    code: 0,
+    stdout: expect.stringContaining('at last'),
+    stderr: '',
+  });
+});
+
 test('an installed hook repeats an ask whose answer was lost', async () => {
   const gate = await startGate({ tools: '- {name: Read}' });
   const relay = await startRelay(gate.url, (path, nth) =>

@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { addAbortSignal } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import { HTTPParser } from 'http-parser-js';
 import {
@@ -18,7 +19,9 @@ export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> 
   if (url.protocol === 'https:') return requestOnce(url, outgoing);
   return new Promise((resolve, reject) => {
     const { hostname, port = 80 } = urlToHttpOptions(url);
-    const socket = connect({ host: hostname ?? undefined, port: Number(port), signal: outgoing.signal });
+    const socket = connect({ host: hostname ?? undefined, port: Number(port) });
+    // The `signal` option of `connect` leaves a listener behind for each poll, and Node warns of the eleventh.
+    if (outgoing.signal) addAbortSignal(outgoing.signal, socket);
     const parser = responseParser((received) => {
       resolve(received);
       socket.destroy();
