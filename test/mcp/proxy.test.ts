@@ -127,6 +127,14 @@ describe('waiting for a human', () => {
     await proxy.session.close();
     expect(await gate.pending()).toEqual([]);
   });
+
+  test.each(['10m', '0'])('it also withdraws identical calls, with a repeat window of %s', async (span) => {
+    const gate = await startGate({ tools: ASKS, toolGate: `repeat_window: ${span}` });
+    const proxy = scripted(gate, {}, { holdMs: 0 });
+    await Promise.all([proxy.call('act'), proxy.call('act')]);
+    await proxy.session.close();
+    expect(await gate.pending()).toEqual([]);
+  });
 });
 
 describe('results', () => {

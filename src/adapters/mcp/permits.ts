@@ -36,23 +36,37 @@ export interface Permits {
   wereAsked(): boolean;
 }
 
+/** An ask whose client was told to call again. */
+interface Uncollected {
+  callHash: string;
+  ownId: string;
+  action: ActionRef;
+}
+
 export function createPermits({ gate, server, holdMs }: PermitSettings, runId: string): Permits {
-  const uncollected = new Map<string, { ownId: string; action: ActionRef }>();
+  const uncollected = new Map<string, Uncollected>();
   let wereAsked = false;
+
+  /** Identical calls may share a prompt, which only the one that raised it withdraws. */
+  function keep(ask: Uncollected): void {
+    const { actionId } = ask.action;
+    if (actionId === ask.ownId || !uncollected.has(actionId)) remember(uncollected, actionId, ask);
+  }
 
   return {
     wereAsked: () => wereAsked,
     async obtain({ tool, args, definition }, { signal, onPending }) {
-      const key = hashJson([tool, args ?? null, definition ?? null]);
-      const ownId = uncollected.get(key)?.ownId ?? newActionId();
+      const callHash = hashJson([tool, args ?? null, definition ?? null]);
+      const earlier = [...uncollected.values()].find((ask) => ask.callHash === callHash);
+      const ownId = earlier?.ownId ?? newActionId();
       const call = { action_id: ownId, tool, args, definition, server, run_id: runId, batch: [tool] };
-      uncollected.delete(key);
+      if (earlier) uncollected.delete(earlier.action.actionId);
       wereAsked = true;
       try {
         const outcome = await obtainPermit(gate, call, { signal, waitMs: holdMs, onPending });
         if (outcome.status === 'permitted') return outcome;
         if (outcome.status === 'refused') return outcome.message;
-        remember(uncollected, key, { ownId, action: outcome });
+        keep({ callHash, ownId, action: outcome });
         return STILL_PENDING;
       } catch (error) {
         signal.throwIfAborted();
