@@ -97,6 +97,18 @@ describe('waiting for a human', () => {
     expect(proxy.received()).toEqual([]);
   });
 
+  test('a retry that finds the gate down leaves the approval for the next', async () => {
+    const gate = await startGate({ tools: ASKS });
+    const proxy = scripted(gate, {}, { holdMs: 0 });
+    await proxy.call('act');
+    await gate.approve(await gate.prompted());
+    await gate.stop();
+    expect(textOf(await proxy.call('act'))).toContain('did not run');
+    await gate.restart();
+    expect(await proxy.call('act')).toEqual(said('done'));
+    expect(proxy.received()).toHaveLength(1);
+  });
+
   test('a retry after the approval has expired runs nothing', async () => {
     const gate = await startGate({ tools: ASKS, config: 'timeouts: {operator_approval: 1h}' });
     const proxy = scripted(gate, {}, { holdMs: 0 });

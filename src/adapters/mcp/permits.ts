@@ -70,6 +70,7 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
         return STILL_PENDING;
       } catch (error) {
         signal.throwIfAborted();
+        if (earlier) keep(earlier);
         return `Sallyport could not check this call, so it did not run: ${messageOf(error)}`;
       }
     },
