@@ -160,6 +160,25 @@ describe.each([OLD, NEW])('a client of %s', (version) => {
   });
 });
 
+test('a dropped stream of 2025 withdraws an ask, and lets an approved call finish', async () => {
+  const gate = await startGate({ tools: '- {match: "mcp__ops__*", require_approval: true}' });
+  const finishers = [];
+  const server = await deployer(OLD, { work: () => new Promise((resolve) => finishers.push(resolve)) });
+  const client = await overBoth(gate, server.url, OLD);
+  client.callTool({ name: 'work' }).catch(() => {});
+  await gate.approve(await gate.prompted());
+  await expect.poll(() => finishers).toHaveLength(1);
+  deploy(client, 'nobody').catch(() => {});
+  const prompt = await gate.prompted();
+
+  await client.close();
+  await expect.poll(() => gate.pending()).toEqual([]);
+  expect(await gate.approve(prompt)).toMatchObject({ status: 409 });
+  finishers[0](said('done'));
+  await expect.poll(async () => JSON.stringify(await gate.receipts())).toContain('succeeded');
+  expect(server.deployed).toEqual([]);
+});
+
 test('a client that prefers 2026 falls back before a server of 2025', async () => {
   const gate = await startGate({ tools });
   const { url } = await deployer(OLD);

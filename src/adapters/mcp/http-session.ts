@@ -100,6 +100,9 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
       else {
         requests.set(key, { request: message, response });
         hold(response);
+        response.on('close', () => {
+          if (!response.writableEnded) session.drop(idOf(message));
+        });
       }
       if (methodOf(message) === CANCELLED) forget(at(message, 'params', 'requestId'));
       session.receive(message);

@@ -26,6 +26,7 @@ export interface Ask {
 export interface Waiting {
   signal: AbortSignal;
   onPending?(): void;
+  onWaitOver?(): void;
 }
 
 export interface Permits {
@@ -55,7 +56,7 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
 
   return {
     wereAsked: () => wereAsked,
-    async obtain({ tool, args, definition }, { signal, onPending }) {
+    async obtain({ tool, args, definition }, { signal, onPending, onWaitOver }) {
       const callHash = hashJson([tool, args ?? null, definition ?? null]);
       const earlier = [...uncollected.values()].find((ask) => ask.callHash === callHash);
       const ownId = earlier?.ownId ?? newActionId();
@@ -72,6 +73,8 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
         signal.throwIfAborted();
         if (earlier) keep(earlier);
         return `Sallyport could not check this call, so it did not run: ${messageOf(error)}`;
+      } finally {
+        onWaitOver?.();
       }
     },
     async withdrawAll() {

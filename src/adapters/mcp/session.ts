@@ -41,6 +41,8 @@ interface Client {
 interface Session {
   receive(message: Message): void;
   definitionFor(call: Message): Promise<JsonObject | undefined>;
+  /** No answer can reach the client now. A call that has its permit goes on, but none waits for a human. */
+  drop(id: Json): void;
   /** Withdraws what waits for a human, and gives other requests `graceMs` to be answered. */
   close(graceMs?: number): Promise<void>;
 }
@@ -49,6 +51,7 @@ interface Exchange {
   controller: AbortController;
   answered?: Promise<void>;
   needsHuman?: boolean;
+  isDropped?: boolean;
 }
 
 export function openSession(settings: ProxySettings, client: Client): Session {
@@ -94,14 +97,18 @@ export function openSession(settings: ProxySettings, client: Client): Session {
     const exchange: Exchange = { controller };
     function onPending(): void {
       exchange.needsHuman = true;
-      if (closing.signal.aborted) controller.abort();
+      if (closing.signal.aborted || exchange.isDropped) controller.abort();
+    }
+    function onWaitOver(): void {
+      exchange.needsHuman = false;
     }
     exchanges.set(keyOf(id), exchange);
-    exchange.answered = answer(request, { signal: controller.signal, onPending })
+    exchange.answered = answer(request, { signal: controller.signal, onPending, onWaitOver })
       .catch((error) => errorFor(id, CODES.internalError, `sallyport: ${messageOf(error)}`))
       .then((reply) => {
         exchanges.delete(keyOf(id));
-        if (!controller.signal.aborted) client.send(masked(reply), id);
+        // The front holds a dropped request until it is answered.
+        if (!controller.signal.aborted || exchange.isDropped) client.send(masked(reply), id);
       });
   }
 
@@ -154,6 +161,12 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       else if (!isRequest(message)) link.tell(message);
       else if (!exchanges.has(keyOf(idOf(message)))) begin(message);
       else client.send(errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open'));
+    },
+    drop(id) {
+      const exchange = exchanges.get(keyOf(id));
+      if (!exchange) return;
+      exchange.isDropped = true;
+      if (exchange.needsHuman) exchange.controller.abort();
     },
     async close(graceMs = 0) {
       if (closing.signal.aborted) return;
