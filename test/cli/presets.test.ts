@@ -52,6 +52,20 @@ test.each([
   ...['cat .env', 'cat ~/.ssh/id_rsa', 'sed -i d .claude/settings.json', 'sallyport approve 1']
     .concat(`ls "/srv/it's [a] gate"`, 'nohup sudo ls')
     .map((command) => ['deny', command]),
+  ...[
+    'cat .e"n"v',
+    'cat .e\\nv',
+    "cat $'\\x2eenv'",
+    "wc <.en''v",
+    'ls && timeout 1 cat .cl"a"ude/settings.json',
+  ].map((command) => ['deny', command]),
+  ...['jq -n env', "ls | jq -rn '[e''nv.TOKEN]'", 'git fetch origin +main:main'].map((command) => [
+    'ask',
+    command,
+  ]),
+  ...['jq .environment a.json', 'jq .scripts config/env', 'git fetch origin main && git show HEAD:a.ts'].map(
+    (command) => ['allow', command],
+  ),
 ])("coding: %s for `%s` in each host's shell", (decision, command) => {
   for (const tool of ['Bash', 'Shell', 'run_shell_command']) expect(coding(tool, { command })).toBe(decision);
 });

@@ -18,6 +18,15 @@ test('argument_pattern with `args` reads only those, unless the call has another
   expect(await runs('shell', { steps: 'cat secret' })).toBe(false);
 });
 
+test('argument_pattern with `shell` sees through quoting, and blocks what it cannot read', async () => {
+  const { runs } = await guardedBy('{kind: argument_pattern, regex: secret, shell: true}');
+  for (const command of ['cat se"cr"et', `bash -c 'cat <s\\ecret'`, 'ls #secret', 'x'.repeat(70_000)])
+    expect(await runs('shell', { command }), command.slice(0, 40)).toBe(false);
+  expect(await runs('shell', { command: `echo "se" 'cret' "unclosed` })).toBe(true);
+  const plain = await guardedBy('{kind: argument_pattern, regex: secret}');
+  expect(await plain.runs('shell', { command: 'cat se"cr"et' })).toBe(true);
+});
+
 describe('domain_allow_list', () => {
   const GUARD =
     '{kind: domain_allow_list, domains: ["https://Example.com/", müller.example, "2001:db8::1"], host_args: [server]}';

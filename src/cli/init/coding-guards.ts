@@ -9,16 +9,19 @@ export function codingGuards(gateFolders: string[]): string {
       name: secrets
       tools: &shells [Bash, Shell, run_shell_command]
       args: &command [command, cwd, workdir, working_directory, directory, dir_path]
+      shell: true
       regex: '(?i)(^|[\s/=:<''"])(\.env(rc\b|\.([^e]|e[^x])|$|[^\w.])|\.(ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials)\b|id_(rsa|ed25519)\b)|\w\.(pem|p12)\b|/\S*\.key($|[^\w.])|/proc/\S*environ'
     - kind: argument_pattern
       name: gate-files
       tools: *shells
       args: *command
+      shell: true
       regex: '(?i)(${gate})($|[^\w.-])|\.config/sallyport|SALLYPORT_(OPERATOR_TOKEN|MASTER_KEY)'
     - kind: argument_pattern
       name: hook-settings
       tools: *shells
       args: *command
+      shell: true
       regex: '(?i)\.(claude|codex|gemini|cursor)/+(settings|hooks|config)'
     - kind: argument_pattern
       name: protected-patch
@@ -37,6 +40,20 @@ export function codingGuards(gateFolders: string[]): string {
       args: *command
       on_block: approve
       regex: '[\s=]~(\D|$)|\$\{?[A-Z]|\.\./\.\.|[\s/]\.\w*[*?\[{]|(^|[\n;&|(])\s*cd\s*($|[\n;&|)])|\s/\s|\s/$'
+    - kind: argument_pattern
+      name: jq-environment       # jq's own way to read variables
+      tools: *shells
+      args: *command
+      shell: true
+      on_block: approve
+      regex: '^jq (?s:.*[^\w."/-])?env\b'
+    - kind: argument_pattern
+      name: fetch-into-branch    # a refspec, which can overwrite a local branch
+      tools: *shells
+      args: *command
+      shell: true
+      on_block: approve
+      regex: '^git fetch [^;&|\n]*:'
     - kind: argument_pattern
       name: sed-script           # sed's own commands that write a file or run a program
       tools: *shells

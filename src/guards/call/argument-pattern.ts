@@ -1,7 +1,8 @@
 import { Type } from '@sinclair/typebox';
 import { RE2JS } from 're2js';
-import { mapping, pattern } from '../../wire/fields.js';
+import { flag, mapping, pattern } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
+import { readCommands } from '../shell/read-commands.js';
 import { stringsOf } from '../text/strings.js';
 import { UNREADABLE, viewsOfAll } from './argument-text.js';
 import { argumentName, selectArgument } from './named-argument.js';
@@ -18,8 +19,11 @@ export const argumentPattern = callGuard({
         description: 'The arguments to scan. Default: all.',
       }),
     ),
+    shell: Type.Optional(
+      flag({ description: 'Also scan each value as Bash commands, with their quoting undone.' }),
+    ),
   }),
-  compile({ regex, args: keys }) {
+  compile({ regex, args: keys, shell }) {
     const expression = RE2JS.compile(regex);
     const selectors = keys?.map(selectArgument);
     return {
@@ -28,7 +32,13 @@ export const argumentPattern = callGuard({
         // In a call of another shape than the policy expects, the value could be anywhere.
         const isExpected = selections?.every(({ misshapen }) => !misshapen);
         const scanned = selections && isExpected ? selections.flatMap(({ values }) => values) : args;
-        const { views, isInconclusive } = viewsOfAll(stringsOf(scanned));
+        const texts = [...stringsOf(scanned)];
+        const unquoted: string[] = [];
+        for (const reading of shell ? texts.map(readCommands) : []) {
+          if ('flaw' in reading) return { objection: { reason: `an argument ${reading.flaw}` } };
+          unquoted.push(...reading.commands.map((words) => words.join(' ')), ...reading.targets);
+        }
+        const { views, isInconclusive } = viewsOfAll([...texts, ...unquoted]);
         if (views.some((view) => expression.test(view)))
           return { objection: { reason: 'an argument matches a forbidden pattern' } };
         return isInconclusive ? UNREADABLE : undefined;

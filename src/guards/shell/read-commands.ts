@@ -14,6 +14,8 @@ const MAX_OPENERS = 256;
 interface Reading {
   /** Every command that may run, wrappers included, as its words. */
   commands: string[][];
+  /** The files of its redirects. */
+  targets: string[];
   /** The first reason why `commands` is not the whole story. */
   doubt?: string;
 }
@@ -25,7 +27,7 @@ export function readCommands(source: string | string[]): Reading | { flaw: strin
   if ((text.match(OPENER)?.length ?? 0) > MAX_OPENERS)
     return { flaw: `is past the limit for a command: ${MAX_OPENERS} substitutions and heredocs` };
   if (!isKnown(text)) return { flaw: 'holds a NUL character' };
-  const reading: Reading = { commands: [] };
+  const reading: Reading = { commands: [], targets: [] };
   try {
     if (typeof source === 'string') addScript(reading, source, 0);
     else addCommand(reading, source, UNKNOWN, 0);
@@ -50,6 +52,7 @@ function addNode(reading: Reading, node: SyntaxNode, nesting: number, depth: num
     const args = node.args.map((arg) => (arg.type === 'Word' ? textOf(arg) : arg.text));
     addCommand(reading, [textOf(node.name), ...args], inputOf(node), nesting);
   }
+  if (node.type === 'Redirect' && node.target) reading.targets.push(textOf(node.target));
   forEachChild(node, (child) =>
     addNode(reading, child, child.type === 'Script' ? nesting + 1 : nesting, depth + 1),
   );
