@@ -45,6 +45,8 @@ function write(value: unknown, indent: string, margin: string): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
   if ('toJSON' in value && typeof value.toJSON === 'function') return write(value.toJSON(), indent, margin);
+  if (value instanceof String || value instanceof Number || value instanceof Boolean)
+    return JSON.stringify(value);
 
   const inner = margin + indent;
   const body = (items: string[]): string => (items.length ? inner + items.join(`,${inner}`) + margin : '');

@@ -35,6 +35,11 @@ test('an error gives a position and no value', () => {
   expect(() => parseJson('{"key":hunter2}')).toThrow(/^invalid JSON at position 7: expected a value$/);
 });
 
+test('a boxed value is written as a model would be shown it', () => {
+  const boxed = { text: Object('hunter2'), count: Object(1), isSet: Object(true) };
+  expect(writeJson(boxed)).toBe(JSON.stringify(boxed));
+});
+
 test('numbers are written back digit for digit', () => {
   const text = '{"id":9007199254740993,"price":1.50,"far":1E+400}';
   expect(writeJson(parseJson(text))).toBe(text);
