@@ -21,6 +21,8 @@ const GRACE_MS = 2000;
 const REASON_LENGTH = 600;
 
 export const STOP_FOR_MODEL = 'This run has been stopped. Make no further tool calls.';
+const SPENT_FOR_MODEL =
+  'An identical call may have run under that permit. Check its effect before you call again.';
 
 export interface PermitOptions extends Abortable {
   /** The longest wait for a human. Default: until the action's deadline. */
@@ -148,6 +150,7 @@ async function awaitDecision(
 function refusalOf(answer: Answer): Refused {
   const terminate = answer.terminate === true;
   const lines = [`Sallyport refused this call, so it did not run: ${bounded(answer.reason, REASON_LENGTH)}`];
+  if (answer.state === 'consumed') lines.push(SPENT_FOR_MODEL);
   if (answer.note) lines.push(noteForModel(answer.note));
   if (terminate) lines.push(STOP_FOR_MODEL);
   return { status: 'refused', message: lines.join('\n'), terminate, answer };

@@ -24,6 +24,7 @@ test('an allowed call runs once under its action id, and its outcome is recorded
   await expect(read({ id: 1 }, { actionId: 'a' })).rejects.toMatchObject({
     name: 'GateRefusal',
     status: 'refused',
+    message: expect.stringContaining('An identical call may have run'),
   });
   expect(tool).toHaveBeenCalledTimes(1);
   expect(await gate.poll('a')).toMatchObject({
