@@ -67,6 +67,7 @@ test('a server that cannot start is named', async () => {
 test('what pin drafts is a policy under which the tools match their pins', async () => {
   const server = [...DEPLOYER, join(tempFolder(), 'log')];
   const { stdout } = await sallyport(['mcp', 'pin', '--name', 'ops', '--', ...server]);
+  expect(await sallyport(['mcp', '--name', 'ops', 'pin', '--', ...server])).toMatchObject({ stdout });
   const gate = await startGate({ config: stdout.replaceAll('require_approval: true', '') });
   for (const versionNegotiation of [undefined, { mode: 'auto' }]) {
     const client = await proxied(gate, 'ops', server, { options: { versionNegotiation } });

@@ -26,8 +26,9 @@ export function mcpPinCommand(): Command {
     .action(pin);
 }
 
-async function pin(command: string[], options: ServerOptions & { json?: boolean }): Promise<void> {
-  const { server, connect } = await serverOf(command, options);
+async function pin(command: string[], options: { json?: boolean }, self: Command): Promise<void> {
+  // The server's flags may stand before `pin`, where `mcp` takes them.
+  const { server, connect } = await serverOf(command, self.optsWithGlobals<ServerOptions>());
   const { version } = createRequire(import.meta.url)('../../../package.json');
   const drafts = draftsOf(server, await survey(connect, version, warn));
   if (options.json) return printJson({ tools: drafts });
