@@ -32,7 +32,7 @@ export const argumentPattern = callGuard({
         // In a call of another shape than the policy expects, the value could be anywhere.
         const isExpected = selections?.every(({ misshapen }) => !misshapen);
         const scanned = selections && isExpected ? selections.flatMap(({ values }) => values) : args;
-        const texts = [...stringsOf(scanned)];
+        const texts = stringsOf(scanned);
         const unquoted: string[] = [];
         for (const reading of shell ? texts.map(readCommands) : []) {
           if ('flaw' in reading) return { objection: { reason: `an argument ${reading.flaw}` } };
