@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { MAIN, sallyport, serve, start, tempFolder } from '../harness/cli.js';
+import { onLoopback } from '../harness/loopback.js';
 
 const CONFIG = `
 webhook: {addr: "127.0.0.1:0"}
@@ -148,11 +148,9 @@ test("the config's address and its one available token are enough, until the gat
 });
 
 test('another kind of server is not taken for a gate', async () => {
-  const server = createServer((_request, response) => response.end('{"ok":true}')).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
+  const { url } = await onLoopback(createServer((_request, response) => response.end('{"ok":true}')));
   const env = {
-    SALLYPORT_URL: `http://127.0.0.1:${server.address().port}`,
+    SALLYPORT_URL: url,
     SALLYPORT_OPERATOR_TOKEN: 'token',
   };
   for (const args of [['pending'], ['approve', 'r1']]) {

@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { onLoopback } from '../harness/loopback.js';
 
 type Fault = 'lose answer' | 'unavailable' | 'echo' | undefined;
 
@@ -26,10 +25,9 @@ export async function startRelay(
     });
     const text = await answer.text();
     return fault === 'lose answer' ? response.destroy() : response.writeHead(answer.status).end(text);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  });
+  const { url } = await onLoopback(server);
   const bodiesAt = (ending: string) =>
     seen.filter(({ path }) => path.endsWith(ending)).map(({ body }) => body);
-  return { url: `http://127.0.0.1:${(server.address() as { port: number }).port}`, bodiesAt };
+  return { url, bodiesAt };
 }

@@ -1,8 +1,8 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { describeInBrowser, openConsole, openPage, signInLink } from '../harness/browser.js';
 import { AGENT_TOKEN, OPERATOR_TOKEN, startGate } from '../harness/gate.js';
+import { onLoopback } from '../harness/loopback.js';
 
 const POLICY = { tools: '- name: read' };
 const signOutButton = (page) => page.getByRole('button', { name: 'Sign out' });
@@ -65,11 +65,10 @@ describeInBrowser('signing in', () => {
     const gate = await startGate(POLICY);
     const form = `<form method="post" action="${gate.url}/operator/freeze"><button>Go</button></form>`;
     const site = createServer((_, response) => response.setHeader('content-type', 'text/html').end(form));
-    await once(site.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => void site.close());
+    const { url } = await onLoopback(site);
 
     const page = await openConsole(gate);
-    await page.goto(`http://127.0.0.1:${site.address().port}`);
+    await page.goto(url);
     await page.getByRole('button').click();
     await page.getByText("did not come from the console's own origin").waitFor();
     expect((await gate.request('/operator/status')).json.freeze).toEqual({ frozen: false });

@@ -1,20 +1,12 @@
-import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { start } from '../harness/cli.js';
 import { AGENT_TOKEN, startGate } from '../harness/gate.js';
+import { onLoopback } from '../harness/loopback.js';
 import { installed, shell, tempHome } from './installed.js';
 
 const POLICY = { tools: '- {name: Read}\n- {name: Deploy, risk: high}' };
-
-async function standIn(listener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
 
 test('when nobody answers, the hook denies and leaves nothing to approve', async () => {
   const gate = await startGate(POLICY);
@@ -40,7 +32,8 @@ test.each([
   ['is some other server', (_, response) => response.end('<html>')],
   ['allows, but gives no permit', (_, response) => response.end('{"decision":"allow","reason":"ok"}')],
 ])('a gate that %s blocks the call', async (_, listener) => {
-  const host = await installed('codex', await standIn(listener), { timeout: '1s' });
+  const { url } = await onLoopback(createServer(listener));
+  const host = await installed('codex', url, { timeout: '1s' });
   expect(host.refusalIn(await host.call('Read'))).toMatch(/^Sallyport/);
 });
 

@@ -6,13 +6,14 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { requestLightly } from '../../src/adapters/hooks/light-request.js';
 import { requestOnce } from '../../src/client/http.js';
 import { LIMITS } from '../../src/wire/limits.js';
 import { startRelay } from '../client/relay.js';
 import { serve, tempFolder } from '../harness/cli.js';
 import { AGENT_TOKEN, startGate } from '../harness/gate.js';
+import { onLoopback } from '../harness/loopback.js';
 import { installed } from './installed.js';
 
 const CONFIG = 'webhook: {secret_env: SALLYPORT_TOKEN}\ntool_gate: {enabled: true, tools: [{name: Read}]}';
@@ -20,16 +21,7 @@ const OUTGOING = { token: 't0ken', body: '{"é":1}', silenceMs: Infinity };
 const OK = 'HTTP/1.1 200 OK\r\n';
 const CHUNKED = `${OK}Transfer-Encoding: chunked\r\n\r\n`;
 
-async function urlOf(server, scheme = 'http') {
-  const sockets = [];
-  server.on('connection', (socket) => sockets.push(socket.on('error', () => {})));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
-  return new URL(`${scheme}://127.0.0.1:${server.address().port}`);
-}
+const urlOf = async (server, scheme?) => new URL((await onLoopback(server, scheme)).url);
 
 /** Answers a byte at a time, so that lines and characters are split. */
 const saying = (answer, { ends = true } = {}) =>

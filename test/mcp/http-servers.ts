@@ -1,21 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { onTestFinished, vi } from 'vitest';
+import { vi } from 'vitest';
 import { start } from '../harness/cli.js';
+import { onLoopback } from '../harness/loopback.js';
 import { accessTo } from './proxied.js';
 
 /** Serves `handler` on loopback until `stop`, or the end of the test. */
 export async function hosted(handler) {
-  const server = createServer(handler).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  function stop() {
-    server.close();
-    server.closeAllConnections();
-  }
-  onTestFinished(stop);
-  return { url: `http://127.0.0.1:${server.address().port}/mcp`, stop };
+  const { url, stop } = await onLoopback(createServer(handler));
+  return { url: `${url}/mcp`, stop };
 }
 
 /** A handler of 2025, which gives each session a 1.x server from `create`. */
