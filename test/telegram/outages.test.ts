@@ -3,12 +3,16 @@ import { BOT_TOKEN, startFakeTelegram } from '../harness/telegram.js';
 import { ApiError } from '../harness/telegram-text.js';
 import { startChatGate, startGateWithBot } from './chat-gate.js';
 
+const CLOSED = new ApiError(400, 'Bad Request: TOPIC_CLOSED');
 const FAULTS = [
   ['dropped connections', 'reset'],
   ['replies that are not JSON', 'html'],
   ['502', new ApiError(502, 'Bad Gateway')],
   ['401', new ApiError(401, 'Unauthorized')],
   ['403', new ApiError(403, 'Forbidden: bot was blocked by the user')],
+  ...['TOPIC_CLOSED', 'CHAT_RESTRICTED', 'CHAT_WRITE_FORBIDDEN', 'chat not found', 'A_NEW_REASON'].map(
+    (why) => [`400 ${why}`, new ApiError(400, `Bad Request: ${why}`)],
+  ),
 ];
 
 const refusals = (chat, method) => chat.calls.filter((call) => call.method === method && call.refused);
@@ -26,6 +30,27 @@ test.each(FAULTS)('a prompt outlasts %s, which are logged without the token', as
   expect(log).toContain('sendMessage failed');
   expect(log).not.toContain(BOT_TOKEN.split(':')[1]);
   expect(log).not.toContain('private-address');
+});
+
+test.each([
+  ['after the prompt was refused too', 2],
+  ['between the file and the prompt', 0],
+])('a long call can be approved in a chat that reopens %s', async (_, times) => {
+  const { chat, ask } = await startChatGate();
+  chat.fail(CLOSED, { method: 'sendDocument', times: times + 1 });
+  chat.fail(CLOSED, { method: 'sendMessage', times });
+  await ask('send', { body: 'a'.repeat(5000) });
+  expect(await chat.tap('Approve')).toBe('Approved');
+  expect(chat.calls.filter(({ method, refused }) => method === 'sendDocument' && !refused)).toHaveLength(1);
+});
+
+test('a prompt that was decided while the chat was closed loses its buttons when it reopens', async () => {
+  const { chat, gate, ask } = await startChatGate();
+  const call = await ask('send');
+  await chat.withButton('Approve');
+  chat.fail(CLOSED, { method: 'editMessageText', times: 2 });
+  await gate.deny(call);
+  expect((await chat.message('Skipped')).buttons).toEqual([]);
 });
 
 test('a gate that starts while Telegram is down decides, and prompts when it is back', async () => {

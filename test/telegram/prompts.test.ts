@@ -79,18 +79,26 @@ test.each([
   expect(await chat.message('Skipped')).toBe(prompt);
 });
 
-test('a call that cannot be shown whole cannot be approved in the chat', async () => {
+test.each([
+  [413, 'Request Entity Too Large'],
+  [400, 'Bad Request: not enough rights to send documents to the chat'],
+])('a call whose file is refused with %i cannot be approved until the file is sent', async (status, why) => {
   const { chat, ask } = await startChatGate();
-  chat.fail(new ApiError(413, 'Request Entity Too Large'), { method: 'sendDocument' });
+  const recover = chat.fail(new ApiError(status, why), { method: 'sendDocument' });
   await ask('send', { body: 'a'.repeat(5000) });
   const prompt = await chat.withButton('Skip');
   expect(prompt.buttons).toEqual(['Skip', 'Skip with a note']);
   expect(prompt.text).toContain('sallyport pending');
+
+  await chat.command('/status');
+  recover();
+  chat.say('/pending');
+  expect(await chat.withButton('Approve')).toBe(prompt);
 });
 
 test('a prompt that Telegram refuses is reported, still waits, and /pending sends it again', async () => {
   const { chat, gate, ask } = await startChatGate();
-  chat.fail(new ApiError(400, 'Bad Request: refused'), { method: 'sendMessage', times: 1 });
+  chat.fail(new ApiError(400, 'Bad Request: REPLY_MARKUP_INVALID'), { method: 'sendMessage', times: 1 });
   const call = await ask('send');
   expect((await chat.message('refused the prompt')).text).toContain(call.action_id);
   expect(gate.logs.join('')).toContain('not delivered');

@@ -11,6 +11,12 @@ export type BotApi = <Method extends Parameters<Telegram['callApi']>[0]>(
 type CallOptions = Parameters<Telegram['callApi']>[2];
 
 const TIMEOUT_MS = 15_000;
+/**
+ * Telegram also answers 400 when the chat is closed to the bot, in words that it does not document. So a
+ * 400 is final only if it names a fault of the message: its size, text, markup or buttons, or that it is gone.
+ */
+const ABOUT_THE_MESSAGE =
+  /too.(long|big|large)|empty|UTF-8|entit(y|ies)|button|markup|not.modified|to edit not found|can't be edited|MESSAGE_(ID_INVALID|EDIT_TIME|AUTHOR)/i;
 
 /** A failed call. Unlike telegraf's own errors, it holds neither the token nor what was sent. */
 export class BotApiError extends Error {
@@ -31,11 +37,8 @@ export class BotApiError extends Error {
 
 /** Whether Telegram refuses this very request, as opposed to the bot, the chat or the moment. */
 export function isRefusal(error: unknown): error is BotApiError {
-  if (!(error instanceof BotApiError) || error.movedTo !== undefined) return false;
-  return (
-    error.status === 413 ||
-    (error.status === 400 && !/chat not found|rights to send text/i.test(error.message))
-  );
+  if (!(error instanceof BotApiError)) return false;
+  return error.status === 413 || (error.status === 400 && ABOUT_THE_MESSAGE.test(error.message));
 }
 
 export function connect({ token, apiRoot }: TelegramSettings, stop?: AbortSignal): BotApi {

@@ -3,7 +3,7 @@ import type { InlineKeyboardMarkup } from 'telegraf/types';
 import type { PromptMessage } from '../../machines/commands/channel-memory.js';
 import type { PendingApproval } from '../../wire/answer.js';
 import { type Bot, FORMAT, say, sendHtml } from './bot.js';
-import { isRefusal } from './bot-api.js';
+import { BotApiError, isRefusal } from './bot-api.js';
 import { keyboardFor } from './buttons.js';
 import { endedHtml, type FileState, openHtml, promptText } from './prompt-text.js';
 import type { Prompt } from './prompts.js';
@@ -15,8 +15,8 @@ export async function showOpen(bot: Bot, prompt: Prompt, approval: PendingApprov
   const { actionId, tool, agent, message } = prompt;
   const { body, whole } = promptText(approval, bot.settings.mask);
   prompt.body = body;
-  if (message?.shows === approval.revision) return true;
-  if (whole !== undefined) prompt.file ??= await sendFile(bot, prompt, whole);
+  if (message?.shows === approval.revision && prompt.file !== 'refused') return true;
+  if (whole !== undefined && prompt.file !== 'sent') prompt.file = await sendFile(bot, prompt, whole);
   const html = openHtml(approval, body, prompt.file ?? 'none', bot.clock());
   const keyboard = keyboardFor(approval, prompt.file !== 'refused');
   if (message && (await edit(bot, message, html, keyboard))) {
@@ -39,7 +39,8 @@ export async function showOpen(bot: Bot, prompt: Prompt, approval: PendingApprov
   } finally {
     prompt.sending = false;
   }
-  return true;
+  // The chat may have been closed to the file, and has now shown that it is open.
+  return prompt.file === 'refused' && !message ? showOpen(bot, prompt, approval) : true;
 }
 
 /** Says whether the action is still open: a permit can yet be revoked, or expire. */
@@ -74,7 +75,8 @@ async function sendFile(bot: Bot, { actionId }: Prompt, whole: string): Promise<
     await bot.api('sendDocument', file, UPLOAD_TIMEOUT_MS);
     return 'sent';
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    // A chat may take text and no files, so the prompt is tried in any case.
+    if (!(error instanceof BotApiError && (error.status === 400 || error.status === 413))) throw error;
     bot.logger.error({ action_id: actionId }, `telegram: ${error.message}`);
     return 'refused';
   }

@@ -7,7 +7,8 @@ import type { ChatCommand } from './command.js';
 export const pending: ChatCommand = {
   summary: 'the calls that wait for a human',
   async run({ bot, prompts }) {
-    for (const prompt of prompts.values()) if (!prompt.message) refresh(bot, prompts, prompt);
+    for (const prompt of prompts.values())
+      if (!prompt.message || prompt.file === 'refused') refresh(bot, prompts, prompt);
     const lines = [];
     for await (const { tool, agent, action_id: id, expires_at: expiresAt } of openApprovals(bot)) {
       const left = formatDuration(Date.parse(expiresAt) - bot.clock());
