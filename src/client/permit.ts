@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '../wire/answer.js';
+import { SallyportError } from '../wire/errors.js';
 import { hashJson } from '../wire/hash.js';
 import type { JsonObject } from '../wire/json.js';
 import { LIMITS } from '../wire/limits.js';
@@ -7,6 +8,7 @@ import { visible } from '../wire/visible.js';
 import {
   type Abortable,
   type ActionRef,
+  type AskAnswer,
   type GateClient,
   newActionId,
   type ToolCall,
@@ -16,6 +18,8 @@ import {
 const POLL_MS = 25_000;
 /** A gate that is stopping answers every poll at once. */
 const POLL_PAUSE_MS = 100;
+/** The pause between two tries of a gate that is away. */
+const OUTAGE_PAUSE_MS = 500;
 /** How long after an abort the gate has to take the withdrawal. */
 const GRACE_MS = 2000;
 const REASON_LENGTH = 600;
@@ -57,7 +61,21 @@ interface Pending extends ActionRef {
 
 export type PermitOutcome = Permitted | Refused | Pending;
 
-/** Asks, waits and consumes. A failure or an abort is thrown, after the action has been revoked if it can be. */
+/** The wait for a human's decision. Outside it, a gate that cannot be reached fails the call. */
+interface Wait extends Abortable {
+  /** When the caller stops waiting, by `performance.now`. */
+  stopAtMs: number;
+  /** The gate's latest word that a human is being asked. */
+  pending?: Answer;
+}
+
+/** The approvals that each client has left open, by the id under which a later call collects them. */
+const leftOpen = new WeakMap<GateClient, Map<string, Answer>>();
+
+/**
+ * Asks, waits and consumes. A call that waits for a human also waits for a gate that is restarting.
+ * Any other failure, or an abort, is thrown after the action has been revoked if it can be.
+ */
 export async function obtainPermit(
   client: GateClient,
   call: ToolCall,
@@ -82,13 +100,15 @@ async function obtain(
   options: PermitOptions,
   lateSignal: AbortSignal,
 ): Promise<PermitOutcome> {
-  const { signal, readPrecondition } = options;
+  const { signal, readPrecondition, onPending, waitMs = Infinity } = options;
   const ownId = call.action_id || newActionId();
   const precondition = call.precondition ?? (await readPrecondition?.());
-  const asked = await client.ask(
-    { ...call, action_id: ownId, precondition },
-    { waitMs: 0, signal: lateSignal },
+  const earlier = leftOpen.get(client)?.get(ownId);
+  const wait: Wait = { signal, stopAtMs: performance.now() + waitMs, pending: earlier };
+  const asked: AskAnswer = await throughOutage(wait, () =>
+    client.ask({ ...call, action_id: ownId, precondition }, { waitMs: 0, signal: lateSignal }),
   );
+  leftOpen.get(client)?.delete(ownId);
   if (asked.decision === 'deny') return refusalOf(asked);
 
   const action = { actionId: asked.action_id ?? ownId, bindingHash: asked.binding_hash ?? '' };
@@ -98,28 +118,34 @@ async function obtain(
     // What cannot be revoked expires, and the first failure is the one to report.
     await client.revoke(action, { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
   };
-  try {
-    const decided = await awaitDecision(client, action, asked, options);
-    signal?.throwIfAborted();
-    if (decided.decision === 'pending') return { status: 'pending', ...action };
-    if (decided.decision !== 'allow') return refusalOf(decided);
-
-    const rewrittenArgs = asked.exactArgs;
+  const rewrittenArgs = asked.exactArgs;
+  // Each try reads the precondition afresh, because the target may change while the gate is away.
+  const consume = async (): Promise<Answer> => {
     const claim = {
       precondition: readPrecondition ? await readPrecondition() : precondition,
       argsHash: rewrittenArgs && hashJson(rewrittenArgs),
     };
     signal?.throwIfAborted();
-    const consumed = await client.consume(action, { ...claim, signal: lateSignal });
-    if (consumed.permit !== 'execute') {
-      if (consumed.state === 'allowed') await withdraw();
-      return refusalOf(consumed);
+    return client.consume(action, { ...claim, signal: lateSignal });
+  };
+  try {
+    if (asked.decision === 'pending') onPending?.(asked);
+    const decided = await awaitDecision(client, action, asked, wait);
+    signal?.throwIfAborted();
+    const answer = decided.decision === 'allow' ? await throughOutage(wait, consume) : decided;
+    if (answer.decision === 'pending') {
+      leaveOpen(client, ownId, answer);
+      return { status: 'pending', ...action };
+    }
+    if (decided.decision !== 'allow' || answer.permit !== 'execute') {
+      if (answer.state === 'allowed') await withdraw();
+      return refusalOf(answer);
     }
     if (signal?.aborted) {
       await client.complete(action, 'failed', { signal: lateSignal });
       signal.throwIfAborted();
     }
-    const { execution_grant: executionGrant, note } = consumed;
+    const { execution_grant: executionGrant, note } = answer;
     return { status: 'permitted', ...action, rewrittenArgs, executionGrant, note };
   } catch (error) {
     await withdraw();
@@ -131,20 +157,52 @@ async function awaitDecision(
   client: GateClient,
   { actionId }: ActionRef,
   asked: Answer,
-  { waitMs = Infinity, onPending, signal }: PermitOptions,
+  wait: Wait,
 ): Promise<Answer> {
-  if (asked.decision !== 'pending') return asked;
-  onPending?.(asked);
-  const stopAtMs = performance.now() + waitMs;
+  const leftMs = (): number => Math.max(0, wait.stopAtMs - performance.now());
   let answer = asked;
-  while (answer.decision === 'pending') {
-    const leftMs = stopAtMs - performance.now();
-    if (leftMs <= 0) break;
-    const pause = sleep(Math.min(leftMs, POLL_PAUSE_MS), undefined);
-    answer = await client.poll(actionId, { waitMs: Math.min(leftMs, POLL_MS), signal });
+  while (answer.decision === 'pending' && leftMs() > 0) {
+    wait.pending = answer;
+    const pause = sleep(Math.min(leftMs(), POLL_PAUSE_MS), undefined);
+    answer = await throughOutage(wait, () =>
+      client.poll(actionId, { waitMs: Math.min(leftMs(), POLL_MS), signal: wait.signal }),
+    );
     if (answer.decision === 'pending') await pause;
   }
   return answer;
+}
+
+/**
+ * Repeats a request while the gate is away and the approval can still be open. If the caller's
+ * wait ends first, the call is still pending.
+ */
+async function throughOutage(wait: Wait, request: () => Promise<Answer>): Promise<Answer> {
+  const { pending, signal } = wait;
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      const isAway = error instanceof SallyportError && error.code === 'unavailable';
+      if (!isAway || !pending || !isBeforeDeadline(pending)) throw error;
+      signal?.throwIfAborted();
+      if (performance.now() + OUTAGE_PAUSE_MS >= wait.stopAtMs) return pending;
+      await sleep(OUTAGE_PAUSE_MS, undefined, { signal }).catch(() => signal?.throwIfAborted());
+    }
+  }
+}
+
+function leaveOpen(client: GateClient, ownId: string, pending: Answer): void {
+  const open = leftOpen.get(client) ?? new Map<string, Answer>();
+  // The oldest come first, so this drops those that nobody came back for.
+  for (const [id, answer] of open) {
+    if (isBeforeDeadline(answer)) break;
+    open.delete(id);
+  }
+  leftOpen.set(client, open.set(ownId, pending));
+}
+
+function isBeforeDeadline({ expires_at = '' }: Answer): boolean {
+  return Date.now() < Date.parse(expires_at);
 }
 
 function refusalOf(answer: Answer): Refused {

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createClient, obtainPermit, startRun } from '../../src/client/index.js';
 import { AGENT_TOKEN, type GateSetup, startGate } from '../harness/gate.js';
 import { startRelay } from './relay.js';
@@ -138,6 +139,60 @@ test('nothing runs while the gate is down', async () => {
   await gate.stop();
   await expect(run.wrap('read', tool)({})).rejects.toThrow('cannot reach the gate');
   expect(tool).not.toHaveBeenCalled();
+});
+
+describe('a call that waits for a human', () => {
+  async function setUpRestart(config = '') {
+    const setup = { tools: TOOLS, config: `state: {keep_arguments: 1d}\n${config}` };
+    const gate = await startGate(setup, { startAtMs: Date.now() });
+    return { gate, client: createClient({ url: gate.url, token: AGENT_TOKEN, retryForMs: 0 }) };
+  }
+
+  test('waits through a restart, and the later approval runs the tool once', async () => {
+    const { gate, client } = await setUpRestart();
+    const tool = vi.fn(() => 'paid');
+    const paid = (await startRun(client)).wrap('pay', tool)({ amount: 5 });
+    await gate.prompted();
+    await gate.stop();
+    await sleep(400);
+    await gate.restart();
+    await gate.approve(await gate.prompted());
+    expect(await paid).toBe('paid');
+    expect(tool).toHaveBeenCalledTimes(1);
+  });
+
+  test.each([
+    ['v1', 'permitted'],
+    ['v2', 'refused'],
+  ])('and meets a restart before its consume, with the target then at %s, is %s', async (later, status) => {
+    const { gate, client } = await setUpRestart();
+    const steps = [() => 'v1', () => gate.stop().then(() => 'v1'), () => gate.restart().then(() => later)];
+    const permit = obtainPermit(client, { tool: 'pay' }, { readPrecondition: () => steps.shift()() });
+    await gate.approve(await gate.prompted());
+    expect(await permit).toMatchObject({ status });
+  });
+
+  test('is still pending when waitMs ends in an outage, and can be collected after it', async () => {
+    const { gate, client } = await setUpRestart();
+    const collect = (waitMs) => obtainPermit(client, { tool: 'pay', action_id: 'a' }, { waitMs });
+    const first = collect(600);
+    await gate.prompted();
+    await gate.stop();
+    expect(await first).toMatchObject({ status: 'pending' });
+    expect(await collect(0)).toMatchObject({ status: 'pending', actionId: 'a' });
+    const last = collect(undefined);
+    await gate.restart();
+    await gate.approve('a');
+    expect(await last).toMatchObject({ status: 'permitted' });
+  });
+
+  test('gives up at its deadline if the gate stays away', async () => {
+    const { gate, client } = await setUpRestart('timeouts: {operator_approval: 2s}');
+    const permit = obtainPermit(client, { tool: 'pay' }).catch((error) => error.message);
+    await gate.prompted();
+    await gate.stop();
+    expect(await permit).toContain('cannot reach the gate');
+  });
 });
 
 test('an error never holds the token, even when the server echoes it', async () => {

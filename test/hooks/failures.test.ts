@@ -16,6 +16,23 @@ test('when nobody answers, the hook denies and leaves nothing to approve', async
   expect(JSON.stringify(await gate.receipts())).toContain('revoked');
 });
 
+test('a hook waits through a restart for the approval, but never past its own time-out', async () => {
+  const setup = { ...POLICY, config: 'state: {keep_arguments: 1d}' };
+  const gate = await startGate(setup, { startAtMs: Date.now() });
+  const patient = await installed('claude-code', gate.url);
+  const hasty = await installed('claude-code', gate.url, { timeout: '4s' });
+  const approved = patient.call('Deploy', { to: 'staging' }, 'call-1');
+  const approval = await gate.prompted();
+  const abandoned = hasty.call('Deploy', { to: 'production' }, 'call-2');
+  await expect.poll(() => gate.pending(), { timeout: 4000 }).toHaveLength(2);
+  await gate.stop();
+  expect(hasty.refusalIn(await abandoned)).toMatch(/no answer came within 4s/);
+  await gate.restart();
+  await gate.approve(approval);
+  expect(await approved).toMatchObject({ hookSpecificOutput: { permissionDecision: 'allow' } });
+  expect(await gate.poll(approval)).toMatchObject({ state: 'consumed' });
+});
+
 test('a hook that the host stops revokes its ask', async () => {
   const gate = await startGate(POLICY);
   const hook = start(['gate', 'hook', '--format', 'gemini'], {
