@@ -8,6 +8,8 @@ import { type Connection, send } from './transport.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:8088';
 const DEFAULT_RETRY_MS = 3000;
+/** The gate keeps untrusted text only to say where a value came from, so a long prompt need not be refused. */
+const UNTRUSTED_EXCERPT_LENGTH = 100_000;
 
 export interface ClientOptions {
   /** Default: `SALLYPORT_URL`, else `DRAFTCAT_GATE_URL`, else `http://127.0.0.1:8088`. */
@@ -24,12 +26,17 @@ export interface ClientOptions {
   agent?: string;
   /** The run of an ask that names none. Default: `SALLYPORT_RUN_ID`. */
   runId?: string;
-  /** How long to keep trying a gate that is unreachable or answers 503. Default: 3 s. */
+  /** How long to keep trying a gate that is unreachable or answers 503, unless a human is being asked. Default: 3 s. */
   retryForMs?: number;
 }
 
 export interface Abortable {
   signal?: AbortSignal;
+}
+
+export interface InputOptions extends Abortable {
+  /** Text in the prompt that is not the user's. Even if it is empty, the run has then read untrusted text. */
+  untrustedText?: string;
 }
 
 /** The fields of an ask. `args` and `definition` may hold bigints and exact `Json`. */
@@ -88,7 +95,7 @@ export interface GateClient {
     content: unknown,
     options?: Abortable & { isError?: boolean },
   ): Promise<Admission>;
-  input(runId: string, text: string, options?: Abortable & { parentRunId?: string }): Promise<void>;
+  input(runId: string, text: string, options?: InputOptions & { parentRunId?: string }): Promise<void>;
   endRun(runId: string, options?: Abortable): Promise<void>;
   tools(options?: Abortable): Promise<ToolList>;
 }
@@ -160,8 +167,14 @@ export function clientOver(request: Requester, options: ClientOptions): GateClie
       const answer = await send(connection, { path, token, body, isAnswer: has('verdict'), signal });
       return { ...(toPlain(answer) as ResultAnswer), exactContent: answer.get('content') ?? null };
     },
-    input: (id, text, { parentRunId, signal } = {}) =>
-      tellRun('input', id, { text, parent_run_id: parentRunId }, signal),
+    input: (id, text, { untrustedText, parentRunId, signal } = {}) => {
+      // The gate takes an empty field for an absent one.
+      const excerpt =
+        untrustedText === ''
+          ? '(not shown)'
+          : untrustedText?.slice(0, UNTRUSTED_EXCERPT_LENGTH).toWellFormed();
+      return tellRun('input', id, { text, untrusted_text: excerpt, parent_run_id: parentRunId }, signal);
+    },
     endRun: (id, { signal } = {}) => tellRun('end', id, {}, signal),
     async tools({ signal } = {}) {
       const list = await send(connection, { path: 'gate/tools', token, isAnswer: has('tools'), signal });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Abortable, GateClient, ToolCall, ToolList } from './gate-client.js';
+import type { Abortable, GateClient, InputOptions, ToolCall, ToolList } from './gate-client.js';
 import { type CallOptions, gatedCall, type Outcome, type Stopped, type ToolFunction } from './gated-call.js';
 import type { PermitOptions } from './permit.js';
 
@@ -8,7 +8,10 @@ export interface RunOptions extends Abortable, Pick<PermitOptions, 'onPending'> 
   id?: string;
   /** The user's own words. Guards trust them. */
   input?: string;
-  /** Whether adapters post the prompt's user messages as input. Default: true, and never in a child run. */
+  /**
+   * Whether the prompt's user messages are the user's own words. If not, the run starts as having read
+   * untrusted text. Default: true, and never in a child run.
+   */
   trustPrompts?: boolean;
   /** Options for the calls of each tool by name, for tools that an adapter wraps. */
   tools?: Record<string, WrapOptions<never>>;
@@ -44,7 +47,7 @@ export interface Run {
     tool: ToolFunction<Args, Result>,
     options?: CallOptions<Result>,
   ): Promise<Outcome<Result>>;
-  input(text: string, options?: Abortable): Promise<void>;
+  input(text: string, options?: InputOptions): Promise<void>;
   /** A run for a sub-agent, which shares this one's budgets and history. */
   child(options?: Abortable & { id?: string }): Promise<Run>;
   end(options?: Abortable): Promise<void>;
@@ -68,7 +71,8 @@ export class GateRefusal extends Error {
 export async function startRun(client: GateClient, options: RunOptions = {}): Promise<Run> {
   const { id = client.runId ?? newRunId(), input, signal, onPending, tools, trustPrompts = true } = options;
   // A run that the environment names was opened by whoever named it, perhaps with a token that we lack.
-  if (input !== undefined || id !== client.runId) await client.input(id, input ?? '', { signal });
+  if (input !== undefined || id !== client.runId || !trustPrompts)
+    await client.input(id, input ?? '', { signal, untrustedText: trustPrompts ? undefined : '' });
   const { canaries } = await client.tools({ signal });
   return runOf(client, { id, canaries, trustsPrompts: trustPrompts }, { onPending, tools });
 }
@@ -107,9 +111,9 @@ function runOf(
     },
     input: (text, options) => client.input(id, text, { ...options, parentRunId: parent?.id }),
     async child({ id: childId = newRunId(), signal } = {}) {
-      // A sub-agent's prompt is written by a model.
+      // A sub-agent's prompt is written by a model, or holds whatever text it is to work on.
       const child = runOf(client, { ...facts, id: childId, trustsPrompts: false }, defaults, run);
-      await child.input('', { signal });
+      await child.input('', { signal, untrustedText: '' });
       return child;
     },
     end: (options) => client.endRun(id, options),

@@ -89,6 +89,8 @@ export interface CallCheck {
   watches?(tool: string): boolean;
   /** The user's own words. */
   onInput?(text: string): Note | undefined;
+  /** The prompt holds something that is not the user's own. `text` is as much of it as is known. */
+  onUntrustedInput?(text: string): Note | undefined;
   /** Any call of the run that is allowed, whatever its tool. */
   onAllow?(call: GuardedCall): Note<{ byHuman: boolean }> | undefined;
   /** Any result of the run, as the tool gave it. `isWithheld` if a result guard kept it from the model. */

@@ -127,6 +127,9 @@ export const ResultRequestSchema = Type.Object(
 export const RunInputRequestSchema = Type.Object(
   {
     text: text('a string', { description: "The user's own words. Guards trust them." }),
+    untrusted_text: text('a string', {
+      description: "Text in the prompt that is not the user's. The run has then read untrusted text.",
+    }),
     parent_run_id: ParentRunId,
     caller: RunOwner,
   },

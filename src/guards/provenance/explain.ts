@@ -64,14 +64,16 @@ function historyOf(
   if (isForgotten) return 'cannot be traced, because the gate no longer knows what this run has read';
   if (sighting) {
     const time = new Date(sighting.atMs).toISOString().slice(11, 16);
-    return `first appeared in the result of ${code(sighting.tool)} at ${time} UTC, and not in your request`;
+    const place =
+      sighting.tool === undefined ? 'untrusted text in the prompt' : `the result of ${code(sighting.tool)}`;
+    return `first appeared in ${place} at ${time} UTC, and not in your request`;
   }
   if (unread)
     return `did not appear in your request, and may be from ${code(unread)}, whose result was never reported`;
   if (wasSentByAgent(memory, stranger))
     return 'first appeared in an earlier call by the agent itself, and not in your request';
   return exposureOf(memory)?.isPartial
-    ? 'appeared neither in your request nor in what the gate remembers of the results'
+    ? 'appeared neither in your request nor in what the gate remembers of the run'
     : 'appeared nowhere: not in your request, and not in any result';
 }
 

@@ -12,6 +12,9 @@ import { valuesInProse } from './prose.js';
 import { exposureOf, noteUntrusted } from './sightings.js';
 import { compileSources } from './sources.js';
 
+/** Set in the run's memory once the user has said something. */
+const HAS_USER_INPUT = 'has input';
+
 export const provenance = callGuard({
   description: 'Once a run has read untrusted text, asks about a destination that has no trusted origin.',
   needsRun: true,
@@ -28,15 +31,23 @@ export const provenance = callGuard({
         const noteValues = noteUserValues(valuesInProse([text], kinds));
         const shown = intentsShownBy(text, intents);
         return (memory) => {
+          if (text.trim() !== '') memory.set(HAS_USER_INPUT, true);
           noteValues(memory);
           for (const { key } of shown) memory.set(key, true);
         };
       },
 
+      onUntrustedInput(text) {
+        const noteText = noteUntrusted(undefined, [text]);
+        return (memory, { nowMs }) => noteText(memory, nowMs);
+      },
+
       onAllow(call) {
         const destinations = destinationsOf(call);
         const noteArguments = noteSent(sentTextsOf(call.args), destinations.found);
-        return (memory, { byHuman, unreported }) => {
+        return (memory, { byHuman, unreported, nowMs }) => {
+          // The agent acts on a prompt that the gate was not shown, and later input does not undo that.
+          if (!memory.get(HAS_USER_INPUT) && !exposureOf(memory)) noteUntrusted(undefined, [])(memory, nowMs);
           if (isExposed({ memory, unreported })) noteArguments(memory);
           if (!byHuman) return;
           const hasOrigin = originsIn(memory);
@@ -87,6 +98,7 @@ function sentTextsOf(args: Json): string[] {
   return [...new Set([false, true].flatMap((keys) => textsOfResult(args, { keys })))];
 }
 
+/** A run is clean only while all that it has read, its prompt included, is known to be trusted. */
 function isExposed({ memory, unreported }: Pick<RunFacts, 'memory' | 'unreported'>): boolean {
-  return unreported.length > 0 || exposureOf(memory) !== undefined;
+  return unreported.length > 0 || exposureOf(memory) !== undefined || !memory.get(HAS_USER_INPUT);
 }

@@ -1,10 +1,11 @@
-/** The untrusted results of a run, as a log. Every result adds to its end, and only a prompt reads it all. */
+/** The untrusted texts of a run, as a log. Every text adds to its end, and only a prompt reads it all. */
 import type { Memory } from '../guard.js';
 import { tracesIn, tracesOf } from './traces.js';
 import type { Value } from './values.js';
 
 export interface Sighting {
-  tool: string;
+  /** Absent for text that came in the model's prompt. */
+  tool?: string;
   atMs: number;
 }
 
@@ -29,13 +30,18 @@ const MOST_SIZE = 262_144;
 const PAGE_SIZE = 1024;
 const ENTRY_OVERHEAD = 16;
 
-/** Nothing while the run has been given no untrusted result. */
+/** Nothing while the run has been given no untrusted text. */
 export function exposureOf(memory: Reader): Exposure | undefined {
   return memory.get<Exposure>('exposure');
 }
 
-export function noteUntrusted(tool: string, texts: string[]): (memory: Memory, atMs: number) => void {
+export function noteUntrusted(
+  tool: string | undefined,
+  texts: string[],
+): (memory: Memory, atMs: number) => void {
   const found = tracesIn(texts, MOST_TRACES_PER_RESULT);
+  // A prompt may also hold files and images that the gate is not shown.
+  const isPartial = found.isPartial || tool === undefined;
   const traces = Buffer.from(Uint32Array.from(found.traces).buffer).toString('base64');
 
   return (memory, atMs) => {
@@ -45,11 +51,11 @@ export function noteUntrusted(tool: string, texts: string[]): (memory: Memory, a
     memory.set(`sightings ${before.page}`, [...readPage(memory, before.page), { tool, atMs, traces }]);
     const isPageFull = Math.floor(size / PAGE_SIZE) > Math.floor(before.size / PAGE_SIZE);
     const page = before.page + (isPageFull ? 1 : 0);
-    memory.set('exposure', { isPartial: before.isPartial || found.isPartial, page, size } satisfies Exposure);
+    memory.set('exposure', { isPartial: before.isPartial || isPartial, page, size } satisfies Exposure);
   };
 }
 
-/** Finds the first result that held a value. */
+/** Finds the first text that held a value. */
 export function sightingsIn(memory: Reader): (value: Value) => Sighting | undefined {
   const length = (exposureOf(memory)?.page ?? -1) + 1;
   const log = Array.from({ length }, (_, index) => readPage(memory, index))

@@ -11,7 +11,7 @@ const RUN_ROUTE = { method: 'POST', access: 'run', output: Type.Object({ run_id:
 export const runInput = route({
   ...RUN_ROUTE,
   name: 'postRunInput',
-  summary: "Open a run, and give the guards its user's words",
+  summary: 'Open a run, and tell the guards what its prompt holds',
   path: '/gate/runs/:run_id/input',
   input: RunInputRequestSchema,
   maxBodyBytes: (settings) => settings.maxBodyBytes,
@@ -22,6 +22,7 @@ export const runInput = route({
     await engine.call('runInput', {
       ...addressOf(request, keyring),
       text: input.text ?? '',
+      untrustedText: input.untrusted_text,
       parentRunId: input.parent_run_id,
       isFromAgent: identity.role === 'agent',
     });
