@@ -10,7 +10,7 @@ import { LIMITS } from '../../dist/wire/limits.js';
 const CONNECTIONS = 16;
 const PHASE_MS = 8000;
 const LONGEST_WAIT_MS = 120_000;
-const ENV = { SALLYPORT_TOKEN: 'agent', SALLYPORT_OPERATOR_TOKEN: 'operator' };
+const ENV = { SALLYPORT_TOKEN: 'agent', SALLYPORT_OPERATOR_TOKEN: 'operator-of-the-benchmark' };
 
 /** An update names every rule. With these it is large enough to fill the system's socket buffers in seconds. */
 const PADDING = Array.from({ length: 500 }, (_, n) => ({ name: `tool_${n}`.padEnd(200, '_') }));

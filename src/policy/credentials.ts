@@ -4,6 +4,8 @@ import type { Config } from './config-schema.js';
 import { type GrantSigning, grantSigningOf } from './grant-signing.js';
 import type { Environment } from './load-config.js';
 
+export const SHORTEST_OPERATOR_TOKEN = 16;
+
 export interface Credentials {
   /** The token that agents share. Absent under `require_caller`. */
   agentToken?: string;
@@ -70,6 +72,11 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
     if (token && clashes.has(token))
       problems.push(`${variable} of ${holder} holds the same token as ${clashes.get(token)}`);
     else clashes.set(token, `${variable}, so a receipt could not say who decided`);
+    if (token && token.length < SHORTEST_OPERATOR_TOKEN)
+      problems.push(
+        `${variable} of ${holder} has under ${SHORTEST_OPERATOR_TOKEN} characters, so it could be guessed, and it can approve any call\n` +
+          '  use what `openssl rand -hex 32` prints; a shell or .env may cut an unquoted value at `#`, `$` or a space',
+      );
     return { name, token };
   });
 

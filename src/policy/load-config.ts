@@ -3,14 +3,16 @@ import { dirname, join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { SallyportError } from '../wire/errors.js';
 import { type Config, ConfigSchema } from './config-schema.js';
+import { SHORTEST_OPERATOR_TOKEN } from './credentials.js';
 import { isDraftcatKey } from './draftcat-keys.js';
 import { pinModules } from './guarding/module-files.js';
 import { readText } from './read-text.js';
 import { inlineContracts } from './sections/contracts.js';
 import { withTelegramVariables } from './telegram-variables.js';
 import { conform } from './yaml/conform.js';
-import { formatPath, formatProblem, type Problem } from './yaml/problem.js';
+import { formatPath, formatProblem, inFileOrder, isError, type Problem } from './yaml/problem.js';
 import { readYaml } from './yaml/read-yaml.js';
+import { slipsIn } from './yaml/slips.js';
 
 export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
 
@@ -31,6 +33,7 @@ export function loadConfig(path?: string, excerpt = (text: string): string => te
   const { config, warnings } = parseConfig(excerpt(readText(file)), file);
   const folder = dirname(file);
   const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
+  refuseCutSecrets(join(folder, '.env'), config);
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
   pinModules(config, folder);
   if (config.telegram) config.telegram = withTelegramVariables(config.telegram, env);
@@ -53,6 +56,33 @@ export function readDotEnv(file: string): Environment {
     'bad_setup',
     `${file}:${lines.indexOf(stray) + 1}:1 expected NAME=value or a # comment`,
   );
+}
+
+/** An unquoted `#` starts a comment even in the middle of a word, and what is left of a secret may be easy to guess. */
+function refuseCutSecrets(file: string, config: Config): void {
+  if (!existsSync(file)) return;
+  const secrets = variablesNamedIn(config).filter((name) => process.env[name] === undefined);
+  const lines = readText(file).split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
+    const [, name = '', kept = ''] = /^\s*(?:export\s+)?(\w+)\s*=\s*([^\s"'`#][^\s#]*)#/.exec(line) ?? [];
+    if (!secrets.includes(name)) continue;
+    const isOperators = config.operators.some(({ token_env: variable }) => variable === name);
+    const effect =
+      isOperators && kept.length < SHORTEST_OPERATOR_TOKEN
+        ? `to under the ${SHORTEST_OPERATOR_TOKEN} characters that an operator's token needs`
+        : 'short';
+    throw new SallyportError(
+      'bad_setup',
+      `${file}:${index + 1}:1 a \`#\` starts a comment, which cuts ${name} ${effect}\n  put the value in 'single quotes'`,
+    );
+  }
+}
+
+function variablesNamedIn(section: object): string[] {
+  return Object.entries(section).flatMap(([key, value]) => {
+    if (typeof value === 'string') return key.endsWith('_env') ? value : [];
+    return value && typeof value === 'object' ? variablesNamedIn(value) : [];
+  });
 }
 
 /** The file that was named, or else the first default that exists. */
@@ -82,14 +112,18 @@ export function reviewConfig(
   folder = '.',
 ): { config: Config | undefined; problems: Problem[] } {
   const yaml = readYaml(text);
-  const { value, problems, ignored } = conform(ConfigSchema, yaml, isDraftcatKey);
+  const { value, problems: found, ignored } = conform(ConfigSchema, yaml, isDraftcatKey);
+  const skipped = new Set(ignored.map(formatPath));
+  const slips = yaml.problems.length > 0 ? [] : slipsIn(yaml, (path) => skipped.has(formatPath(path)));
+  // A slip is the cause of whatever else is wrong with its value.
+  const slipped = new Set(slips.filter(isError).map(({ path }) => path));
+  const problems = [...slips, ...found.filter(({ path }) => !slipped.has(path))].sort(inFileOrder);
   if (ignored[0]) {
     const message = `ignoring draftcat settings that Sallyport has no use for: ${ignored.map(formatPath).join(', ')}`;
     problems.push({ level: 'warning', path: formatPath(ignored[0]), ...yaml.locate(ignored[0]), message });
   }
-  const unreadable = value && inlineContracts(value.tool_gate, folder, yaml);
-  if (unreadable) return { config: undefined, problems: [...problems, unreadable] };
-  return { config: value, problems };
+  if (value) problems.push(...inlineContracts(value.tool_gate, folder, yaml));
+  return { config: problems.some(isError) ? undefined : value, problems };
 }
 
 /** A config with its variables, whether or not it came from a file. */

@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { compileGlob } from '../wire/glob.js';
+import { compileToolGlob } from '../wire/glob.js';
 import { compileSelector, EVERY, type Selector, stepsOf } from '../wire/selector.js';
 import { byCodePoint } from '../wire/write-json.js';
 import { type Cap, capsOf } from './caps.js';
@@ -70,7 +70,7 @@ export function ruleFinder(rules: Rule[]): (tool: string) => Rule | undefined {
   const named = new Map(rules.filter(({ config }) => config.name).map((rule) => [rule.key, rule]));
   const patterns = rules
     .filter(({ config }) => config.match)
-    .map((rule) => ({ rule, matches: compileGlob(rule.key) }));
+    .map((rule) => ({ rule, matches: compileToolGlob(rule.key) }));
   return (tool) => named.get(tool) ?? patterns.find(({ matches }) => matches(tool))?.rule;
 }
 

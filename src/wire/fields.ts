@@ -17,6 +17,7 @@ import {
 import { amountOf } from './amount.js';
 import { parseDurationMs } from './duration.js';
 import { messageOf } from './errors.js';
+import { compileGlob } from './glob.js';
 import { type Json, JsonNumber, toPlain } from './json.js';
 import { LIMITS } from './limits.js';
 
@@ -140,19 +141,60 @@ export function formatted(
   return checked(schema, (value) => (accepts(value) ? [] : [complaint]));
 }
 
-/** Text that `compile` must not throw on. */
-export function pattern(
+/** What other kinds of pattern allow, and these would take for plain text. */
+const GLOB_HABITS: [RegExp, Complaint][] = [
+  [
+    /\{[^{}"]*(?:,|\.\.)[^{}"]*\}|[@+!]\([^()]*\|[^()]*\)/,
+    {
+      message: 'has alternatives such as `{a,b}`, which a glob here takes for plain text',
+      help: 'write one pattern for each, or put `\\` before a bracket that is meant',
+    },
+  ],
+  [
+    /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]/,
+    { message: 'holds an invisible character', help: 'type it again' },
+  ],
+];
+const REGEX_LITERAL = /^\/\^.*\/[a-z]*$|^\/.+\$\/[a-z]*$|^\/.+\/(?:i|g|gi|ig)$/s;
+
+/** What is wrong with a glob, or with a pattern that `compile` makes globs of. */
+export function globComplaints(
+  source: string,
   kind: string,
+  compile: (source: string) => unknown = compileGlob,
+): Complaint[] {
+  const unescaped = source.replace(/\\./gs, '_');
+  const habit = GLOB_HABITS.find(([spelling]) => spelling.test(unescaped));
+  const complaints = habit ? [habit[1]] : compileComplaints(source, kind, compile);
+  if (complaints.length > 0 || !unescaped.includes('[!')) return complaints;
+  // An argument's glob is Go's, as in draftcat, where this class is valid.
+  const level = kind === 'glob' ? 'warning' : undefined;
+  const help = 'write `[^`, or `[\\!` for the mark itself';
+  return [{ level, message: 'has `[!`, which does not negate here', help }];
+}
+
+/** Text that `compile` must not throw on, and that has none of the usual slips of its kind. */
+export function pattern(
+  kind: 'regex' | 'glob' | 'path pattern',
   compile: (pattern: string) => unknown,
   options: SchemaOptions,
 ): TUnsafe<string> {
-  return checked(text(options), function* (value) {
-    try {
-      compile(value);
-    } catch (error) {
-      yield { message: `is not a valid ${kind}: ${messageOf(error)}` };
-    }
+  return checked(text(options), (source) => {
+    if (kind !== 'regex') return globComplaints(source, kind, compile);
+    if (!REGEX_LITERAL.test(source.replace(/\\./gs, '_'))) return compileComplaints(source, kind, compile);
+    const help =
+      'leave them out, and start with `(?i)` to ignore case; write `\\/` for a slash that is meant';
+    return [{ message: 'is between slashes, which would have to be in the value too', help }];
   });
+}
+
+function compileComplaints(source: string, kind: string, compile: (source: string) => unknown): Complaint[] {
+  try {
+    compile(source);
+    return [];
+  } catch (error) {
+    return [{ message: `is not a valid ${kind}: ${messageOf(error)}` }];
+  }
 }
 
 export function name(options: SchemaOptions): TUnsafe<string> {

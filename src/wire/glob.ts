@@ -15,6 +15,7 @@ const ANY_BUT_SLASH: CharacterSet = { negated: true, ranges: [[SLASH, SLASH]] };
 const MEMBER = String.raw`(?:\\.|[^\\\]\-])`;
 const RANGE = new RegExp(`(${MEMBER})(?:-(${MEMBER}))?`, 'gsu');
 const TOKEN = new RegExp(String.raw`\*+|\[(\^|(?!\^))((?:${MEMBER}(?:-${MEMBER})?)+)\]|\\.|[^\\[]`, 'gsuy');
+const ANY: CharacterSet = { negated: true, ranges: [] };
 const PARENT_SEGMENT = /(?:^|[/\\])\.\.(?:$|[/\\])/;
 
 /**
@@ -28,6 +29,45 @@ export function compileGlob(pattern: string): Matcher {
   if (segments.at(-1) === '**') segments.push('*');
   const steps = segments.map((segment) => (segment === '**' ? segment : compileStars(segment)));
   return (value) => !PARENT_SEGMENT.test(value) && matchSegments(steps, value.split('/'));
+}
+
+/** A tool's name is no path, so here `*` and `?` match a slash too. */
+export function compileToolGlob(pattern: string): Matcher {
+  const matches = compileStars(pattern, ANY);
+  if (!pattern.includes('**/')) return matches;
+  const matchesAsPath = compileGlob(pattern);
+  return (tool) => matches(tool) || matchesAsPath(tool);
+}
+
+/** Whether some tool's name could match both patterns. */
+export function toolGlobsOverlap(one: string, other: string): boolean {
+  const stepsOf = (pattern: string): (CharacterSet | '*')[] =>
+    chunksOf(pattern.replaceAll('**/', '*'), ANY).flatMap((chunk, index) =>
+      index ? ['*' as const, ...chunk] : chunk,
+    );
+  const [left, right] = [stepsOf(one), stepsOf(other)];
+  const width = right.length + 1;
+  // Each number is a pair of places, one in each pattern, that the same text can lead to.
+  const reached = new Set([0]);
+  for (const place of reached) {
+    const [mine, theirs] = [left[Math.floor(place / width)], right[place % width]];
+    if (!mine && !theirs) return true;
+    if (mine === '*' || theirs === '*') {
+      if (mine) reached.add(place + width);
+      if (theirs) reached.add(place + 1);
+    } else if (mine && theirs && shareCharacter(mine, theirs)) reached.add(place + width + 1);
+  }
+  return false;
+}
+
+/** The lowest character that two sets share is the lowest of all, starts a range, or follows one. */
+function shareCharacter(one: CharacterSet, other: CharacterSet): boolean {
+  const edges = [...one.ranges, ...other.ranges].flatMap(([low, high]) => [low, high + 1]);
+  return [0, ...edges].some((point) => accepts(one, point) && accepts(other, point));
+}
+
+function accepts({ negated, ranges }: CharacterSet, point: number): boolean {
+  return ranges.some(([low, high]) => low <= point && point <= high) !== negated;
 }
 
 /** On a failure only the latest `**` takes one more segment: an earlier one could gain nothing. */
@@ -52,35 +92,41 @@ function matchSegments(steps: (Matcher | '**')[], segments: string[]): boolean {
   return step === steps.length;
 }
 
-function compileStars(pattern: string): Matcher {
-  const [head = [], ...starred] = chunksOf(pattern);
+/** `wild` is what `*` and `?` accept. */
+function compileStars(pattern: string, wild = ANY_BUT_SLASH): Matcher {
+  const [head = [], ...starred] = chunksOf(pattern, wild);
   return (value) => {
     let at = endOfChunk(head, value, 0);
     for (const chunk of starred) {
       if (at < 0) return false;
-      at = endAfterStar(chunk, value, at, chunk === starred.at(-1));
+      at = endAfterStar(chunk, value, at, chunk === starred.at(-1), wild);
     }
     return at === value.length;
   };
 }
 
-/** Where the earliest match of a chunk ends, when a star before it may skip anything but a slash. */
-function endAfterStar(chunk: Chunk, value: string, from: number, mustFinish: boolean): number {
+/** Where the earliest match of a chunk ends, when a star before it may skip what `wild` accepts. */
+function endAfterStar(
+  chunk: Chunk,
+  value: string,
+  from: number,
+  mustFinish: boolean,
+  wild: CharacterSet,
+): number {
   for (let at = from; ; ) {
     const end = endOfChunk(chunk, value, at);
     if (mustFinish ? end === value.length : end >= 0) return end;
     const skipped = value.codePointAt(at);
-    if (skipped === undefined || skipped === SLASH) return -1;
+    if (skipped === undefined || !accepts(wild, skipped)) return -1;
     at += widthOf(skipped);
   }
 }
 
 function endOfChunk(chunk: Chunk, value: string, from: number): number {
   let at = from;
-  for (const { negated, ranges } of chunk) {
+  for (const set of chunk) {
     const point = value.codePointAt(at);
-    if (point === undefined || ranges.some(([low, high]) => low <= point && point <= high) === negated)
-      return -1;
+    if (point === undefined || !accepts(set, point)) return -1;
     at += widthOf(point);
   }
   return at;
@@ -90,13 +136,13 @@ function widthOf(codePoint: number): number {
   return codePoint > 0xffff ? 2 : 1;
 }
 
-function chunksOf(pattern: string): Chunk[] {
+function chunksOf(pattern: string, wild: CharacterSet): Chunk[] {
   const chunks: Chunk[] = [[]];
   let read = 0;
   for (const [token, caret, members] of pattern.matchAll(TOKEN)) {
     read += token.length;
     if (token.startsWith('*')) chunks.push([]);
-    else chunks.at(-1)?.push(members ? classOf(members, caret === '^') : singleOf(token));
+    else chunks.at(-1)?.push(members ? classOf(members, caret === '^') : singleOf(token, wild));
   }
   if (read === pattern.length) return chunks;
   const problem =
@@ -109,8 +155,8 @@ function classOf(members: string, negated: boolean): CharacterSet {
   return { negated, ranges };
 }
 
-function singleOf(token: string): CharacterSet {
-  return token === '?' ? ANY_BUT_SLASH : { negated: false, ranges: [rangeOf(token, token)] };
+function singleOf(token: string, wild: CharacterSet): CharacterSet {
+  return token === '?' ? wild : { negated: false, ranges: [rangeOf(token, token)] };
 }
 
 function rangeOf(low: string, high: string): [number, number] {

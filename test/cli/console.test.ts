@@ -5,7 +5,7 @@ import { sallyport, serve, start, tempFolder } from '../harness/cli.js';
 const LINK = /http:\S+\/console#code=\S+/;
 const FILES = {
   'sallyport.yaml': 'operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}]',
-  '.env': 'SALLYPORT_TOKEN=agent-token\nSALLYPORT_OPERATOR_TOKEN=operator-token',
+  '.env': 'SALLYPORT_TOKEN=agent-token\nSALLYPORT_OPERATOR_TOKEN=operator-token-for-tests',
 };
 
 const printed = (command, pattern) =>

@@ -61,12 +61,12 @@ test("a grant covers its agent's calls until it is ended", async () => {
 test('pending lists from the store with no operator token, and with the gate down', async () => {
   const gate = await operatedGate();
   await gate.ask({ action_id: 'm1', tool: 'send', args: { to: 'private' }, mode: 'async' });
-  gate.edit('.env', 'admin-one', '');
+  gate.edit('.env', 'admin-token-number-one', '');
   const { stdout } = await gate.run('pending', '--json');
   expect(JSON.parse(stdout)).toMatchObject([{ id: 'm1', step: 'send', state: 'waiting' }]);
   expect(stdout).not.toContain('private');
 
-  gate.edit('.env', 'OPERATOR_TOKEN=', 'OPERATOR_TOKEN=admin-one');
+  gate.edit('.env', 'OPERATOR_TOKEN=', 'OPERATOR_TOKEN=admin-token-number-one');
   await gate.kill('SIGKILL');
   expect(await gate.run('pending', '--config', 'sallyport.yaml')).toMatchObject({
     code: 0,

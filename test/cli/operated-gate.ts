@@ -18,12 +18,16 @@ state:
 
 /** A real server process, a client for it, and the command line in its folder. */
 export async function operatedGate(config = CONFIG, variables = '') {
-  const dotEnv = `SALLYPORT_TOKEN=agent-one\nSALLYPORT_OPERATOR_TOKEN=admin-one\n${variables}`;
+  const dotEnv = `SALLYPORT_TOKEN=agent-one\nSALLYPORT_OPERATOR_TOKEN=admin-token-number-one\n${variables}`;
   const cwd = tempFolder({ 'sallyport.yaml': config, '.env': dotEnv });
   const server = await serve(cwd);
   return {
     ...server,
-    ...gateClient(() => ({ url: server.url, agentToken: 'agent-one', operatorToken: 'admin-one' })),
+    ...gateClient(() => ({
+      url: server.url,
+      agentToken: 'agent-one',
+      operatorToken: 'admin-token-number-one',
+    })),
     cwd,
     run: (...words) => sallyport(words, { cwd, env: { SALLYPORT_URL: server.url } }),
     edit(file, from, to) {

@@ -20,7 +20,8 @@ tool_gate:
 `;
 const FILES = {
   'sallyport.yaml': CONFIG,
-  '.env': 'SALLYPORT_TOKEN=agent-token\nSALLYPORT_OPERATOR_TOKEN=admin-token\nNIGHT_TOKEN=night-token\n',
+  '.env':
+    'SALLYPORT_TOKEN=agent-token\nSALLYPORT_OPERATOR_TOKEN=admin-token-for-tests\nNIGHT_TOKEN=night-token-for-tests\n',
 };
 
 /** A running gate, an agent's view of it, and the command line of an operator who has no config. */
@@ -30,7 +31,7 @@ async function openGate() {
   const headers = { authorization: 'Bearer agent-token', 'content-type': 'application/json' };
   const send = async (path, init) =>
     (await fetch(`${server.url}/gate/tool-call${path}`, { headers, ...init })).json();
-  const env = { SALLYPORT_URL: server.url, SALLYPORT_OPERATOR_TOKEN: 'admin-token' };
+  const env = { SALLYPORT_URL: server.url, SALLYPORT_OPERATOR_TOKEN: 'admin-token-for-tests' };
   return {
     ...server,
     cwd,
@@ -137,7 +138,7 @@ test("the config's address and its one available token are enough, until the gat
   const gate = await openGate();
   const cwd = tempFolder({
     'sallyport.yaml': CONFIG.replace('127.0.0.1:0', new URL(gate.url).host),
-    '.env': 'NIGHT_TOKEN=night-token',
+    '.env': 'NIGHT_TOKEN=night-token-for-tests',
   });
   expect((await sallyport(['pending', '--json'], { cwd })).stdout).toBe('[]\n');
 
@@ -170,13 +171,13 @@ test.each([
   ['port 0', FILES, ['--operator', 'admin'], 'set SALLYPORT_URL'],
   [
     'a URL with no scheme',
-    { ...FILES, '.env': 'NIGHT_TOKEN=night-token\nSALLYPORT_URL=localhost:0' },
+    { ...FILES, '.env': 'NIGHT_TOKEN=night-token-for-tests\nSALLYPORT_URL=localhost:0' },
     [],
     'must look like',
   ],
   [
     'a broken token',
-    { ...FILES, '.env': 'NIGHT_TOKEN="night-token\\nx"\nSALLYPORT_URL=http://127.0.0.1:0' },
+    { ...FILES, '.env': 'NIGHT_TOKEN="night-token-for-tests\\nx"\nSALLYPORT_URL=http://127.0.0.1:0' },
     [],
     'cannot carry',
   ],

@@ -17,13 +17,13 @@ test('SIGHUP swaps policy and tokens, and closes only the prompts whose rule cha
 test('a bad file or a bad token changes nothing, and the reload says why', async () => {
   const gate = await operatedGate();
   gate.edit('sallyport.yaml', '{name: read}', '{name: write}');
-  gate.edit('.env', 'agent-one', 'admin-one');
+  gate.edit('.env', 'agent-one', 'admin-token-number-one');
   expect(await gate.run('reload')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('approve itself'),
   });
 
-  gate.edit('.env', 'admin-one', 'agent-two');
+  gate.edit('.env', 'admin-token-number-one', 'agent-two');
   gate.edit('sallyport.yaml', '{name: write}', '{name: write, colour: red}');
   gate.child.kill('SIGHUP');
   await expect.poll(gate.output).toMatch(/not reloaded.*sallyport\.yaml:6:\d+ unknown key `colour`/);

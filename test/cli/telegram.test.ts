@@ -48,7 +48,11 @@ test.each([
   ['no users', [], BOT_TOKEN, 'allowed_users'],
 ])('a telegram section with %s stops the start before a store is made', async (_, users, token, cause) => {
   const cwd = tempFolder({ 'sallyport.yaml': configFor(await startFakeTelegram(), users) });
-  const env = { SALLYPORT_TOKEN: 'agent-one', SALLYPORT_OPERATOR_TOKEN: 'admin-one', BOT: token };
+  const env = {
+    SALLYPORT_TOKEN: 'agent-one',
+    SALLYPORT_OPERATOR_TOKEN: 'admin-token-number-one',
+    BOT: token,
+  };
   expect(await sallyport(['serve'], { cwd, env })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(cause),

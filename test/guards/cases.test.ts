@@ -19,7 +19,7 @@ const cases: { name: string; tool_gate: object; steps: (CallStep | { user: strin
 
 test.each(cases)('$name', async ({ tool_gate, steps }) => {
   const names = new Set(steps.flatMap((step) => ('call' in step ? step.call : [])));
-  const tools = stringify(Array.from(names, (name) => ({ name })));
+  const tools = stringify([...Array.from(names, (name) => ({ name })), { match: '*' }]);
   const agent = fakeAgent(await startGate({ tools, toolGate: stringify(tool_gate) }));
 
   for (const [index, step] of steps.entries()) {

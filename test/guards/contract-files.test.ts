@@ -6,7 +6,7 @@ import { loadConfig, parseConfig } from '../../src/policy/load-config.js';
 import { compilePolicy, policyHashFor } from '../../src/policy/policy.js';
 import { tempFolder } from '../harness/cli.js';
 
-const CONFIG = 'tool_gate:\n  contracts: c.json\n  tools: [{name: mail}, {name: job}]\n';
+const CONFIG = 'tool_gate:\n  contracts: c.json\n  tools: [{name: mail}, {name: job}, {name: vault}]\n';
 const PII = '{"kind":"piiScan","argument":"a"}';
 const fileOf = (contracts) => `{"schema":"gatekeeper.contract/1","contracts":[${contracts}]}`;
 const withPredicates = (predicates) => fileOf(`{"tool":"mail","predicates":[${predicates}]}`);
@@ -70,8 +70,9 @@ test('an edit to the file changes the policy hash of its tool alone', () => {
 
 test('an inline list reads as YAML is typed, and has its errors at their line', () => {
   const inline = (predicate) => () =>
-    parseConfig(`tool_gate:\n  contracts:\n    - tool: t\n      predicates:\n        - ${predicate}\n`)
-      .config;
+    parseConfig(
+      `tool_gate:\n  contracts:\n    - tool: t\n      predicates:\n        - ${predicate}\n  tools: [{name: t}]`,
+    ).config;
   expect(inline('{kind: maxdistinctvalues, argument: a, max: "3"}')().tool_gate.contracts).toEqual([
     { tool: 't', predicates: [{ kind: 'maxDistinctValues', argument: 'a', max: 3 }] },
   ]);

@@ -68,7 +68,7 @@ test('a relative path must hold from the ask’s cwd too', () => {
 
 describe('predicates with run state', () => {
   const ONE_VALUE = contractsFor({ kind: 'maxDistinctValues', argument: 'a', max: 1 });
-  const AFTER_VAULT = contractsFor({ kind: 'forbiddenIfPrecededBy', triggerTools: ['vault'] });
+  const AFTER_VAULT = `${contractsFor({ kind: 'forbiddenIfPrecededBy', triggerTools: ['vault'] })}\nguards: [{kind: forbidden_tool, tools: [vault]}]`;
   const ask = (gate, a, more = {}) => gate.ask({ tool: 't', args: { a }, run_id: 'r', ...more });
 
   test('a denied call takes no slot, and a taken slot outlasts a restart', async () => {

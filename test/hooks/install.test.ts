@@ -10,7 +10,7 @@ const GATE = {
 webhook: {addr: "127.0.0.1:9123", secret_env: SALLYPORT_TOKEN}
 operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}]
 tool_gate: {enabled: true, tools: [{name: Read}]}`,
-  'sallyport/.env': 'SALLYPORT_TOKEN=agent-secret\nSALLYPORT_OPERATOR_TOKEN=operator-secret\n',
+  'sallyport/.env': 'SALLYPORT_TOKEN=agent-secret\nSALLYPORT_OPERATOR_TOKEN=operator-secret-for-tests\n',
 };
 
 function project(files = {}, gate: Record<string, string> = GATE) {

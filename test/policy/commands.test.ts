@@ -120,7 +120,7 @@ test('gate check resolves paths against --cwd, and asks as --caller', async () =
     'callers.yaml',
     `tool_gate:
       callers: [{name: reader, token_env: READER_TOKEN, tools: [read]}]
-      tools: [{name: write, args: {file: {path: {under: [/srv]}}}}]`,
+      tools: [{name: read}, {name: write, args: {file: {path: {under: [/srv]}}}}]`,
   );
   const check = (...words) =>
     run(gateCheckCommand(), 'write', '--config', config, '--args', '{"file": "a"}', ...words).then(

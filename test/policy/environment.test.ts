@@ -49,15 +49,20 @@ test('a file that is missing or not UTF-8 is named', () => {
 const config = configFrom(`
 operators: [{name: first, token_env: FIRST}, {name: second, token_env: SECOND}]
 tool_gate: {callers: [{name: billing, token_env: BILLING}]}`);
-const env = { SALLYPORT_TOKEN: 'secret-a', FIRST: 'secret-1', SECOND: ' secret-2\n', BILLING: 'secret-b' };
+const env = {
+  SALLYPORT_TOKEN: 'secret-a',
+  FIRST: 'secret-of-operator-1',
+  SECOND: ' secret-of-operator-2\n',
+  BILLING: 'secret-b',
+};
 
 test('credentials come from the variables that the config names', () => {
   expect(credentialsOf(config, env)).toEqual({
     agentToken: 'secret-a',
     callers: [{ name: 'billing', token: 'secret-b' }],
     operators: [
-      { name: 'first', token: 'secret-1' },
-      { name: 'second', token: 'secret-2' },
+      { name: 'first', token: 'secret-of-operator-1' },
+      { name: 'second', token: 'secret-of-operator-2' },
     ],
   });
 });
@@ -67,7 +72,7 @@ test.each([
   [{ FIRST: 'secret-a' }, /same token as SALLYPORT_TOKEN, so an agent could approve itself/],
   [{ FIRST: 'secret-b' }, /same token as BILLING, so an agent could approve itself/],
   [{ BILLING: 'secret-a' }, /BILLING of caller `billing` holds the same token as SALLYPORT_TOKEN/],
-  [{ SECOND: 'secret-1' }, /SECOND of operator `second` holds the same token as FIRST/],
+  [{ SECOND: 'secret-of-operator-1' }, /SECOND of operator `second` holds the same token as FIRST/],
 ])('%j is refused, and no token is shown', (change, cause) => {
   const read = () => credentialsOf(config, { ...env, ...change });
   expect(read).toThrow(cause);

@@ -6,7 +6,7 @@ const stored = ({ reason, checks, rule }) => JSON.stringify([reason, checks, rul
 test.for([
   ['- {risk: low}', 'needs `name` or `match`'],
   ['- {name: a, match: b}', 'cannot go with `name`'],
-  ['- {match: "a["}', 'not a valid glob'],
+  ['- {match: "a["}', 'not a valid tool name or glob'],
   ['- {name: a}\n- {match: a}', 'share totals'],
   ['- {match: "a*"}\n- {match: "ab*"}', 'never applies'],
   ['- {name: t, args: {a: {any: false}}}', 'must be true'],

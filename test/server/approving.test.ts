@@ -47,11 +47,14 @@ test("an agent's token can neither approve nor look", async () => {
 
 test('when two operators decide at once, one decision counts', async () => {
   const config = 'operators: [{name: ana, token_env: ANA}, {name: ben, token_env: BEN}]';
-  const gate = await startGate({ tools, config }, { env: { ANA: 'token-of-ana', BEN: 'token-of-ben' } });
+  const gate = await startGate(
+    { tools, config },
+    { env: { ANA: 'the-long-token-of-ana', BEN: 'the-long-token-of-ben' } },
+  );
   const asked = await gate.ask(email);
   const [approval, denial] = await Promise.all([
-    gate.approve(asked, {}, { token: 'token-of-ana' }),
-    gate.deny(asked, {}, { token: 'token-of-ben' }),
+    gate.approve(asked, {}, { token: 'the-long-token-of-ana' }),
+    gate.deny(asked, {}, { token: 'the-long-token-of-ben' }),
   ]);
   expect([approval.status, denial.status].sort()).toEqual([200, 409]);
   const winner =

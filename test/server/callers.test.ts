@@ -68,7 +68,7 @@ test('each token is told of its own tools, and which are pinned', async () => {
 });
 
 test('a match rule is listed as its pattern, or as the names that a caller has of it', async () => {
-  const toolGate = 'callers: [{name: billing, token_env: BILLING, tools: [get_invoice, unlisted]}]';
+  const toolGate = 'callers: [{name: billing, token_env: BILLING, tools: [get_invoice]}]';
   const gate = await startGate(
     { tools: '[{match: "get_*"}]', toolGate },
     { env: { BILLING: billing.token } },

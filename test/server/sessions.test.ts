@@ -123,13 +123,13 @@ test.each([
 test("a token that is put back revives nothing, and another operator's session goes on", async () => {
   const config =
     'operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}, {name: lead, token_env: LEAD}]';
-  const gate = await startGate({ ...POLICY, config }, { env: { LEAD: 'lead-token' } });
+  const gate = await startGate({ ...POLICY, config }, { env: { LEAD: 'lead-token-for-tests' } });
   const [session, code] = [await signIn(gate), await newCode(gate)];
-  const other = await signIn(gate, { token: 'lead-token' });
+  const other = await signIn(gate, { token: 'lead-token-for-tests' });
   for (const token of ['a-new-token', OPERATOR_TOKEN]) {
     const operators = [
       { name: 'admin', token },
-      { name: 'lead', token: 'lead-token' },
+      { name: 'lead', token: 'lead-token-for-tests' },
     ];
     await gate.server.replaceCredentials({ agentToken: AGENT_TOKEN, callers: [], operators });
   }

@@ -1,5 +1,5 @@
 import type { ToolList } from '../../client/gate-client.js';
-import { compileGlob } from '../../wire/glob.js';
+import { compileToolGlob } from '../../wire/glob.js';
 import { nameOf, toolsIn } from './catalog.js';
 import { at, jsonOf, textAt, withValue } from './json-path.js';
 import type { Message } from './message.js';
@@ -31,9 +31,9 @@ export function offer(page: Message, server: string, policy: ToolList): Message 
 
 function allowableIn({ tools, forbidden }: ToolList): (tool: string) => boolean {
   const rules = tools.map(({ name, match }) =>
-    match === undefined ? (tool: string) => tool === name : compileGlob(match),
+    match === undefined ? (tool: string) => tool === name : compileToolGlob(match),
   );
-  const bans = forbidden.map(compileGlob);
+  const bans = forbidden.map(compileToolGlob);
   return (tool) => rules.some((lists) => lists(tool)) && !bans.some((bars) => bars(tool.toLowerCase()));
 }
 

@@ -19,7 +19,7 @@ export function yamlItems(items: string[]): string {
 
 /** The glob that matches this path alone. */
 export function literalGlob(path: string): string {
-  return path.replace(/[*?[]/g, '\\$&');
+  return path.replace(/[*?[{(,|]/g, '\\$&');
 }
 
 /** Files of credentials, as `path.deny` globs. The `.env` ones leave out only `.env.ex*`, for examples. */

@@ -6,7 +6,7 @@ import { amount, checked, dictionary, integer, VARIANT } from '../../wire/fields
 import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
 import type { CallCheck, GuardedCall, Opinion, RunFacts } from '../guard.js';
-import { foldToolName, toolMatcher } from '../tool-names.js';
+import { foldToolName, keyedByTool, toolMatcher } from '../tool-names.js';
 import { selectArgument } from './named-argument.js';
 
 /** What one call takes from one of a run's budgets. */
@@ -38,14 +38,16 @@ export const MAX_TOTAL = checked(
   (limit) => (amountOf(limit)?.lt(0) ? [{ message: 'must not be negative' }] : []),
 );
 
-export const CALL_LIMITS: TUnsafe<CallLimits> = Type.Unsafe({
-  description: 'The most calls of each tool in a run: one number, or a number for each tool name or glob.',
-  type: ['integer', 'object'],
-  minimum: 1,
-  minProperties: 1,
-  additionalProperties: COUNT,
-  [VARIANT]: (typed: Json) => (typed instanceof Map ? COUNT_BY_TOOL : COUNT),
-});
+export const CALL_LIMITS: TUnsafe<CallLimits> = keyedByTool(
+  Type.Unsafe<CallLimits>({
+    description: 'The most calls of each tool in a run: one number, or a number for each tool name or glob.',
+    type: ['integer', 'object'],
+    minimum: 1,
+    minProperties: 1,
+    additionalProperties: COUNT,
+    [VARIANT]: (typed: Json) => (typed instanceof Map ? COUNT_BY_TOOL : COUNT),
+  }),
+);
 
 export function callBudget(limit: number): Budget {
   return () => ({ counter: 'calls', label: 'calls', option: 'max_calls', limit, adds: ONE });

@@ -1,9 +1,12 @@
 import { Type } from '@sinclair/typebox';
 import { checked, mapping, name, text } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
+import { toolNameComplaints } from '../tool-names.js';
 
 const LURE = checked(name({}), (tool) =>
-  /[*?[]/.test(tool) ? [{ message: 'must be an exact name: a glob cannot be offered to the model' }] : [],
+  /[*?[]/.test(tool)
+    ? [{ message: 'must be an exact name: a glob cannot be offered to the model' }]
+    : toolNameComplaints(tool),
 );
 
 export const canary = callGuard({

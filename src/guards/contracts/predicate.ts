@@ -1,12 +1,12 @@
 /** What a predicate of a contract is, and the parts that predicates share. */
 import { type Static, type TArray, type TObject, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
-import { asText, type Complaint, checked, field, flag } from '../../wire/fields.js';
-import { compileGlob } from '../../wire/glob.js';
+import { asText, checked, field, flag } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
 import { isSameKey } from '../call/named-argument.js';
 import type { CallCheck, GuardedCall, Opinion, Traits } from '../guard.js';
+import { namingTool } from '../tool-names.js';
 
 export interface PredicateKind<Options extends TObject = TObject> extends Traits {
   description: string;
@@ -33,14 +33,7 @@ function plainName(description?: string): TUnsafe<string> {
 }
 
 export function toolName(description?: string): TUnsafe<string> {
-  return checked(plainName(description), (name): Complaint[] => {
-    try {
-      compileGlob(name);
-      return [];
-    } catch {
-      return [{ message: 'must be a tool name or a valid glob' }];
-    }
-  });
+  return namingTool(plainName(description));
 }
 
 export function listOf<Item extends TSchema>(item: Item, description: string): TArray<Item> {

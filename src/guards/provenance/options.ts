@@ -1,5 +1,4 @@
 import { type Static, type TUnsafe, Type } from '@sinclair/typebox';
-import { messageOf } from '../../wire/errors.js';
 import {
   asText,
   type Complaint,
@@ -10,8 +9,7 @@ import {
   formatted,
   mapping,
 } from '../../wire/fields.js';
-import { compileGlob } from '../../wire/glob.js';
-import { toolList } from '../tool-names.js';
+import { keyedByTool, toolList } from '../tool-names.js';
 import { isKnowable } from './known.js';
 
 const KIND_NAME = /^[a-z][a-z0-9_-]*$/;
@@ -49,16 +47,6 @@ const Kinds = checked(
 
 function* checkPointers(entries: object): Iterable<Complaint> {
   for (const key of Object.keys(entries)) if (!isPointer(key)) yield { ...NOT_A_POINTER, at: [key] };
-}
-
-function* checkGlobs(entries: object): Iterable<Complaint> {
-  for (const key of Object.keys(entries)) {
-    try {
-      compileGlob(key);
-    } catch (error) {
-      yield { at: [key], message: `is not a valid tool name or glob: ${messageOf(error)}` };
-    }
-  }
 }
 
 function* checkKnown(known: Record<string, string[]>): Iterable<Complaint> {
@@ -111,24 +99,22 @@ const Source = checked(
 
 export const ProvenanceOptions = mapping({
   on_block: choice(['deny', 'approve'], { default: 'approve', description: 'Refuse, or ask a human.' }),
-  destinations: checked(
+  destinations: keyedByTool(
     dictionary(dictionary(Kind, {}), {
       default: {},
       description: 'For each tool or glob, the arguments that say where its effect lands, and their kinds.',
     }),
-    checkGlobs,
   ),
   trusted: Type.Array(Source, { default: [], description: 'The results, or fields, that give an origin.' }),
   known: checked(
     dictionary(Texts, { default: {}, description: 'For each kind, the values that need no origin.' }),
     checkKnown,
   ),
-  intent: checked(
+  intent: keyedByTool(
     dictionary(Texts, {
       default: {},
       description: "For each tool or glob, words or phrases of which the user's input must hold one.",
     }),
-    checkGlobs,
   ),
 });
 

@@ -11,6 +11,18 @@ const RootSchema = formatted({}, (root) => 'path' in resolvePath(root), {
   help: 'it is a folder as the tool sees it, so `~` and relative paths cannot be resolved here',
 });
 
+const DeniedSchema = checked(pattern('path pattern', compileDeniedPaths, {}), function* (source) {
+  const unescaped = source.replace(/\\./gs, '_');
+  const help = 'put `\\` before a character that is part of the name';
+  if (/,\s|,\*|,$|\|/.test(unescaped) && !unescaped.includes('{'))
+    yield { message: 'is read as one pattern, not as several', help: `give each its own entry, or ${help}` };
+  else if (/^[\s!^]|[\s$]$|\p{Cc}/u.test(unescaped))
+    yield {
+      message: 'is no regex or exclusion, and has no space around it',
+      help: `write a glob, or ${help}`,
+    };
+});
+
 const PathSchema = checked(
   mapping(
     {
@@ -18,7 +30,7 @@ const PathSchema = checked(
         Type.Array(RootSchema, { minItems: 1, description: 'The path is one of these folders, or inside.' }),
       ),
       deny: Type.Optional(
-        Type.Array(pattern('path pattern', compileDeniedPaths, {}), {
+        Type.Array(DeniedSchema, {
           minItems: 1,
           description: 'Globs of files and folders that are refused, whatever `on_mismatch` says.',
         }),
@@ -29,7 +41,7 @@ const PathSchema = checked(
   function* ({ under, deny }) {
     if (!under && !deny) yield { message: 'needs `under` or `deny`' };
     for (const [index, root] of (under ?? []).entries()) {
-      if (root.includes('*'))
+      if (/\*|\{.*,.*\}/.test(root))
         yield { at: ['under', index], message: 'must be a folder, not a glob: all inside it is included' };
     }
   },

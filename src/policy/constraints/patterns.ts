@@ -23,7 +23,7 @@ function compileRegex(source: string): Matcher {
 }
 
 function matching(
-  kind: string,
+  kind: 'glob' | 'regex',
   compile: (source: string) => Matcher,
   description: string,
 ): Condition<ReturnType<typeof pattern>> {

@@ -9,9 +9,17 @@ import { condition, gravest, isBlank, type Objection } from './condition.js';
 
 const UNKNOWN_RUN = new RegExp(`${UNKNOWN}+`, 'g');
 
-const EntrySchema = formatted({}, (entry) => /\S/.test(entry) && !/[\0*?$`'"\\;&|<>(){},]/.test(entry), {
+const WordsSchema = formatted({}, (entry) => /\S/.test(entry) && !/[\0*?$`'"\\;&|<>(){},]/.test(entry), {
   message: 'must be the leading words of one command, such as `git status`',
   help: 'no quotes, wildcards or operators: whatever follows these words is included',
+});
+
+const EntrySchema = checked(WordsSchema, function* (entry) {
+  if (/[“”„‘’«»\p{Cf}]|(?:^|\s)-?[\u2010-\u2015\u2212]/u.test(entry))
+    yield {
+      message: 'holds a curly quote, a long dash or an invisible character, as text from a web page may',
+      help: 'type it again, with plain `-` and no quotes',
+    };
 });
 
 const ShellSchema = checked(

@@ -9,6 +9,7 @@ import type { Json } from '../../wire/json.js';
 import { readText } from '../read-text.js';
 import { formatPath, type Problem } from '../yaml/problem.js';
 import type { YamlFile } from '../yaml/read-yaml.js';
+import { type Gate, unlistedInContracts } from './listed-tools.js';
 
 const PLACE = ['tool_gate', 'contracts'];
 
@@ -23,20 +24,24 @@ export const ContractsSchema = Type.Unsafe<Contract[] | string>({
 });
 
 /** Puts a file's contracts in the place of its path, so that reloads and policy hashes see what it holds. */
-export function inlineContracts(
-  gate: { contracts?: Contract[] | string },
-  folder: string,
-  yaml: YamlFile,
-): Problem | undefined {
+export function inlineContracts(gate: Gate, folder: string, yaml: YamlFile): Problem[] {
   const { contracts: name } = gate;
-  if (typeof name !== 'string') return undefined;
+  if (typeof name !== 'string') return [];
+  const problemOf = (message: string, help?: string): Problem => ({
+    level: 'error',
+    path: formatPath(PLACE),
+    ...yaml.locate(PLACE),
+    message: `contracts file ${name}: ${message}`,
+    help,
+  });
   try {
     const file = resolve(folder, name);
     refuseOversize(statSync(file, { throwIfNoEntry: false })?.size ?? 0);
     gate.contracts = parseDocument(readText(file)).contracts;
-    return undefined;
+    return Array.from(unlistedInContracts(gate, gate.contracts), ({ at = [], message, help }) =>
+      problemOf(`$.${formatPath(at)} ${message}`, help),
+    );
   } catch (error) {
-    const message = `contracts file ${name}: ${messageOf(error)}`;
-    return { level: 'error', path: formatPath(PLACE), ...yaml.locate(PLACE), message };
+    return [problemOf(messageOf(error))];
   }
 }

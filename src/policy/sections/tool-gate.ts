@@ -15,6 +15,7 @@ import {
 import { ContractsSchema } from './contracts.js';
 import { ExecutionGrantSchema } from './execution-grant.js';
 import { CallGuardsSchema, checkGuards, ResultGuardsSchema } from './guards.js';
+import { unlistedTools } from './listed-tools.js';
 import { patternComplaints, ToolRuleSchema } from './tool-rule.js';
 
 const CallerSchema = mapping({
@@ -92,6 +93,7 @@ export const ToolGateSchema = checked(
   ),
   function* (gate) {
     yield* checkGuards(gate);
+    yield* unlistedTools(gate);
     if (gate.require_caller && gate.callers.length === 0)
       yield { at: ['require_caller'], message: 'needs at least one entry in `callers`, or nobody can ask' };
     if (!gate.enabled)

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { toolNameComplaints, toolPatternComplaints } from '../../guards/tool-names.js';
 import {
   type Complaint,
   checked,
@@ -9,9 +10,9 @@ import {
   integer,
   mapping,
   name,
-  pattern,
+  text,
 } from '../../wire/fields.js';
-import { compileGlob } from '../../wire/glob.js';
+import { compileToolGlob } from '../../wire/glob.js';
 import { ConstraintSchema } from '../constraints/constraint.js';
 import { JsonSchemaField } from '../constraints/json-schema.js';
 
@@ -19,11 +20,14 @@ const PIN = /^sha256:[0-9a-f]{64}$/;
 
 export const ToolRuleSchema = checked(
   mapping({
-    name: Type.Optional(name({ description: "The tool's exact name." })),
+    name: Type.Optional(checked(name({ description: "The tool's exact name." }), toolNameComplaints)),
     match: Type.Optional(
-      pattern('glob', compileGlob, {
-        description: 'A glob of tool names, in place of `name`. An exact name wins, then the first match.',
-      }),
+      checked(
+        text({
+          description: 'A glob of tool names, in place of `name`. An exact name wins, then the first match.',
+        }),
+        toolPatternComplaints,
+      ),
     ),
     risk: choice(['low', 'normal', 'high'], {
       default: 'normal',
@@ -97,7 +101,16 @@ export function keyOf(rule: ToolRule): string {
 export function* patternComplaints(rules: ToolRule[]): Iterable<Complaint> {
   const names = new Set(rules.map((rule) => rule.name));
   const earlier: string[] = [];
-  for (const [index, { match }] of rules.entries()) {
+  // With no pattern to catch them, the tools that a starred name was meant for are denied.
+  const level = rules.some(({ match }) => match) ? undefined : 'warning';
+  for (const [index, { name, match }] of rules.entries()) {
+    if (name?.includes('*'))
+      yield {
+        at: [index, 'name'],
+        level,
+        message: 'is an exact name, in which `*` is plain text',
+        help: 'use `match` for a pattern',
+      };
     if (!match) continue;
     const at = [index, 'match'];
     const wider = earlier.find((other) => covers(other, match));
@@ -114,5 +127,5 @@ export function* patternComplaints(rules: ToolRule[]): Iterable<Complaint> {
 
 /** Decided only for patterns of plain text and single stars, where matching the pattern's text proves it. */
 function covers(wide: string, narrow: string): boolean {
-  return [wide, narrow].every((glob) => !/[?[\\]|\*\*/.test(glob)) && compileGlob(wide)(narrow);
+  return [wide, narrow].every((glob) => !/[?[\\]|\*\*/.test(glob)) && compileToolGlob(wide)(narrow);
 }

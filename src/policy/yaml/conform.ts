@@ -3,7 +3,7 @@ import { Ajv, type ErrorObject } from 'ajv';
 import { CHECKS, CLEAN, type Complaint, type Field, type Path, VARIANT } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
 import { pointerSteps } from '../../wire/selector.js';
-import { childOf, describePlace, formatPath, type Problem } from './problem.js';
+import { childOf, describePlace, formatPath, inFileOrder, isError, type Problem } from './problem.js';
 import type { YamlFile } from './read-yaml.js';
 import { suggest } from './suggest.js';
 
@@ -94,10 +94,8 @@ export function conform<Schema extends Field>(
     for (const complaint of run()) complain([...path, ...(complaint.at ?? [])], complaint);
   }
 
-  problems.sort((left, right) => left.line - right.line || left.column - right.column);
-  return problems.some(({ level }) => level === 'error')
-    ? { problems, ignored }
-    : { value, problems, ignored };
+  problems.sort(inFileOrder);
+  return problems.some(isError) ? { problems, ignored } : { value, problems, ignored };
 }
 
 /**

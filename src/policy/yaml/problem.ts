@@ -16,6 +16,14 @@ export interface Problem extends Position {
   help?: string;
 }
 
+export function isError({ level }: Problem): boolean {
+  return level === 'error';
+}
+
+export function inFileOrder(left: Position, right: Position): number {
+  return left.line - right.line || left.column - right.column;
+}
+
 export function formatPath(path: Path): string {
   return path
     .map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step))

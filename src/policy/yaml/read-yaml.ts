@@ -31,11 +31,27 @@ const REWORDED: Partial<Record<ErrorCode, Pick<Problem, 'message' | 'help'>>> = 
   BAD_ALIAS: { message: 'YAML reads this as an anchor or alias', help: QUOTE_IT },
 };
 
+/** How one key or piece of text was written. */
+export interface Spelling {
+  style: Scalar['type'];
+  /** As in the file, with its quotes, escapes and line breaks. */
+  typed: string;
+  /** As YAML reads it. */
+  text: string;
+}
+
+interface Entry {
+  offset: number;
+  spellings: Spelling[];
+}
+
 export interface YamlFile {
   /** Numbers are exact. One that JSON would not spell so (`007`, `+49`, `0x10`) stays text, as typed. */
   value: Json;
   /** Where a key or an item is written, or else the nearest one above it. */
   locate(path: Path): Position;
+  /** Those of the key and of the value at one step into a mapping or a list of `value`. */
+  spellingsAt(parent: Json, step: string | number): Spelling[];
   /** If there are any, `value` is not to be used. */
   problems: Problem[];
 }
@@ -52,7 +68,7 @@ export function readYaml(text: string): YamlFile {
     schema: 'core',
     uniqueKeys: false,
   });
-  const reader = new Reader(lines);
+  const reader = new Reader(lines, source);
   // What follows a syntax error is mostly its echo.
   const [broken] = [...document.errors, ...document.warnings];
   if (deepAt !== undefined)
@@ -64,16 +80,24 @@ export function readYaml(text: string): YamlFile {
     reader.report(broken.pos[0], noBreakSpace < 0 ? words : { help, ...words });
   }
   const value = reader.problems.length > 0 ? null : reader.read(document.contents);
-  return { value, locate: (path) => reader.locate(value, path), problems: reader.problems };
+  return {
+    value,
+    locate: (path) => reader.locate(value, path),
+    spellingsAt: (parent, step) => reader.entryAt(parent, step)?.spellings ?? [],
+    problems: reader.problems,
+  };
 }
 
 class Reader {
   readonly problems: Problem[] = [];
-  private readonly offsets = new Map<Json | undefined, Map<string, number>>();
-  private readonly anchors = new Map<string, { value: Json; size: number }>();
+  private readonly entries = new Map<Json | undefined, Map<string, Entry>>();
+  private readonly anchors = new Map<string, { value: Json; size: number; node: ParsedNode }>();
   private size = 0;
 
-  constructor(private readonly lines: LineCounter) {}
+  constructor(
+    private readonly lines: LineCounter,
+    private readonly source: string,
+  ) {}
 
   read(node: ParsedNode | null): Json {
     if (node === null) return null;
@@ -85,7 +109,7 @@ class Reader {
       });
     const sizeBefore = this.size++;
     const value = isMap(node) ? this.map(node) : isSeq(node) ? this.list(node) : scalarOf(node);
-    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - sizeBefore });
+    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - sizeBefore, node });
     return value;
   }
 
@@ -93,14 +117,29 @@ class Reader {
     let value: Json | undefined = root;
     let offset = 0;
     for (const step of path) {
-      offset = this.offsets.get(value)?.get(String(step)) ?? offset;
+      offset = this.entryAt(value, step)?.offset ?? offset;
       value = childOf(value, step);
     }
     return this.positionOf(offset);
   }
 
+  entryAt(parent: Json | undefined, step: string | number): Entry | undefined {
+    return this.entries.get(parent)?.get(String(step));
+  }
+
   report(offset: number, words: Pick<Problem, 'message' | 'help'>): void {
     this.problems.push({ level: 'error', path: '', ...this.positionOf(offset), ...words });
+  }
+
+  private entryOf(first: ParsedNode, second: ParsedNode | null = null): Entry {
+    const spellings = [first, second]
+      .map((node) => (isAlias(node) ? this.anchors.get(node.source)?.node : node))
+      .flatMap((node) =>
+        node && isScalar(node)
+          ? { style: node.type, typed: this.source.slice(node.range[0], node.range[1]), text: node.source }
+          : [],
+      );
+    return { offset: first.range[0], spellings };
   }
 
   private positionOf(offset: number): Position {
@@ -121,13 +160,13 @@ class Reader {
 
   private list(node: YAMLSeq.Parsed): Json[] {
     const items = node.items.map((item) => this.read(item));
-    this.offsets.set(items, new Map(node.items.map((item, index) => [String(index), item.range[0]])));
+    this.entries.set(items, new Map(node.items.map((item, index) => [String(index), this.entryOf(item)])));
     return items;
   }
 
   private map(node: YAMLMap.Parsed): JsonObject {
     const object: JsonObject = new Map();
-    const offsets = new Map<string, number>();
+    const entries = new Map<string, Entry>();
     const bases: JsonObject[] = [];
     for (const pair of node.items) {
       const offset = pair.key.range[0];
@@ -139,17 +178,17 @@ class Reader {
         this.report(offset, { message: `duplicate key \`${pair.key.source}\`` });
       else {
         object.set(pair.key.source, value);
-        offsets.set(pair.key.source, offset);
+        entries.set(pair.key.source, this.entryOf(pair.key, pair.value));
       }
     }
     for (const base of bases) {
       for (const [key, value] of base) {
         if (object.has(key)) continue;
         object.set(key, value);
-        offsets.set(key, this.offsets.get(base)?.get(key) ?? node.range[0]);
+        entries.set(key, this.entryAt(base, key) ?? this.entryOf(node));
       }
     }
-    this.offsets.set(object, offsets);
+    this.entries.set(object, entries);
     return object;
   }
 

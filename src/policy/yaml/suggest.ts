@@ -5,7 +5,7 @@ export function suggest(typed: string, known: readonly string[]): string {
   const mostEdits = Math.max(1, Math.floor(wanted.length / 3));
   const [nearest] = known
     .filter((word) => Math.abs(word.length - wanted.length) <= mostEdits)
-    .map((word) => ({ word, edits: editDistance(wanted, word) }))
+    .map((word) => ({ word, edits: editDistance(wanted, word.toLowerCase()) }))
     .filter(({ edits }) => edits <= mostEdits)
     .sort((left, right) => left.edits - right.edits);
   return nearest ? `did you mean \`${nearest.word}\`?` : `expected one of: ${known.join(', ')}`;
