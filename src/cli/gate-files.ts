@@ -1,10 +1,18 @@
 import { dirname, join } from 'node:path';
+import { foldPath } from '../guards/text/paths.js';
 import type { LoadedConfig } from '../policy/load-config.js';
 import { realPathOf } from '../store/real-path.js';
 
 const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 
-export function filesOfGate({ path, config }: LoadedConfig): string[] {
-  const files = [path, join(dirname(path), '.env'), ...STORE_SUFFIXES.map((end) => config.state.path + end)];
-  return files.map(realPathOf);
+/** Letter case and Unicode form are ignored everywhere, since the file system may ignore them, as that of macOS does. */
+export function isFileOfGate(file: string, { path, config }: LoadedConfig): boolean {
+  const stores = [config.state.path, realPathOf(config.state.path)];
+  const files = [
+    path,
+    join(dirname(path), '.env'),
+    ...stores.flatMap((store) => STORE_SUFFIXES.map((end) => store + end)),
+  ];
+  const identityOf = (each: string): string => foldPath(realPathOf(each));
+  return files.map(identityOf).includes(identityOf(file));
 }

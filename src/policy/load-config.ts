@@ -11,7 +11,7 @@ import { inlineContracts } from './sections/contracts.js';
 import { withTelegramVariables } from './telegram-variables.js';
 import { conform } from './yaml/conform.js';
 import { formatPath, formatProblem, inFileOrder, isError, type Problem } from './yaml/problem.js';
-import { readYaml } from './yaml/read-yaml.js';
+import { readYaml, type YamlFile } from './yaml/read-yaml.js';
 import { slipsIn } from './yaml/slips.js';
 
 export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
@@ -26,6 +26,16 @@ export interface LoadedConfig {
   env: Environment;
   warnings: string[];
 }
+
+/** What follows from a config's text alone, with no look at another file. */
+interface Review {
+  text: string;
+  yaml: YamlFile;
+  found: { value: Config | undefined; problems: Problem[] };
+}
+
+/** Checking a large file blocks the thread that answers agents, so a reload of the same text does not repeat it. */
+let lastReview: Review | undefined;
 
 /** `excerpt` picks the part of the file to read, for a command that needs no more. */
 export function loadConfig(path?: string, excerpt = (text: string): string => text): LoadedConfig {
@@ -111,6 +121,13 @@ export function reviewConfig(
   text: string,
   folder = '.',
 ): { config: Config | undefined; problems: Problem[] } {
+  if (lastReview?.text !== text) lastReview = reviewText(text);
+  const { value, problems } = structuredClone(lastReview.found);
+  if (value) problems.push(...inlineContracts(value.tool_gate, folder, lastReview.yaml));
+  return { config: problems.some(isError) ? undefined : value, problems };
+}
+
+function reviewText(text: string): Review {
   const yaml = readYaml(text);
   const { value, problems: found, ignored } = conform(ConfigSchema, yaml, isDraftcatKey);
   const skipped = new Set(ignored.map(formatPath));
@@ -122,8 +139,7 @@ export function reviewConfig(
     const message = `ignoring draftcat settings that Sallyport has no use for: ${ignored.map(formatPath).join(', ')}`;
     problems.push({ level: 'warning', path: formatPath(ignored[0]), ...yaml.locate(ignored[0]), message });
   }
-  if (value) problems.push(...inlineContracts(value.tool_gate, folder, yaml));
-  return { config: problems.some(isError) ? undefined : value, problems };
+  return { text, yaml, found: { value, problems } };
 }
 
 /** A config with its variables, whether or not it came from a file. */

@@ -7,6 +7,8 @@ import { compileRule, type Rule, ruleFinder } from './rule.js';
 
 /** A config, ready to decide with. */
 export interface Policy {
+  /** What it was compiled from. */
+  config: Config;
   /** The time from an ask in which it must be both decided and consumed. */
   approvalWindowMs: number;
   /** 0 when the repeat guard is off. */
@@ -38,7 +40,8 @@ export interface Policy {
   fingerprint(): string;
 }
 
-export function compilePolicy({ tool_gate: gate, timeouts, operators, state, telegram }: Config): Policy {
+export function compilePolicy(config: Config): Policy {
+  const { tool_gate: gate, timeouts, operators, state, telegram } = config;
   const approvalWindowMs = durationMs(timeouts.operator_approval);
   const names = operators.map(({ name }) => name);
   // A permit must not outlive a change in who may approve, or in how long an approval lasts.
@@ -55,6 +58,7 @@ export function compilePolicy({ tool_gate: gate, timeouts, operators, state, tel
   const spans = [state.retention, state.keep_arguments, gate.repeat_window, gate.run_idle].map(durationMs);
   let fingerprint: string | undefined;
   return {
+    config,
     approvalWindowMs,
     guards,
     keepsRuns: hasRunToken || guards.calls.length + guards.results.length > 0,

@@ -29,8 +29,10 @@ export function admitting(route: Route, services: Services): onRequestHookHandle
   };
 }
 
-export function bodyLimitOf({ maxBodyBytes }: Route, { settings }: Services): number {
-  return maxBodyBytes?.(settings) ?? LIMITS.smallBodyBytes;
+export function bodyLimitOf({ maxBodyBytes, access }: Route, { settings }: Services): number {
+  return (
+    maxBodyBytes?.(settings) ?? (access === 'operator' ? LIMITS.operatorBodyBytes : LIMITS.smallBodyBytes)
+  );
 }
 
 function admittingAgents(route: Route, access: 'agent' | 'run', services: Services): onRequestHookHandler {

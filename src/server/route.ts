@@ -73,7 +73,7 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   /** The body of a POST, or the query of a GET. */
   input?: Schema;
   isBodyOptional?: boolean;
-  /** Default `LIMITS.smallBodyBytes`. */
+  /** Default `LIMITS.smallBodyBytes`, or `LIMITS.operatorBodyBytes` for an operator's route. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;
   /** Default JSON. */

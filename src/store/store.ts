@@ -89,6 +89,16 @@ export interface ActionQuery {
   agent?: string;
 }
 
+/** Narrows a stream of receipts. */
+export interface ReceiptFilter {
+  /** Written at this instant or later, wherever in its chain a stepped clock has put it. */
+  sinceMs?: number;
+  /** Written before this instant. */
+  beforeMs?: number;
+  /** Text that the body holds. It has no index, so the database reads every body of those times. */
+  holding?: string;
+}
+
 export interface LinkQuery {
   chain: number;
   first: ReceiptOrder;
@@ -148,7 +158,7 @@ export interface Store {
   /** A page of committed actions, in the order of their asks. A cursor that is not ours is `bad_input`. */
   actions(query: ActionQuery): Promise<ActionPage>;
   /** Committed receipts, oldest first unless told otherwise, without holding them all in memory. */
-  receipts(first?: ReceiptOrder): AsyncIterable<Receipt>;
+  receipts(first?: ReceiptOrder, filter?: ReceiptFilter): AsyncIterable<Receipt>;
   /** The numbers of the receipt chains, lowest first. Some may be empty, and a shared store may gain more. */
   chains(): Promise<number[]>;
   /** A stretch of one chain's committed receipts. */

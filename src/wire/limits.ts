@@ -4,8 +4,10 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   defaultAskBytes: MIB,
   maxAskBytes: 16 * MIB,
-  /** A consume, revoke, complete, approve or deny. */
+  /** A consume, revoke or complete. */
   smallBodyBytes: 4096,
+  /** The longest note and name fit, even with each character as a pair of `\u` escapes. */
+  operatorBodyBytes: 16_384,
   jsonDepth: 128,
   amountDigits: 100,
   amountExponent: 308,

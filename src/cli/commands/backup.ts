@@ -3,12 +3,11 @@ import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import type { LoadedConfig } from '../../policy/load-config.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
-import { realPathOf } from '../../store/real-path.js';
 import { backUp } from '../../store/sqlite/backup.js';
 import { SallyportError } from '../../wire/errors.js';
 import { formatTime } from '../../wire/time.js';
 import { visible } from '../../wire/visible.js';
-import { filesOfGate } from '../gate-files.js';
+import { isFileOfGate } from '../gate-files.js';
 import { print, printJson } from '../print.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 import { locateStore } from '../store-engine.js';
@@ -53,6 +52,6 @@ function problemWith(file: string, overwrite: boolean, loaded: LoadedConfig): st
   if (!statSync(dirname(file), absent)?.isDirectory()) return `there is no folder ${dirname(file)}`;
   const stats = statSync(file, absent);
   if (stats && !stats.isFile()) return 'it is not a regular file';
-  if (filesOfGate(loaded).includes(realPathOf(file))) return "it is one of the gate's own files";
+  if (isFileOfGate(file, loaded)) return "it is one of the gate's own files";
   return stats && !overwrite ? 'it exists. Choose another name, or pass --overwrite' : undefined;
 }

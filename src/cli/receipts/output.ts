@@ -6,7 +6,7 @@ import type { LoadedConfig } from '../../policy/load-config.js';
 import { realPathOf } from '../../store/real-path.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
-import { filesOfGate } from '../gate-files.js';
+import { isFileOfGate } from '../gate-files.js';
 
 type Lines = AsyncIterable<string> | Iterable<string>;
 
@@ -53,7 +53,7 @@ export async function writeLines(lines: Lines, out: string | undefined, loaded: 
     const stats = statSync(out, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) return await pipeline(chunksOf(lines), createWriteStream(out));
     const target = realPathOf(out);
-    if (filesOfGate(loaded).includes(target)) {
+    if (isFileOfGate(target, loaded)) {
       throw new SallyportError('bad_input', `--out ${out} would overwrite one of the gate's own files`);
     }
     await replaceFile(target, lines);

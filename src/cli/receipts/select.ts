@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { placeOf } from '../../store/receipt-chain.js';
 import type { ReceiptOrder } from '../../store/store.js';
-import type { ReceiptBody } from '../../wire/receipt.js';
+import { durationMs } from '../../wire/fields.js';
+import type { Receipt, ReceiptBody } from '../../wire/receipt.js';
 import { parseSinceMs } from '../options.js';
 import { PIPELINE } from './draftcat-row.js';
 import { bodyOf, type Entry, type Ledger } from './entries.js';
@@ -49,15 +51,66 @@ export async function* select(
   }
   const isWanted = filters.unreported ? unreportedFinder() : () => true;
   let count = 0;
-  for await (const receipt of ledger.store.receipts(first)) {
+  for await (const receipt of candidates(ledger, filters, first)) {
     const body = bodyOf(receipt);
     if (!isWanted(body) || !matches(filters, body)) continue;
+    if (filters.unreported && filters.since !== undefined && (await hasOutcome(ledger, body))) continue;
     const entry = await ledger.entryOf(receipt, body);
     if (!keep(entry)) continue;
     yield entry;
     count += 1;
     if (count === filters.limit) return;
   }
+}
+
+/** Every receipt that could pass the filters, found by an index where one serves. */
+async function* candidates(
+  ledger: Ledger,
+  { action, since }: Filters,
+  first: ReceiptOrder,
+): AsyncGenerator<Receipt> {
+  const { store, loaded } = ledger;
+  if (action === undefined) return yield* store.receipts(first, { sinceMs: since });
+  const holding = `"action_id":${JSON.stringify(action)}`;
+  const known = await receiptsOfSteps(ledger, action);
+  if (!known) return yield* store.receipts(first, { sinceMs: since, holding });
+
+  // Retention frees an id before it prunes all of its receipts, so an earlier action may have left some.
+  const retentionMs = durationMs(loaded.config.state.retention);
+  const earlier: Receipt[] = [];
+  if (retentionMs > 0) {
+    for await (const receipt of store.receipts('oldest', {
+      beforeMs: known.askedAtMs - retentionMs,
+      holding,
+    }))
+      if (!known.receipts.some(({ hash }) => hash === receipt.hash)) earlier.push(receipt);
+  }
+  const all = [...earlier, ...known.receipts];
+  yield* first === 'oldest' ? all : all.reverse();
+}
+
+/** The receipts that an action's steps name, oldest first. Nothing, if it is gone or cannot account for them all. */
+async function receiptsOfSteps(
+  { store }: Ledger,
+  actionId: string,
+): Promise<{ receipts: Receipt[]; askedAtMs: number } | undefined> {
+  const action = await store.read((view) => view.action(actionId));
+  // A damaged action has lost its hashes, and its earlier steps with them.
+  if (!action?.binding.bindingHash || action.history.length === 0) return undefined;
+  const receipts: Receipt[] = [];
+  for (const step of action.history) {
+    const place = placeOf(String(step?.receiptId));
+    const receipt = place && (await store.receiptAt(place));
+    if (!receipt || bodyOf(receipt).action_id !== actionId) return undefined;
+    receipts.push(receipt);
+  }
+  return { receipts, askedAtMs: action.askedAtMs };
+}
+
+/** A clock that was set back can date an outcome before its consume, and so outside `since`. */
+async function hasOutcome({ store }: Ledger, { action_id: actionId = '' }: ReceiptBody): Promise<boolean> {
+  const action = await store.read((view) => view.action(actionId));
+  return action?.history.some((step) => step?.event === 'complete') === true;
 }
 
 function matches({ tool, agent, action, pipeline = PIPELINE, since }: Filters, body: ReceiptBody): boolean {

@@ -39,10 +39,10 @@ export function compileDeniedPaths(pattern: string): Matcher {
   if (/^[~$]|^[a-z]:|\\\w/i.test(pattern) || pattern.split('/').includes('..'))
     throw new Error('write it with `/`, and without `~`, `..`, a variable or a drive');
   const anchored = posix.normalize(pattern.startsWith('/') ? pattern : `**/${pattern}`);
-  const itself = folded(anchored).replace(/(?:\/\*\*)*\/?$/, '');
+  const itself = foldPath(anchored).replace(/(?:\/\*\*)*\/?$/, '');
   const matchers = [compileGlob(itself), compileGlob(`${itself}/**`)];
   return (path) => {
-    const candidate = folded(path);
+    const candidate = foldPath(path);
     return matchers.some((matches) => matches(candidate));
   };
 }
@@ -53,6 +53,6 @@ function flawOf(text: string): string | undefined {
 }
 
 /** Through upper case, so that letters with two lower-case forms (`s` and `ſ`) meet. */
-function folded(text: string): string {
+export function foldPath(text: string): string {
   return text.toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFC');
 }

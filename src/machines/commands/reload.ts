@@ -11,7 +11,9 @@ export async function reload(
   supervisor: Supervisor,
   { config, by }: { config: Config; by: string },
 ): Promise<{ closedPrompts: number }> {
-  const policy = compilePolicy(config);
+  // Compiling many rules holds up every ask. Modules start anew either way, as what they import may have changed.
+  const isUnchanged = JSON.stringify(config) === JSON.stringify(supervisor.policy.config);
+  const policy = isUnchanged ? supervisor.policy : compilePolicy(config);
   const modules = await supervisor.startModules(policy);
   try {
     await supervisor.runForGate((turn) =>

@@ -4,6 +4,7 @@ import { newIdPrefix } from '../receipt-chain.js';
 import type { Sql } from './driver.js';
 import { takeLocks } from './locks.js';
 import { MIGRATIONS } from './migrations.js';
+import { addTimeIndex, TIME_INDEX } from './receipts.js';
 
 interface Identity {
   version: number;
@@ -15,6 +16,7 @@ interface Identity {
 export async function migrate(sql: Sql, name: string, masterKey: Uint8Array): Promise<void> {
   await beginMigration(sql, name, masterKey);
   await sql('COMMIT');
+  await addTimeIndex(sql);
 }
 
 /** All of `migrate` but its commit. Gives the store that was there before, if any. */
@@ -27,8 +29,10 @@ export async function beginMigration(
   const earlier = await identityOf(sql, name, masterKey);
   const version = earlier?.version ?? 0;
   for (const migration of MIGRATIONS.slice(version)) await sql(migration);
-  if (version === 0)
+  if (version === 0) {
+    await sql(TIME_INDEX);
     await sql('INSERT INTO identity VALUES (0, $1, $2)', [fingerprintOf(masterKey), newIdPrefix()]);
+  }
   await sql('UPDATE identity SET version = $1 WHERE version < $1', [MIGRATIONS.length]);
   return earlier;
 }

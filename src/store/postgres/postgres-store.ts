@@ -54,7 +54,7 @@ export async function openPostgresStore(options: PostgresOptions): Promise<Store
     },
     countActions: (sinceMs) => countActions(sql, sinceMs),
     actions: (query) => pageOfActions(actionFinder(sql), query),
-    receipts: (first = 'oldest') => streamReceipts(sql, first),
+    receipts: (first = 'oldest', filter = {}) => streamReceipts(sql, first, filter),
     chains: () => listChains(sql),
     links: (query) => listLinks(sql, query),
     receiptAt: (place) => receiptAt(sql, place),

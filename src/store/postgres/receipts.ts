@@ -1,11 +1,27 @@
 import type { Receipt } from '../../wire/receipt.js';
 import { mergeChains } from '../merge-chains.js';
 import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
-import type { DatedReceipt, LinkQuery, ReceiptOrder } from '../store.js';
+import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import type { Sql } from './driver.js';
 
+/** No query needs it to be right, so it is no part of the store's version, and older replicas run beside it. */
+export const TIME_INDEX = 'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)';
+
+/** Other replicas cannot write while the index is built, so a store too large for this time goes without. */
+const INDEXING_MS = 3000;
+/** The most receipts that one statement sifts, so that none meets the time-out on a large store. */
+const STRETCH_ROWS = 50_000;
 const PAGE_ROWS = 500;
 const WRITTEN = ['chain', 'sequence', 'atMs', 'body', 'hash', 'signature'] as const;
+
+export async function addTimeIndex(sql: Sql): Promise<void> {
+  // `IF NOT EXISTS` would lock the table before it looked.
+  const [index] = await sql<{ isMissing: boolean }>(
+    `SELECT to_regclass('dated_receipts') IS NULL AS "isMissing"`,
+  );
+  if (index?.isMissing)
+    await sql(`SET LOCAL statement_timeout = ${INDEXING_MS}; ${TIME_INDEX}`).catch(() => {});
+}
 
 export async function listChains(sql: Sql): Promise<number[]> {
   // From the receipts too, so that deleting a row of `chains` hides none of them from an audit.
@@ -58,27 +74,64 @@ export async function deleteReceipts(sql: Sql, { chain, sequence }: Place): Prom
   await sql('DELETE FROM receipts WHERE chain = $1 AND sequence <= $2', [chain, sequence]);
 }
 
+/** The first and last sequence numbers to read of one chain. */
+interface Span {
+  chain: number;
+  low: number;
+  high: number;
+}
+
 /** The receipts that were committed when it started. */
-export async function* streamReceipts(sql: Sql, first: ReceiptOrder): AsyncGenerator<Receipt> {
-  const heads = await Promise.all((await listChains(sql)).map((chain) => headOf(sql, chain)));
+export async function* streamReceipts(
+  sql: Sql,
+  first: ReceiptOrder,
+  filter: ReceiptFilter,
+): AsyncGenerator<Receipt> {
+  const spans = await Promise.all((await listChains(sql)).map((chain) => spanOf(sql, chain, filter)));
   yield* mergeChains(
-    heads.map((head) => linksThrough(sql, head, first)),
+    spans.map((span) => linksIn(sql, span, first, filter)),
     first,
   );
 }
 
-async function* linksThrough(
+async function spanOf(sql: Sql, chain: number, filter: ReceiptFilter): Promise<Span> {
+  const isTimed = (filter.sinceMs ?? filter.beforeMs) !== undefined;
+  // The `+ 0` keeps the planner from walking the chain in order of sequence.
+  const [span] = await sql<{ low: number | null; high: number | null }>(
+    isTimed
+      ? `SELECT min(sequence + 0) AS low, max(sequence + 0) AS high FROM receipts
+         WHERE chain = $1 AND at_ms >= $2 AND at_ms < $3`
+      : 'SELECT min(sequence) AS low, max(sequence) AS high FROM receipts WHERE chain = $1',
+    isTimed ? [chain, ...timesOf(filter)] : [chain],
+  );
+  return { chain, low: span?.low ?? 1, high: span?.high ?? 0 };
+}
+
+function timesOf({ sinceMs, beforeMs }: ReceiptFilter): number[] {
+  return [sinceMs ?? Number.MIN_SAFE_INTEGER, beforeMs ?? Number.MAX_SAFE_INTEGER];
+}
+
+async function* linksIn(
   sql: Sql,
-  head: ChainHead,
+  { chain, low, high }: Span,
   first: ReceiptOrder,
+  filter: ReceiptFilter,
 ): AsyncGenerator<DatedReceipt, undefined> {
-  let after = first === 'oldest' ? 0 : head.sequence + 1;
-  for (;;) {
-    const page = await listLinks(sql, { chain: head.chain, first, after, limit: PAGE_ROWS });
-    const links = page.filter(({ sequence }) => sequence <= head.sequence);
+  const [order, step] = first === 'oldest' ? ['ASC', 1] : ['DESC', -1];
+  for (let next = first === 'oldest' ? low : high; next >= low && next <= high; ) {
+    const edge = Math.min(high, Math.max(low, next + step * STRETCH_ROWS));
+    // The `+ 0` keeps the planner on the primary key, which gives the order.
+    const links = await sql<DatedReceipt>(
+      `SELECT chain, sequence, at_ms AS "atMs", body, hash, signature FROM receipts
+       WHERE chain = $1 AND sequence BETWEEN $2 AND $3 AND at_ms + 0 >= $4 AND at_ms + 0 < $5 AND strpos(body, $6) > 0
+       ORDER BY sequence ${order} LIMIT ${PAGE_ROWS}`,
+      [chain, Math.min(next, edge), Math.max(next, edge), ...timesOf(filter), filter.holding ?? ''],
+    );
     yield* links;
-    const last = links[PAGE_ROWS - 1];
-    if (!last) return;
-    after = last.sequence;
+    const after = links[PAGE_ROWS - 1]?.sequence ?? edge;
+    // Asked of the table, since a forged sequence number could leave a gap of any size.
+    const [following] = await listLinks(sql, { chain, first, after, limit: 1 });
+    if (!following || following.sequence === after) return;
+    next = following.sequence;
   }
 }

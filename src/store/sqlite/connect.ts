@@ -8,6 +8,7 @@ import type { Role } from '../writers.js';
 import { ensurePrivateFile, takeServerLock } from './files.js';
 import { versionOf, versionOfFile } from './identify.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
+import { TIME_INDEX } from './receipts.js';
 import { isSealed, unseal } from './seal.js';
 import { refuseStrayLog } from './stray-log.js';
 
@@ -60,6 +61,7 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
     }
     if (role === 'server') migrate(writer, path, masterKey);
     const receiptIdPrefix = admitKey(writer, path, masterKey);
+    if (role === 'server') writer.exec(TIME_INDEX);
     return { writer, reader: keep(new Database(path, { readonly: true })), receiptIdPrefix, close };
   } catch (error) {
     close();

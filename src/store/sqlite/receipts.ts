@@ -2,7 +2,7 @@ import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
 import { mergeChains } from '../merge-chains.js';
 import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
-import type { DatedReceipt, LinkQuery, ReceiptOrder } from '../store.js';
+import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../writers.js';
 import type { Attempt } from './draft.js';
 
@@ -15,6 +15,9 @@ export interface Chain {
   head(): ChainHead;
   append(link: Receipt, atMs: number): void;
 }
+
+/** No query needs it to be right, so it is no part of the store's version, and older files still open. */
+export const TIME_INDEX = 'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)';
 
 const CHAIN_SPAN = 2 ** 48;
 const PAGE_ROWS = 500;
@@ -76,9 +79,10 @@ export function streamReceipts(
   reader: Database.Database,
   attempt: Attempt,
   first: ReceiptOrder,
+  filter: ReceiptFilter,
 ): AsyncIterable<Receipt> {
   return mergeChains(
-    Object.values(CHAIN_OF).map((chain) => rowsOf(reader, attempt, chain, first)),
+    Object.values(CHAIN_OF).map((chain) => rowsOf(reader, attempt, chain, first, filter)),
     first,
   );
 }
@@ -89,24 +93,40 @@ function* rowsOf(
   attempt: Attempt,
   chain: number,
   first: ReceiptOrder,
+  { sinceMs, beforeMs, holding }: ReceiptFilter,
 ): Generator<ReceiptRow, undefined> {
-  const between = 'FROM receipts WHERE position > ? AND position <= ?';
-  let after = positionOf(chain, 0);
-  let end = attempt(() =>
-    reader.prepare(`SELECT max(position) ${between}`).pluck().get(after, positionOf(chain, CHAIN_SPAN)),
+  const terms = {
+    chain,
+    sinceMs: sinceMs ?? Number.MIN_SAFE_INTEGER,
+    beforeMs: beforeMs ?? Number.MAX_SAFE_INTEGER,
+    holding: holding ?? null,
+    after: positionOf(chain, 0),
+    end: positionOf(chain, CHAIN_SPAN),
+  };
+  const between = 'FROM receipts WHERE position > :after AND position <= :end';
+  // The `+` keeps the planner from walking the table in order of position.
+  const bounds =
+    (sinceMs ?? beforeMs) === undefined
+      ? `SELECT :after AS after, max(position) AS end ${between}`
+      : `SELECT min(+position) - 1 AS after, max(+position) AS end FROM receipts
+         WHERE chain = :chain AND at_ms >= :sinceMs AND at_ms < :beforeMs`;
+  Object.assign(
+    terms,
+    attempt(() => reader.prepare(bounds).get(terms)),
   );
   const page = attempt(() =>
-    reader.prepare<unknown[], ReceiptRow>(
+    reader.prepare<[object], ReceiptRow>(
       `SELECT position, chain, sequence, at_ms AS atMs, body, hash, signature ${between}
+         AND at_ms >= :sinceMs AND at_ms < :beforeMs AND (:holding IS NULL OR instr(body, :holding))
        ORDER BY position ${first === 'oldest' ? 'ASC' : 'DESC'} LIMIT ${PAGE_ROWS}`,
     ),
   );
   for (;;) {
-    const rows = attempt(() => page.all(after, end));
+    const rows = attempt(() => page.all(terms));
     const last = rows.at(-1);
     if (!last) return;
     yield* rows;
-    if (first === 'oldest') after = last.position;
-    else end = last.position - 1;
+    if (first === 'oldest') terms.after = last.position;
+    else terms.end = last.position - 1;
   }
 }

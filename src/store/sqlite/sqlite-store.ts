@@ -91,7 +91,7 @@ export function storeOver(
     },
     countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
     actions: (query) => pageOfActions(finder, query),
-    receipts: (first = 'oldest') => streamReceipts(reader, attemptRead, first),
+    receipts: (first = 'oldest', filter = {}) => streamReceipts(reader, attemptRead, first, filter),
     chains: async () => Object.values(CHAIN_OF),
     links: async (query) => attemptRead(() => listLinks(query)),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
