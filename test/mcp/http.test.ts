@@ -160,11 +160,13 @@ describe.each([OLD, NEW])('a client of %s', (version) => {
   });
 });
 
-test('a dropped stream of 2025 withdraws an ask, and lets an approved call finish', async () => {
+test('a dropped stream of 2025 withdraws an ask, and keeps the result of an approved call', async () => {
   const gate = await startGate({ tools: '- {match: "mcp__ops__*", require_approval: true}' });
   const finishers = [];
   const server = await deployer(OLD, { work: () => new Promise((resolve) => finishers.push(resolve)) });
-  const client = await overBoth(gate, server.url, OLD);
+  const { url } = await listening(gate, ['--url', server.url]);
+  const client = await overHttp(url, OLD);
+  const session = { 'mcp-session-id': client.transport.sessionId };
   client.callTool({ name: 'work' }).catch(() => {});
   await gate.approve(await gate.prompted());
   await expect.poll(() => finishers).toHaveLength(1);
@@ -176,6 +178,8 @@ test('a dropped stream of 2025 withdraws an ask, and lets an approved call finis
   expect(await gate.approve(prompt)).toMatchObject({ status: 409 });
   finishers[0](said('done'));
   await expect.poll(async () => JSON.stringify(await gate.receipts())).toContain('succeeded');
+  const retry = { id: 'again', method: 'tools/call', params: { name: 'work' } };
+  expect((await post(url, retry, session)).text).toMatch(/"done".*did not run again/);
   expect(server.deployed).toEqual([]);
 });
 

@@ -3,9 +3,10 @@ import type { Permitted } from '../../client/permit.js';
 import { STOP_FOR_MODEL } from '../../client/permit.js';
 import { messageOf } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
-import type { Json } from '../../wire/json.js';
+import type { Json, JsonObject } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { restored, withoutMedia } from './shape.js';
+import { mediaView } from './media.js';
+import { restored } from './shape.js';
 
 /** What the model may see: the content in its own shape, or only text. */
 type Admitted = { content: Json } | { text: string; isWithheld: boolean };
@@ -16,8 +17,9 @@ export async function admit(
   permit: Permitted,
   content: Json,
   isError: boolean,
+  outputSchema?: JsonObject,
 ): Promise<Admitted> {
-  const admitted = await judge(gate, permit, content, isError).catch((error) => ({
+  const admitted = await judge(gate, permit, content, isError, outputSchema).catch((error) => ({
     text: `The call ran, but its result is withheld because the gate could not check it: ${messageOf(error)}`,
     isWithheld: true,
   }));
@@ -33,11 +35,13 @@ async function judge(
   permit: Permitted,
   content: Json,
   isError: boolean,
+  outputSchema?: JsonObject,
 ): Promise<Admitted> {
-  const judged = await gate.result(permit, withoutMedia(content), { isError });
+  const media = mediaView(content);
+  const judged = await gate.result(permit, media.readable, { isError });
   const { verdict, exactContent: shown, terminate } = judged;
   if (verdict === 'allow') return { content };
-  const redacted = verdict === 'redact' ? restored(content, shown) : undefined;
+  const redacted = verdict === 'redact' ? await restored(content, shown, media, outputSchema) : undefined;
   if (redacted !== undefined) return { content: redacted };
   const text = typeof shown === 'string' ? shown : writeJson(shown);
   return { text: terminate ? `${text}\n${STOP_FOR_MODEL}` : text, isWithheld: verdict === 'block' };

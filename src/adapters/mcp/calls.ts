@@ -3,15 +3,16 @@ import type { Permitted } from '../../client/permit.js';
 import { hashJson } from '../../wire/hash.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import type { Catalog } from './catalog.js';
+import { type Catalog, nameOf } from './catalog.js';
 import { at, objectAt, textAt, withValue } from './json-path.js';
 import type { Link } from './link.js';
 import { type Message, methodOf, versionOf } from './message.js';
 import { gateName, isReserved, toolOfMethod } from './names.js';
-import { luresOf } from './offer.js';
+import { isPinned, luresOf } from './offer.js';
 import type { Ask, PermitSettings, Permits, Waiting } from './permits.js';
 import { remember } from './recent.js';
 import { admittedReply, refusal, withoutContent } from './replies.js';
+import type { RunningCalls } from './running.js';
 import { type ScreenSampling, screenInputRequests } from './sampling.js';
 import type { Tasks } from './tasks.js';
 
@@ -23,11 +24,16 @@ const SUBJECTS = new Map([
 ]);
 const NO_CONTINUATION =
   'Sallyport refused this call: its `requestState` is unknown, was used before, or belongs to another call.';
+const DEFINITION_CHANGED =
+  "Sallyport refused this call, so it did not run: the tool's definition is pinned, and the server no longer lists the one that was checked.";
+
+class DefinitionChanged extends Error {}
 
 interface Parts extends PermitSettings {
   link: Link;
   catalog: Catalog;
   permits: Permits;
+  running: RunningCalls;
   tasks: Tasks;
   screen: ScreenSampling;
 }
@@ -36,6 +42,8 @@ interface Parts extends PermitSettings {
 interface Released {
   permit: Permitted;
   definition?: JsonObject;
+  /** Whether the call waited for a person, in this request or an earlier one. */
+  hasWaited: boolean;
   /** The server's own, from the round before. */
   requestState?: Json;
 }
@@ -46,7 +54,7 @@ export function isGated(request: Message): boolean {
 
 /** Takes a gated request through ask, consume, the server and result admission. */
 export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) => Promise<Message> {
-  const { gate, server, link, catalog, permits, tasks, screen } = parts;
+  const { gate, server, link, catalog, permits, running, tasks, screen } = parts;
   const continuations = new Map<string, Released & { callHash: string }>();
 
   async function askOf(request: Message): Promise<Ask | string> {
@@ -69,8 +77,16 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
   async function release(request: Message, waiting: Waiting): Promise<Released | string> {
     const ask = await askOf(request);
     if (typeof ask === 'string') return ask;
-    const permit = await permits.obtain(ask, waiting);
-    return typeof permit === 'string' ? permit : { permit, definition: ask.definition };
+    let hasWaited = false;
+    function onRejoin(): void {
+      hasWaited = true;
+    }
+    function onPending(): void {
+      hasWaited = true;
+      waiting.onPending?.();
+    }
+    const permit = await permits.obtain(ask, { ...waiting, onPending, onRejoin });
+    return typeof permit === 'string' ? permit : { permit, definition: ask.definition, hasWaited };
   }
 
   /** The client only ever holds our ticket, so it cannot replay the server's state for a second execution. */
@@ -99,17 +115,50 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
     return withoutContent(withValue(response, ['result'], withValue(screened, ['requestState'], ticket)));
   }
 
-  return async (request, waiting) => {
-    const isRetry = at(request, 'params', 'requestState') !== undefined;
-    const released = isRetry ? resume(request) : await release(request, waiting);
-    if (typeof released === 'string') return refusal(request, released);
+  /** The gate judged a pin by the definition of that moment. The server may have changed it since. */
+  async function checkPin(request: Message, { permit, definition }: Released): Promise<void> {
+    if (!definition) return;
+    const now = await catalog.definitionFor(request);
+    if (hashJson(now ?? null) === hashJson(definition)) return;
+    const tool = gateName(server, nameOf(definition));
+    const policy = await gate.tools().catch(() => undefined);
+    if (policy && !isPinned(tool, policy)) return;
+    await gate.complete(permit, 'failed').catch(() => {});
+    throw new DefinitionChanged();
+  }
 
-    const { permit, definition } = released;
-    const response = await link.request(outgoing(request, released), { signal: waiting.signal, definition });
+  async function run(request: Message, released: Released, waiting: Waiting): Promise<Message> {
+    const { permit, definition, hasWaited } = released;
+    const beforeResend = (): Promise<void> => checkPin(request, released);
+    let response: Message;
+    try {
+      if (hasWaited) await checkPin(request, released);
+      const options = { signal: waiting.signal, definition, beforeResend };
+      response = await link.request(outgoing(request, released), options);
+    } catch (error) {
+      if (error instanceof DefinitionChanged) return refusal(request, DEFINITION_CHANGED);
+      throw error;
+    }
     if (versionOf(request) && at(response, 'result', 'resultType') === 'input_required')
-      return suspend(released, request, response, waiting);
-    if (tasks.adopt(permit, request, response)) return withoutContent(response);
-    return admittedReply(gate, permit, request, response);
+      return suspend({ ...released, hasWaited: false }, request, response, waiting);
+    if (tasks.adopt(permit, request, response, definition)) return withoutContent(response);
+    return admittedReply(gate, permit, request, response, definition);
+  }
+
+  return async (request, waiting) => {
+    const isContinued = at(request, 'params', 'requestState') !== undefined;
+    // A task has its own way to a late result, and a read does no harm when it is repeated.
+    const isCollectable =
+      !isContinued && methodOf(request) === 'tools/call' && !at(request, 'params', 'task');
+    const collected = isCollectable && running.collect(callHashOf(request), request, waiting);
+    if (collected) return collected;
+
+    const released = isContinued ? resume(request) : await release(request, waiting);
+    if (typeof released === 'string') return refusal(request, released);
+    if (!isCollectable || !released.hasWaited) return run(request, released, waiting);
+    return running.start(callHashOf(request), request, waiting, (signal) =>
+      run(request, released, { signal }),
+    );
   };
 }
 

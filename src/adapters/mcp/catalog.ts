@@ -10,37 +10,45 @@ const PAGE_WAIT_MS = 30_000;
 
 /** The definitions of a server's tools, as it last listed them. */
 export interface Catalog {
-  /** Takes note of a page that the client asked for. */
-  note(page: Message): void;
+  /** Takes note of a page that the client asked for at this time. */
+  note(page: Message, askedAtMs: number): void;
   forget(): void;
   /** Of the tool that this request calls. The list is fetched if it lacks the tool, or is out of date. */
   definitionFor(call: Message): Promise<JsonObject | undefined>;
 }
 
 export function createCatalog(link: Link): Catalog {
-  let known = new Map<string, { definition: JsonObject; staleAtMs: number }>();
+  let changedAtMs = 0;
+  const known = new Map<string, { definition: JsonObject; askedAtMs: number; ttlMs?: number }>();
 
-  function note(page: Message, into = known): void {
-    const staleAtMs = performance.now() + (numberAt(page, 'result', 'ttlMs') ?? Number.POSITIVE_INFINITY);
-    for (const definition of toolsIn(page)) into.set(nameOf(definition), { definition, staleAtMs });
+  function note(page: Message, askedAtMs: number): void {
+    const ttlMs = numberAt(page, 'result', 'ttlMs');
+    for (const definition of toolsIn(page)) known.set(nameOf(definition), { definition, askedAtMs, ttlMs });
+  }
+
+  /** A definition holds for as long as the server said, or else for as long as a change would have been heard. */
+  function isCurrent(name: string): boolean {
+    const { askedAtMs, ttlMs } = known.get(name) ?? {};
+    if (askedAtMs === undefined || askedAtMs <= changedAtMs) return false;
+    return ttlMs === undefined ? askedAtMs >= link.listeningSinceMs() : performance.now() < askedAtMs + ttlMs;
   }
 
   return {
     note,
     forget() {
-      known = new Map();
+      changedAtMs = performance.now();
+      known.clear();
     },
     async definitionFor(call) {
       const name = textAt(call, 'params', 'name') ?? '';
-      // If a change is announced during the fetch, what the fetch brings is not kept.
-      const current = known;
-      if (performance.now() >= (current.get(name)?.staleAtMs ?? 0)) {
+      if (!isCurrent(name)) {
+        const askedAtMs = performance.now();
         // With no list there is no definition, which the gate holds against a pinned tool.
         const pages = await listPages(link, envelopeOf(call)).catch(() => []);
-        current.delete(name);
-        for (const page of pages) note(page, current);
+        known.delete(name);
+        for (const page of pages) note(page, askedAtMs);
       }
-      return current.get(name)?.definition;
+      return known.get(name)?.definition;
     },
   };
 }

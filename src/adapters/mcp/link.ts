@@ -11,7 +11,23 @@ export type Connect = (listener: TransportListener) => Transport;
 export interface Transport {
   /** `definition` is that of the tool which the message calls. */
   send(message: Message, definition?: JsonObject): Promise<void>;
+  /** Since when, by `performance.now()`, no notification can have been missed. Absent if none ever is. */
+  listeningSinceMs?(): number;
   close(): Promise<void>;
+}
+
+/** The server did not take a request, because it had ended the session. The transport has opened a new one. */
+export class SessionEnded extends SallyportError {
+  constructor() {
+    super('unavailable', 'the server ended the session');
+  }
+}
+
+interface RequestOptions {
+  signal?: AbortSignal;
+  definition?: JsonObject;
+  /** Runs before the request is sent again in a new session, and stops that by throwing. */
+  beforeResend?(): Promise<void>;
 }
 
 export interface TransportListener {
@@ -30,10 +46,11 @@ interface LinkListener {
 
 /** A connection to a server that pairs each request with its response. */
 export interface Link {
-  request(message: Message, options?: { signal?: AbortSignal; definition?: JsonObject }): Promise<Message>;
+  request(message: Message, options?: RequestOptions): Promise<Message>;
   /** Sends a notification or a response. */
   tell(message: Message): void;
   isWaitingFor(id: Json): boolean;
+  listeningSinceMs(): number;
   close(): Promise<void>;
 }
 
@@ -72,12 +89,15 @@ export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkLis
 
   return {
     isWaitingFor,
-    async request(message, { signal, definition } = {}) {
+    listeningSinceMs: () => transport.listeningSinceMs?.() ?? 0,
+    async request(message, { signal, definition, beforeResend } = {}) {
       signal?.throwIfAborted();
       if (closed) throw closed;
       const key = keyOf(idOf(message));
       if (abandoned.has(key))
         throw new SallyportError('bad_input', 'this `id` is that of a cancelled request');
+      if (waiting.has(key))
+        throw new SallyportError('bad_input', 'this `id` is that of a call that still runs');
       return new Promise<Message>((resolve, reject) => {
         const entry = { resolve, reject };
         waiting.set(key, entry);
@@ -85,7 +105,14 @@ export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkLis
           if (waiting.get(key) === entry) remember(abandoned, key, true);
           reject(signal.reason);
         });
-        transport.send(message, definition).catch(reject);
+        transport
+          .send(message, definition)
+          .catch(async (error) => {
+            if (!(error instanceof SessionEnded)) throw error;
+            await beforeResend?.();
+            if (waiting.get(key) === entry) await transport.send(message, definition);
+          })
+          .catch(reject);
       }).finally(() => waiting.delete(key));
     },
     tell: (message) => void transport.send(message).catch((error) => warn(messageOf(error))),

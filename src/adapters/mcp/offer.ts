@@ -15,11 +15,8 @@ interface Lure {
 
 /** A page of the server's tools as the model is to see it: those that policy may allow, and at the end the canaries. */
 export function offer(page: Message, server: string, policy: ToolList): Message {
-  const mayBeAllowed = allowableIn(policy);
-  const listed = toolsIn(page).filter((definition) => {
-    const name = nameOf(definition);
-    return !isReserved(name) && mayBeAllowed(gateName(server, name));
-  });
+  const isOffered = isOfferedUnder(server, policy);
+  const listed = toolsIn(page).filter((definition) => isOffered(nameOf(definition)));
   const isLastPage = textAt(page, 'result', 'nextCursor') === undefined;
   const lures = (isLastPage ? luresOf(server, policy) : [])
     .filter(({ name }) => !listed.some((definition) => nameOf(definition) === name))
@@ -29,12 +26,26 @@ export function offer(page: Message, server: string, policy: ToolList): Message 
   return at(page, 'result', 'cacheScope') ? withValue(offered, ['result', 'cacheScope'], 'private') : offered;
 }
 
-function allowableIn({ tools, forbidden }: ToolList): (tool: string) => boolean {
-  const rules = tools.map(({ name, match }) =>
-    match === undefined ? (tool: string) => tool === name : compileToolGlob(match),
-  );
+/** Tells by the server's name for a tool whether the policy may allow it. */
+export function isOfferedUnder(server: string, { tools, forbidden }: ToolList): (name: string) => boolean {
+  const rules = tools.map(matcherOf);
   const bans = forbidden.map(compileToolGlob);
-  return (tool) => rules.some((lists) => lists(tool)) && !bans.some((bars) => bars(tool.toLowerCase()));
+  return (name) => {
+    const tool = gateName(server, name);
+    return (
+      !isReserved(name) &&
+      rules.some((lists) => lists(tool)) &&
+      !bans.some((bars) => bars(tool.toLowerCase()))
+    );
+  };
+}
+
+export function isPinned(tool: string, { tools }: ToolList): boolean {
+  return tools.some((rule) => rule.pinned && matcherOf(rule)(tool));
+}
+
+function matcherOf({ name, match }: ToolList['tools'][number]): (tool: string) => boolean {
+  return match === undefined ? (tool) => tool === name : compileToolGlob(match);
 }
 
 /** The canaries that are named for this server, or for no server. */

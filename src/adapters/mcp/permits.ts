@@ -25,7 +25,13 @@ export interface Ask {
 /** How one request of the client's is called off. */
 export interface Waiting {
   signal: AbortSignal;
+  /** When the request came, by `performance.now()`. The hold counts from then. */
+  sinceMs?: number;
+  /** Whether no answer can reach the client any more. */
+  isDropped?(): boolean;
   onPending?(): void;
+  /** The call takes up an ask that an earlier request left waiting. */
+  onRejoin?(): void;
   onWaitOver?(): void;
 }
 
@@ -56,15 +62,22 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
 
   return {
     wereAsked: () => wereAsked,
-    async obtain({ tool, args, definition }, { signal, onPending, onWaitOver }) {
+    async obtain(
+      { tool, args, definition },
+      { signal, sinceMs = performance.now(), onPending, onRejoin, onWaitOver },
+    ) {
       const callHash = hashJson([tool, args ?? null, definition ?? null]);
       const earlier = [...uncollected.values()].find((ask) => ask.callHash === callHash);
       const ownId = earlier?.ownId ?? newActionId();
       const call = { action_id: ownId, tool, args, definition, server, run_id: runId, batch: [tool] };
-      if (earlier) uncollected.delete(earlier.action.actionId);
+      if (earlier) {
+        uncollected.delete(earlier.action.actionId);
+        onRejoin?.();
+      }
       wereAsked = true;
       try {
-        const outcome = await obtainPermit(gate, call, { signal, waitMs: holdMs, onPending });
+        const waitMs = Math.max(sinceMs + holdMs - performance.now(), 0);
+        const outcome = await obtainPermit(gate, call, { signal, waitMs, onPending });
         if (outcome.status === 'permitted') return outcome;
         if (outcome.status === 'refused') return outcome.message;
         keep({ callHash, ownId, action: outcome });

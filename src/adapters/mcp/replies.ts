@@ -1,9 +1,10 @@
 import type { GateClient } from '../../client/gate-client.js';
 import { noteForModel, type Permitted } from '../../client/permit.js';
+import type { JsonObject } from '../../wire/json.js';
 import { admit } from './admit.js';
-import { at, numberAt, withValue } from './json-path.js';
+import { at, numberAt, objectAt, withValue } from './json-path.js';
 import { CODES, errorFor, idOf, type Message, messageFrom, methodOf, versionOf } from './message.js';
-import { textBlock } from './shape.js';
+import { STRUCTURE_LOST, textBlock } from './shape.js';
 
 /** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */
 export function refusal(request: Message, text: string): Message {
@@ -18,10 +19,17 @@ export async function admittedReply(
   permit: Permitted,
   request: Message,
   response: Message,
+  definition?: JsonObject,
 ): Promise<Message> {
   const part = response.has('error') ? 'error' : 'result';
   const isError = part === 'error' || at(response, 'result', 'isError') === true;
-  const admitted = await admit(gate, permit, response.get(part) ?? null, isError);
+  const admitted = await admit(
+    gate,
+    permit,
+    response.get(part) ?? null,
+    isError,
+    objectAt(definition, 'outputSchema'),
+  );
   if ('content' in admitted) return withNote(withValue(response, [part], admitted.content), permit);
 
   const { text, isWithheld } = admitted;
@@ -29,8 +37,10 @@ export async function admittedReply(
     return errorFor(idOf(request), numberAt(response, 'error', 'code') ?? CODES.refused, text);
   if (methodOf(request) === 'tools/call') {
     // Clients insist on the structured content of a tool that declares some, unless the result is an error.
-    const losesStructure = at(response, 'result', 'structuredContent') !== undefined;
-    return withNote(toolText(request, text, isError || isWithheld || losesStructure), permit);
+    const losesStructure =
+      !isError && !isWithheld && at(response, 'result', 'structuredContent') !== undefined;
+    const reply = toolText(request, text, isError || isWithheld || losesStructure);
+    return withNote(losesStructure ? withText(reply, STRUCTURE_LOST) : reply, permit);
   }
   if (isWithheld) return refusal(request, text);
   return methodOf(request) === 'resources/read'
@@ -52,9 +62,14 @@ function resultFor(request: Message, result: object, since2026: object = {}): Me
 }
 
 function withNote(reply: Message, { note }: Permitted): Message {
+  return note ? withText(reply, noteForModel(note)) : reply;
+}
+
+/** Adds a last block to a tool's result. */
+export function withText(reply: Message, text: string): Message {
   const content = at(reply, 'result', 'content');
-  if (!note || !Array.isArray(content)) return reply;
-  return withValue(reply, ['result', 'content'], [...content, textBlock(noteForModel(note))]);
+  if (!Array.isArray(content)) return reply;
+  return withValue(reply, ['result', 'content'], [...content, textBlock(text)]);
 }
 
 /** A reply that only says "not yet" passes no result guard, so it may carry nothing that a client would show. */

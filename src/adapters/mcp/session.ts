@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gatedCaller, isGated } from './calls.js';
 import { createCatalog } from './catalog.js';
 import { at, objectAt, textAt, withValue } from './json-path.js';
 import { type Connect, openLink } from './link.js';
+import { ACKNOWLEDGED, createListChanges, TOOLS_CHANGED } from './list-changes.js';
 import { CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
-import { offer } from './offer.js';
 import { createPermits, type PermitSettings, type Waiting } from './permits.js';
+import { createRunningCalls, within } from './running.js';
 import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';
 import { createTasks } from './tasks.js';
 
@@ -69,20 +69,25 @@ export function openSession(settings: ProxySettings, client: Client): Session {
   const permits = createPermits(settings, runId);
   const tasks = createTasks(gate);
   const screen = samplingScreen(settings, permits);
-  const callGated = gatedCaller({ ...settings, link, catalog, permits, tasks, screen });
+  const running = createRunningCalls(link, settings.holdMs);
+  const changes = createListChanges({ gate, server, link, send: client.send, closing: closing.signal });
+  const callGated = gatedCaller({ ...settings, link, catalog, permits, running, tasks, screen });
 
   async function answer(request: Message, waiting: Waiting): Promise<Message> {
     if (isGated(request)) return callGated(request, waiting);
     const method = methodOf(request);
+    if (method === 'subscriptions/listen') return changes.subscribe(request, waiting);
+    const askedAtMs = performance.now();
     const response = await link.request(request, waiting);
     const taskId = textAt(request, 'params', 'taskId');
     if (method === 'tasks/result') return tasks.admitResponse(taskId ?? '', response);
 
     const result = objectAt(response, 'result');
     if (!result) return response;
+    if (method === 'initialize' || method === 'server/discover') return changes.greet(request, response);
     if (method === 'tools/list') {
-      catalog.note(response);
-      return offer(response, server, await gate.tools(waiting));
+      catalog.note(response, askedAtMs);
+      return changes.offer(response, waiting);
     }
     if (!method.startsWith('tasks/')) return response;
     const state = await screenInputRequests(screen, await tasks.admitState(result, taskId), waiting);
@@ -103,7 +108,15 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       exchange.needsHuman = false;
     }
     exchanges.set(keyOf(id), exchange);
-    exchange.answered = answer(request, { signal: controller.signal, onPending, onWaitOver })
+    const isDropped = (): boolean => exchange.isDropped === true;
+    const waiting = {
+      signal: controller.signal,
+      sinceMs: performance.now(),
+      isDropped,
+      onPending,
+      onWaitOver,
+    };
+    exchange.answered = answer(request, waiting)
       .catch((error) => errorFor(id, CODES.internalError, `sallyport: ${messageOf(error)}`))
       .then((reply) => {
         exchanges.delete(keyOf(id));
@@ -114,8 +127,9 @@ export function openSession(settings: ProxySettings, client: Client): Session {
 
   function cancel(notification: Message): void {
     const id = at(notification, 'params', 'requestId') ?? null;
-    if (link.isWaitingFor(id)) link.tell(notification);
-    exchanges.get(keyOf(id))?.controller.abort();
+    const exchange = exchanges.get(keyOf(id));
+    if (exchange && link.isWaitingFor(id)) link.tell(notification);
+    exchange?.controller.abort();
   }
 
   /** Passes on a request or a notification of the server's. */
@@ -123,7 +137,9 @@ export function openSession(settings: ProxySettings, client: Client): Session {
     const method = methodOf(message);
     const params = objectAt(message, 'params');
     const waiting = { signal: closing.signal };
-    if (method === 'notifications/tools/list_changed') catalog.forget();
+    if (method === TOOLS_CHANGED) catalog.forget();
+    if (method === ACKNOWLEDGED) return client.send(changes.acknowledged(message), relatedId);
+    if (method === 'notifications/progress' && running.isLate(message)) return;
     if (method === SAMPLING) {
       const outcome = await screen(params ?? null, waiting);
       if ('refusal' in outcome) return link.tell(errorFor(idOf(message), CODES.refused, outcome.refusal));
@@ -172,14 +188,9 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       if (closing.signal.aborted) return;
       closing.abort();
       for (const { controller, needsHuman } of exchanges.values()) if (needsHuman) controller.abort();
-      await within(graceMs, allAnswered());
+      await within(graceMs, allAnswered().then(running.allEnded));
       for (const { controller } of exchanges.values()) controller.abort();
       await Promise.all([link.close(), within(FAREWELL_MS, leaveGate())]);
     },
   };
-}
-
-async function within(spanMs: number, work: Promise<unknown>): Promise<void> {
-  const timer = new AbortController();
-  await Promise.race([work, sleep(spanMs, undefined, { signal: timer.signal })]).finally(() => timer.abort());
 }
