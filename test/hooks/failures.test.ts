@@ -70,6 +70,13 @@ test('an event that cannot be read exits 2 and says why', async () => {
   }
 });
 
+test.each([1, 2, 3])('an event after %i byte order marks gets the clean answer', async (count) => {
+  const host = await installed('cursor', (await startGate(POLICY)).url);
+  const event = { hook_event_name: 'preToolUse', conversation_id: 's', tool_name: 'Read', tool_input: {} };
+  const answer = await host.raw(`${'\uFEFF'.repeat(count)}${JSON.stringify(event)}\r\n`);
+  expect(answer).toEqual({ code: 0, stdout: '{"permission":"allow"}\n', stderr: '' });
+});
+
 test('standard input that never ends blocks', async () => {
   const host = await installed('cursor', (await startGate(POLICY)).url, { timeout: '200ms' });
   expect(await host.raw(undefined)).toMatchObject({

@@ -28,7 +28,8 @@ export function refuseEvent(event: HookEvent, host: Host, cause: string): object
 }
 
 async function answerPrompt(event: PromptEvent, { host, client, signal }: Exchange): Promise<object> {
-  await client.input(client.runId ?? event.session, event.text, { signal });
+  const { session, text, untrustedText } = event;
+  await client.input(client.runId ?? session, text, { untrustedText, signal });
   return host.proceed;
 }
 

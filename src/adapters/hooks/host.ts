@@ -3,7 +3,10 @@ import type { Json, JsonObject } from '../../wire/json.js';
 export interface PromptEvent {
   kind: 'prompt';
   session: string;
+  /** The user's own words. */
   text: string;
+  /** Present if the model is given anything more, and empty if the hook is not shown it. */
+  untrustedText?: string;
 }
 
 export interface ToolCall {

@@ -4,15 +4,14 @@ import type { Json, JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { quoted } from '../../wire/visible.js';
-import type { HookEvent, Host, PromptEvent, ToolCall } from './host.js';
+import type { HookEvent, Host, ToolCall } from './host.js';
 
 /** Above the gate's limit on a result, because only a result that was read can be replaced in its own shape. */
 const MAX_PAYLOAD_BYTES = 2 * LIMITS.resultBytes;
 const MCP_NAME = /^mcp__(.+?)__./;
 
-/** The events that Claude Code and Codex name and word alike. */
+/** The tool events that Claude Code and Codex name and word alike. */
 export const TOOL_USE_EVENTS: Host['events'] = {
-  UserPromptSubmit: readPrompt,
   PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
   PostToolUse: (payload) => ({
     kind: 'result',
@@ -41,7 +40,8 @@ export function readInput(input: Readable, signal: AbortSignal): Promise<Buffer>
 }
 
 export function eventIn(host: Host, bytes: Buffer): HookEvent {
-  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  // Each Windows shell that the event passes through may add a byte order mark.
+  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/^\uFEFF+/, ''));
   if (!(payload instanceof Map)) throw new SallyportError('bad_input', 'the event must be a JSON object');
   const name = text(payload, 'hook_event_name');
   const read = Object.hasOwn(host.events, name) && host.events[name];
@@ -64,10 +64,6 @@ export function object(payload: JsonObject, key: string): JsonObject {
   const value = payload.get(key);
   if (value instanceof Map) return value;
   throw new SallyportError('bad_input', `the event needs \`${key}\`, as an object`);
-}
-
-export function readPrompt(payload: JsonObject, sessionKey = 'session_id'): PromptEvent {
-  return { kind: 'prompt', session: text(payload, sessionKey), text: text(payload, 'prompt') };
 }
 
 export function readCall(payload: JsonObject, sessionKey = 'session_id'): ToolCall {

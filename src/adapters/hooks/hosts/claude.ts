@@ -1,6 +1,7 @@
 import type { Json } from '../../../wire/json.js';
 import type { Host, Objection, ResultEvent } from '../host.js';
 import { readCall, TOOL_USE_EVENTS, text } from '../payload.js';
+import { readPrompt } from '../prompt.js';
 import { preToolUse, replacementText, stopFields, warningOf } from '../replies.js';
 
 /** Fields whose fixed words say which shape an output has. */
@@ -9,6 +10,7 @@ const SHAPE_WORD = /^[a-z_]{1,24}$/;
 
 export const claude: Host = {
   events: {
+    UserPromptSubmit: readPrompt,
     ...TOOL_USE_EVENTS,
     PostToolUseFailure: (payload) => ({
       kind: 'result',

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../../wire/json.js';
 import type { Host, ResultEvent, ToolCall } from '../host.js';
-import { optionalText, readCall, readPrompt } from '../payload.js';
+import { optionalText, readCall } from '../payload.js';
+import { readPrompt } from '../prompt.js';
 import { replacementText, warningOf } from '../replies.js';
 
 const SESSION_KEY = 'conversation_id';

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../../wire/json.js';
 import type { Host, ToolCall } from '../host.js';
-import { object, readCall, readPrompt, text } from '../payload.js';
+import { object, readCall, text } from '../payload.js';
+import { readPrompt } from '../prompt.js';
 import { replacementText, stopFields } from '../replies.js';
 
 export const gemini: Host = {
