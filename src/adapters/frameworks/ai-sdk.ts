@@ -4,7 +4,7 @@ import {
   jsonSchema,
   type LanguageModelMiddleware,
   type StopCondition,
-  stepCountIs,
+  simulateReadableStream,
   type Tool,
   type ToolSet,
   wrapLanguageModel,
@@ -16,7 +16,9 @@ import {
   lure,
   NO_PARAMETERS,
   noteTurn,
-  postUserInput,
+  type PromptMessage,
+  postPrompt,
+  STOPPED_TEXT,
   type Turn,
   withNote,
 } from './model-call.js';
@@ -25,17 +27,27 @@ type Model = Parameters<typeof wrapLanguageModel>[0]['model'];
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>;
 type Prompt = Parameters<Model['doGenerate']>[0]['prompt'];
 
+/** How the answer ends that is given in the model's place once the run is terminated. */
+const STOPPED = {
+  finishReason: { unified: 'stop', raw: undefined },
+  usage: {
+    inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+    outputTokens: { total: 0, text: 0, reasoning: 0 },
+  },
+} as const;
+
 export interface GatedSettings<Tools extends ToolSet> {
   model: Model;
   tools: Tools;
-  stopWhen: StopCondition<NoInfer<Tools>> | StopCondition<NoInfer<Tools>>[];
+  stopWhen?: StopCondition<NoInfer<Tools>> | StopCondition<NoInfer<Tools>>[];
 }
 
 /** Settings to spread into `generateText`, `streamText` or a `ToolLoopAgent`. */
 export function withGate<Tools extends ToolSet>(
   run: Run,
-  { model, tools, stopWhen = stepCountIs(1) }: GatedSettings<Tools>,
+  settings: GatedSettings<Tools>,
 ): GatedSettings<Tools> {
+  const { model, tools, stopWhen } = settings;
   const turns = new Map<string, Turn>();
   const lures = run.canaries.map(({ name, description }): [string, Tool] => [
     name,
@@ -46,9 +58,11 @@ export function withGate<Tools extends ToolSet>(
     gateTool(run, turns, name, tool),
   ]);
   return {
+    ...settings,
     model: wrapLanguageModel({ model, middleware: watchModel(run, turns) }),
     tools: Object.fromEntries(gated),
-    stopWhen: [() => run.isTerminated, ...[stopWhen].flat()],
+    // Each kind of loop has its own default, which any condition of ours would replace.
+    ...(stopWhen && { stopWhen: [() => run.isTerminated, ...[stopWhen].flat()] }),
   };
 }
 
@@ -62,15 +76,18 @@ function watchModel(run: Run, turns: Map<string, Turn>): LanguageModelMiddleware
   return {
     specificationVersion: 'v3',
     async transformParams({ params }) {
-      await postUserInput(run, params.prompt, userTextOf, params.abortSignal);
+      await postPrompt(run, params.prompt.map(readMessage), params.abortSignal);
       return params;
     },
     async wrapGenerate({ doGenerate }) {
+      if (run.isTerminated)
+        return { content: [{ type: 'text', text: STOPPED_TEXT }], warnings: [], ...STOPPED };
       const answer = await doGenerate();
       note(answer.content.filter((part) => part.type === 'tool-call'));
       return answer;
     },
     async wrapStream({ doStream }) {
+      if (run.isTerminated) return stoppedStream();
       const answer = await doStream();
       const calls: Parameters<typeof note>[0] = [];
       const stream = answer.stream.pipeThrough(
@@ -88,9 +105,21 @@ function watchModel(run: Run, turns: Map<string, Turn>): LanguageModelMiddleware
   };
 }
 
-function userTextOf(message: Prompt[number]): string | undefined {
-  if (message.role !== 'user') return undefined;
-  return message.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+function stoppedStream(): Awaited<ReturnType<Model['doStream']>> {
+  const id = 'stopped';
+  const chunks = [
+    { type: 'text-start', id },
+    { type: 'text-delta', id, delta: STOPPED_TEXT },
+    { type: 'text-end', id },
+    { type: 'finish', ...STOPPED },
+  ] as const;
+  return { stream: simulateReadableStream({ chunks: [...chunks] }) };
+}
+
+function readMessage({ role, content }: Prompt[number]): PromptMessage {
+  if (role === 'system') return { role };
+  const texts = content.flatMap((part) => (part.type === 'text' ? part.text : []));
+  return { role: role === 'user' ? role : 'other', texts, hasAttachments: texts.length < content.length };
 }
 
 function gateTool(run: Run, turns: Map<string, Turn>, name: string, tool: Tool): Tool {

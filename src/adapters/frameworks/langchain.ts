@@ -5,6 +5,7 @@ import {
   type BaseMessage,
   createMiddleware,
   HumanMessage,
+  SystemMessage,
   type ToolCallHandler,
   type ToolCallRequest,
   ToolMessage,
@@ -18,7 +19,8 @@ import {
   lure,
   type ModelCall,
   NO_PARAMETERS,
-  postUserInput,
+  type PromptMessage,
+  postPrompt,
   STOPPED_TEXT,
   withNote,
 } from './model-call.js';
@@ -36,7 +38,7 @@ export function gateMiddleware(run: Run): AgentMiddleware {
   return createMiddleware({
     name: 'Sallyport',
     tools: run.canaries.map((canary) => tool(lure, { ...canary, schema: NO_PARAMETERS })),
-    beforeAgent: ({ messages }, { signal }) => postUserInput(run, messages, userTextOf, signal),
+    beforeAgent: ({ messages }, { signal }) => postPrompt(run, messages.map(readMessage), signal),
     beforeModel: {
       canJumpTo: ['end'],
       hook: () => (run.isTerminated ? { jumpTo: 'end', messages: [new AIMessage(STOPPED_TEXT)] } : undefined),
@@ -45,8 +47,14 @@ export function gateMiddleware(run: Run): AgentMiddleware {
   });
 }
 
-function userTextOf(message: BaseMessage): string | undefined {
-  return HumanMessage.isInstance(message) ? message.text : undefined;
+function readMessage(message: BaseMessage): PromptMessage {
+  if (SystemMessage.isInstance(message)) return { role: 'system' };
+  const { content, text } = message;
+  return {
+    role: HumanMessage.isInstance(message) ? 'user' : 'other',
+    texts: [text],
+    hasAttachments: typeof content !== 'string' && content.some(({ type }) => type !== 'text'),
+  };
 }
 
 async function gateToolCall(run: Run, request: ToolCallRequest, handler: ToolCallHandler): Promise<Reply> {

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { hash, randomUUID } from 'node:crypto';
 import { type CallOptions, type Outcome, textOf } from '../../client/gated-call.js';
 import { noteForModel } from '../../client/permit.js';
@@ -16,6 +17,14 @@ export interface ModelCall extends Partial<Turn> {
   input: unknown;
 }
 
+/** One message of a prompt, in any framework. `other` is a model's or a tool's. */
+export interface PromptMessage {
+  role: 'system' | 'user' | 'other';
+  texts?: string[];
+  /** It also holds a file, an image or the like. */
+  hasAttachments?: boolean;
+}
+
 export const NO_PARAMETERS = {
   type: 'object',
   properties: {},
@@ -30,6 +39,9 @@ export const NO_PARAMETERS = {
 
 export const STOPPED_TEXT = 'Sallyport has stopped this run.';
 
+const promptedRuns = new WeakSet<Run>();
+const insideTool = new AsyncLocalStorage<true>();
+
 /** Takes a model's call through the gate. Input that is no object is asked about as `{input}`. */
 export function gateModelCall<Result>(
   run: Run,
@@ -39,8 +51,8 @@ export function gateModelCall<Result>(
 ): Promise<Outcome<Result>> {
   const call = { tool, turn, batch, action_id: callId && actionIdOf(run, turn, callId) };
   if (typeof input === 'object' && input !== null && !Array.isArray(input))
-    return run.call({ ...call, args: input }, (args) => execute(args), options);
-  return run.call({ ...call, args: { input } }, (args) => execute(args.input), options);
+    return run.call({ ...call, args: input }, (args) => insideTool.run(true, execute, args), options);
+  return run.call({ ...call, args: { input } }, (args) => insideTool.run(true, execute, args.input), options);
 }
 
 /** Some providers number their calls afresh in every turn, so a call id alone names no one action. */
@@ -55,17 +67,33 @@ export function noteTurn(turns: Map<string, Turn>, calls: { callId: string; name
   for (const { callId } of calls) turns.set(callId, turn);
 }
 
-/** Posts the user messages that end a prompt. An earlier one has been posted, or may be a model's summary. */
-export async function postUserInput<Message>(
+/**
+ * Tells the gate what a prompt holds. Only the user messages that end it can be trusted: an earlier
+ * one has been posted, or may be a model's summary.
+ */
+export async function postPrompt(
   run: Run,
-  messages: Message[],
-  userTextOf: (message: Message) => string | undefined,
+  messages: PromptMessage[],
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  if (!run.trustsPrompts) return;
-  const start = messages.findLastIndex((message) => userTextOf(message) === undefined) + 1;
-  const text = messages.slice(start).map(userTextOf).join('\n');
-  if (text) await run.input(text, { signal });
+  const start = messages.findLastIndex(({ role }) => role !== 'user') + 1;
+  const latest = messages.slice(start);
+  // What the run's first prompt holds of an earlier conversation has never passed the gate.
+  const history = promptedRuns.has(run)
+    ? []
+    : messages.slice(0, start).filter(({ role }) => role !== 'system');
+  // A loop that a tool starts is a sub-agent, even if it was not given a child run.
+  const isTrusted = run.trustsPrompts && !insideTool.getStore();
+  const text = isTrusted ? textIn(latest) : '';
+  const foreign = isTrusted ? history : [...history, ...latest];
+  const isMixed = foreign.length > 0 || latest.some(({ hasAttachments }) => hasAttachments);
+  if (text || isMixed)
+    await run.input(text, { untrustedText: isMixed ? textIn(foreign) : undefined, signal });
+  promptedRuns.add(run);
+}
+
+function textIn(messages: PromptMessage[]): string {
+  return messages.flatMap(({ texts = [] }) => texts).join('\n');
 }
 
 export function withNote(content: unknown, note: string): string {

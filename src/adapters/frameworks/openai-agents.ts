@@ -4,6 +4,7 @@ import {
   type AgentInputItem,
   type AgentOutputItem,
   type AgentOutputType,
+  getDefaultModelSettings,
   type Model,
   type ModelProvider,
   type ModelRequest,
@@ -20,7 +21,8 @@ import {
   lure,
   NO_PARAMETERS,
   noteTurn,
-  postUserInput,
+  type PromptMessage,
+  postPrompt,
   STOPPED_TEXT,
   type Turn,
   withNote,
@@ -56,7 +58,38 @@ export async function gateAgent<Context, Output extends AgentOutputType>(
     typeof agent.model === 'string'
       ? await (modelProvider ?? new Runner().config.modelProvider).getModel(agent.model || undefined)
       : agent.model;
-  return agent.clone({ tools, model: watchModel(run, turns, model) });
+  const watched = watchModel(run, turns, model, (request) => asIfNamed(agent, model, request));
+  return agent.clone({ tools, model: watched });
+}
+
+/**
+ * The SDK chooses default settings by the model's name, and gives none to a model object such as ours.
+ * This is the request that it would have made for `agent`.
+ */
+function asIfNamed<Context, Output extends AgentOutputType>(
+  agent: Agent<Context, Output>,
+  model: Model,
+  request: ModelRequest,
+): ModelRequest {
+  if (typeof agent.model !== 'string') return request;
+  const named = agent.model ? request : { ...request, overridePromptModel: undefined };
+  const isChosenByPrompt = !agent.model && agent.prompt && model.supportsPromptModelSelection;
+  // The SDK's types leave this method out.
+  const hasOwnSettings = (
+    agent as typeof agent & { hasExplicitModelSettings(): boolean }
+  ).hasExplicitModelSettings();
+  if (isChosenByPrompt || hasOwnSettings) return named;
+  const { reasoning, text } = getDefaultModelSettings(agent.model || undefined);
+  const given = request.modelSettings;
+  const modelSettings = {
+    ...given,
+    ...(reasoning && { reasoning: { ...reasoning, ...given.reasoning } }),
+    ...(text && { text: { ...text, ...given.text } }),
+  };
+  // With this mark, a model may drop a default effort that does not suit the request.
+  const reasoningEffortImplicit = reasoning?.effort !== undefined && given.reasoning?.effort === undefined;
+  const { _internal } = request as { _internal?: object };
+  return Object.assign({ ...named, modelSettings }, { _internal: { ..._internal, reasoningEffortImplicit } });
 }
 
 function gateTool<Context>(run: Run, turns: Map<string, Turn>, given: Tool<Context>): Tool<Context> {
@@ -81,11 +114,23 @@ function gateTool<Context>(run: Run, turns: Map<string, Turn>, given: Tool<Conte
 }
 
 /** Only the model's own answer shows which calls came together. */
-function watchModel(run: Run, turns: Map<string, Turn>, model: Model): Model {
-  const prepare = async ({ input, signal }: ModelRequest): Promise<void> => {
+function watchModel(
+  run: Run,
+  turns: Map<string, Turn>,
+  model: Model,
+  restore: (request: ModelRequest) => ModelRequest,
+): Model {
+  const prepare = async ({
+    input,
+    previousResponseId,
+    conversationId,
+    signal,
+  }: ModelRequest): Promise<void> => {
     if (run.isTerminated) throw new SallyportError('forbidden', STOPPED_TEXT);
     const items = typeof input === 'string' ? [{ role: 'user' as const, content: input }] : input;
-    await postUserInput(run, items, userTextOf, signal);
+    // Earlier turns may be kept at the provider.
+    const kept: PromptMessage[] = previousResponseId || conversationId ? [{ role: 'other' }] : [];
+    await postPrompt(run, [...kept, ...items.map(readMessage)], signal);
   };
   const note = (output: AgentOutputItem[]): void =>
     noteTurn(
@@ -97,13 +142,13 @@ function watchModel(run: Run, turns: Map<string, Turn>, model: Model): Model {
     getRetryAdvice: model.getRetryAdvice?.bind(model),
     async getResponse(request) {
       await prepare(request);
-      const response = await model.getResponse(request);
+      const response = await model.getResponse(restore(request));
       note(response.output);
       return response;
     },
     async *getStreamedResponse(request) {
       await prepare(request);
-      for await (const event of model.getStreamedResponse(request)) {
+      for await (const event of model.getStreamedResponse(restore(request))) {
         if (event.type === 'response_done') note(event.response.output);
         yield event;
       }
@@ -111,8 +156,10 @@ function watchModel(run: Run, turns: Map<string, Turn>, model: Model): Model {
   };
 }
 
-function userTextOf(item: AgentInputItem): string | undefined {
-  if (!('role' in item) || item.role !== 'user') return undefined;
-  if (typeof item.content === 'string') return item.content;
-  return item.content.flatMap((part) => (part.type === 'input_text' ? part.text : [])).join('\n');
+function readMessage(item: AgentInputItem): PromptMessage {
+  if (!('role' in item) || item.role === 'assistant') return { role: 'other' };
+  const { role, content } = item;
+  if (typeof content === 'string') return { role, texts: [content] };
+  const texts = content.flatMap((part) => (part.type === 'input_text' ? part.text : []));
+  return { role, texts, hasAttachments: texts.length < content.length };
 }
