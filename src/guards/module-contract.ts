@@ -19,6 +19,8 @@ export interface ModuleCall {
   caller?: string;
   /** The tools that the model proposed in the same turn. */
   batch?: string[];
+  /** The gate's clock. In a replay it is the recorded time, so use it in place of `new Date()`. */
+  now: Date;
 }
 
 /** `block` and `ask` give their reason. `mutate` gives all the arguments that the call is to have. */

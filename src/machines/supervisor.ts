@@ -40,7 +40,8 @@ export class Supervisor {
   }
 
   startModules(policy: Policy): Promise<Modules> {
-    return startModules(policy, (message) => this.publish({ type: 'fault', message }));
+    const clock = (): Promise<number> => this.store.read((view) => view.nowMs);
+    return startModules(policy, clock, (message) => this.publish({ type: 'fault', message }));
   }
 
   /** A turn in the queue of `tool`. The slot is free again before the commit, so a busy tool still batches. */

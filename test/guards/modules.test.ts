@@ -162,3 +162,36 @@ test('the watchdog reports a slow guard, and warns of it once', async () => {
   expect(stdout).toMatch(/^SLOW {2}module {2}20 call\(s\), .* budget 10 ms/);
   expect(server.output().match(/"warn".*runs slow/g)).toHaveLength(1);
 });
+
+const OFFICE_HOURS = `export default { cost: 'pure', judge: ({ now }) => (now.getUTCHours() < 18 ? 'allow' : { block: 'after hours' }) };`;
+
+test("a module reads the gate's clock", async () => {
+  const gate = await gateWith(OFFICE_HOURS);
+  expect(await gate.ask(pay({ n: 1 }))).toMatchObject({ decision: 'allow' });
+  await gate.advance(4 * 60 * 60_000);
+  expect(await gate.ask(pay({ n: 2 }))).toMatchObject({ decision: 'deny', rule: 'guard.mine' });
+});
+
+test('replay, `gate check` and `gate test` give a module the time of the call', async () => {
+  const [day, night] = ['2031-04-09T09:00:00Z', '2031-04-09T21:00:00Z'];
+  const runAt = (time, n) =>
+    JSON.stringify({ id: time, time, user: 'Pay.', steps: [{ tool: 'pay', args: { n } }] });
+  const cwd = tempFolder({
+    'mine.mjs': OFFICE_HOURS,
+    'sallyport.yaml':
+      'tool_gate: {enabled: true, tools: [{name: pay}], guards: [{kind: module, module: mine.mjs, timeout: 30s}]}',
+    'runs.jsonl': [day, night].map(runAt).join('\n'),
+    'cases.yaml': `cases:
+      - {at: ${day}, tool: pay, expect: allow}
+      - {at: ${night}, tool: pay, expect: deny}
+      - {at: ${day}, steps: [{tool: pay, expect: allow}]}
+      - {at: ${night}, steps: [{tool: pay, expect: deny}]}`,
+  });
+  const run = (...args) => sallyport(args, { cwd });
+  const { held } = JSON.parse((await run('replay', 'runs.jsonl', '--json')).stdout);
+  expect(held.map((call) => JSON.stringify(call))).toEqual([expect.stringContaining(night)]);
+  expect(await run('gate', 'test', 'cases.yaml')).toMatchObject({ code: 0 });
+  expect((await run('gate', 'check', 'pay', '--at', day)).stdout).toContain('ALLOW');
+  expect((await run('gate', 'check', 'pay', '--at', night)).stdout).toContain('after hours');
+  expect((await run('gate', 'check', 'pay', '--at', '21:00')).stderr).toContain('with its zone');
+});

@@ -5,6 +5,7 @@ import { readText } from '../../policy/read-text.js';
 import { amountOf } from '../../wire/amount.js';
 import { SallyportError } from '../../wire/errors.js';
 import { definitionHashOf } from '../../wire/hash.js';
+import { parseTimeMs } from '../../wire/time.js';
 import { quoted } from '../../wire/visible.js';
 import { idleTotals } from '../offline/idle-totals.js';
 import { objectFrom } from '../offline/json-input.js';
@@ -21,6 +22,7 @@ interface Options {
   definition?: string;
   cwd?: string;
   caller?: string;
+  at?: number;
   json?: boolean;
 }
 
@@ -34,6 +36,7 @@ export function gateCheckCommand(): Command {
     .option('--definition <file>', "a JSON file with the tool's definition")
     .option('--cwd <folder>', 'the absolute folder in which the tool would run', parseFolder)
     .option('--caller <name>', 'ask as this entry of tool_gate.callers')
+    .option('--at <time>', 'the time of the call, such as 2031-04-09T18:30:00Z (default: now)', parseTime)
     .addOption(configOption())
     .addOption(jsonOption())
     .action(check);
@@ -60,7 +63,7 @@ async function check(tool: string, options: Options): Promise<void> {
   warnings.forEach(warn);
 
   const call = { tool, args, cwd, caller, batch: [tool], definitionHash: definitionHashOf(definition) };
-  const { report } = await withLoneCalls(policy, (decideAlone) => decideAlone(call, totals));
+  const { report } = await withLoneCalls(policy, (decideAlone) => decideAlone(call, totals, options.at));
   if (options.json) printJson(report);
   else printReport(report);
 }
@@ -70,6 +73,12 @@ function addSpent(pair: string, earlier: Map<string, string> = new Map()): Map<s
   const total = amountOf(text);
   if (!total?.gte(0)) throw new InvalidArgumentError('Write it as amount=9800, with a total of 0 or more.');
   return earlier.set(`args.${key}`, total.toFixed());
+}
+
+function parseTime(text: string): number {
+  const atMs = parseTimeMs(text);
+  if (atMs === undefined) throw new InvalidArgumentError('Write it with its zone, as 2031-04-09T18:30:00Z.');
+  return atMs;
 }
 
 function parseFolder(text: string): string {

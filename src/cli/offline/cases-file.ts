@@ -11,6 +11,7 @@ import {
   dictionary,
   field,
   flag,
+  formatted,
   integer,
   mapping,
   name,
@@ -18,6 +19,7 @@ import {
   VARIANT,
 } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
+import { parseTimeMs } from '../../wire/time.js';
 import { writeJson } from '../../wire/write-json.js';
 
 /** Kept as it was read, so that every number is spelled as it would be in a request. */
@@ -41,7 +43,10 @@ const CALL = {
   expect: Type.Optional(choice(['allow', 'deny', 'ask'], {})),
   rule: Type.Optional(text({})),
 };
-const HEADING = { name: Type.Optional(text({})), caller: Type.Optional(name({})) };
+const Time = formatted({}, (typed) => parseTimeMs(typed) !== undefined, {
+  message: 'must be a time with its zone, such as 2031-04-09T18:30:00Z',
+});
+const HEADING = { name: Type.Optional(text({})), at: Type.Optional(Time), caller: Type.Optional(name({})) };
 
 const CallCaseSchema = mapping({
   ...HEADING,

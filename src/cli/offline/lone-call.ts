@@ -13,20 +13,24 @@ export interface Decided {
   grounds: Verdict['grounds'];
 }
 
-/** Decides a call as the first of a fresh run, with `totals` in place of the store's. */
-type DecideAlone = (call: Call, totals: Facts['totals']) => Promise<Decided>;
+/** Decides a call as the first of a fresh run, with `totals` in place of the store's, at `atMs` or else now. */
+type DecideAlone = (call: Call, totals: Facts['totals'], atMs?: number) => Promise<Decided>;
 
 /** Keeps the user's modules running for as long as `use` does. */
 export async function withLoneCalls<Result>(
   policy: Policy,
   use: (decideAlone: DecideAlone) => Promise<Result>,
 ): Promise<Result> {
-  const modules = await startModules(policy, (message, detail) =>
-    warn(detail ? `${message}: ${detail}` : message),
+  let nowMs = Date.now();
+  const modules = await startModules(
+    policy,
+    async () => nowMs,
+    (message, detail) => warn(detail ? `${message}: ${detail}` : message),
   );
-  return use(async (asked, totals) => {
+  return use(async (asked, totals, atMs = Date.now()) => {
+    nowMs = atMs;
     const call = (await modules.consult(asked)) ?? applyRewrites(policy.guards, asked);
-    const verdict = decide(policy, call, { totals, runFor: freshRun });
+    const verdict = decide(policy, call, { totals, runFor: () => freshRun(atMs) });
     const isRewritten = verdict.decision !== 'deny' && canonicalJson(call.args) !== canonicalJson(asked.args);
     return {
       report: reportOf(call.tool, verdict, isRewritten ? call.args : undefined),
@@ -35,9 +39,9 @@ export async function withLoneCalls<Result>(
   }).finally(modules.close);
 }
 
-function freshRun(): RunFacts {
+function freshRun(nowMs: number): RunFacts {
   return {
-    nowMs: Date.now(),
+    nowMs,
     wasProposed: () => false,
     unreported: [],
     denials: 0,

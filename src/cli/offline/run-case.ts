@@ -1,6 +1,7 @@
 import type { Config } from '../../policy/config-schema.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { definitionHashOf } from '../../wire/hash.js';
+import { parseTimeMs } from '../../wire/time.js';
 import type { CallCase, CallStep, Case, RunCase } from './cases-file.js';
 import { type Decided, withLoneCalls } from './lone-call.js';
 import { type Played, type ScratchGate, withScratchGate } from './scratch-gate.js';
@@ -21,16 +22,21 @@ export function runCases(config: Config, cases: Case[]): Promise<Outcome[]> {
   return withLoneCalls(compilePolicy(config), async (decideAlone) => {
     const outcomes: Outcome[] = [];
     for (const testCase of cases) {
+      const atMs = parseTimeMs(testCase.at ?? '');
       if ('steps' in testCase) {
         outcomes.push({
           testCase,
-          steps: await withScratchGate(config, (gate) => playSteps(gate, testCase)),
+          steps: await withScratchGate(
+            config,
+            (gate) => playSteps(gate, testCase),
+            atMs === undefined ? undefined : () => atMs,
+          ),
         });
         continue;
       }
       const { tool, args = null, definition, cwd, caller, batch = [tool] } = testCase;
       const call = { tool, args, definitionHash: definitionHashOf(definition), cwd, caller, batch };
-      outcomes.push({ testCase, ...(await decideAlone(call, totalsOf(testCase))) });
+      outcomes.push({ testCase, ...(await decideAlone(call, totalsOf(testCase), atMs)) });
     }
     return outcomes;
   });

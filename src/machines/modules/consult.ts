@@ -20,6 +20,7 @@ interface Panel {
   guards: GuardSet;
   advisers: Adviser[];
   ruleKey: string;
+  nowMs: number;
   onFailure: FailureListener;
 }
 
@@ -33,7 +34,7 @@ export async function consult(panel: Panel, asked: Call, restarts = 0): Promise<
   const opinions = new Map<string, Opinion | 'failed'>();
   for (const adviser of panel.advisers) {
     const { guard } = adviser;
-    let reply = await hear(adviser, panel.ruleKey, call);
+    let reply = await hear(adviser, panel, call);
     if (reply.verdict === 'mutate') {
       const mutated = mutate(guard, call, parseJson(reply.args) as JsonObject);
       if (mutated.args === call.args) call = mutated;
@@ -46,7 +47,11 @@ export async function consult(panel: Panel, asked: Call, restarts = 0): Promise<
   return { ...call, opinions };
 }
 
-async function hear({ guard: { timing }, pool }: Adviser, ruleKey: string, call: Call): Promise<Reply> {
+async function hear(
+  { guard: { timing }, pool }: Adviser,
+  { ruleKey, nowMs }: Panel,
+  call: Call,
+): Promise<Reply> {
   const { tool, cwd, caller, batch } = call;
   const { spentMs = 0, ...reply } = await pool.ask(ruleKey, {
     tool,
@@ -54,6 +59,7 @@ async function hear({ guard: { timing }, pool }: Adviser, ruleKey: string, call:
     cwd,
     caller,
     batch,
+    now: new Date(nowMs),
   });
   // The call itself is counted when the pipeline weighs the opinion.
   timing.totalMs += spentMs;

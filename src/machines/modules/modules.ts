@@ -18,7 +18,11 @@ export interface Modules {
 }
 
 /** Loads every module, or none: it throws `bad_setup` with all that is wrong. */
-export async function startModules(policy: Policy, onFailure: FailureListener): Promise<Modules> {
+export async function startModules(
+  policy: Policy,
+  clock: () => Promise<number>,
+  onFailure: FailureListener,
+): Promise<Modules> {
   const advisers = policy.guards.calls.flatMap((guard): Adviser[] =>
     isModuleConfig(guard.config) ? [{ guard, pool: new ModulePool(guard.config) }] : [],
   );
@@ -42,9 +46,9 @@ export async function startModules(policy: Policy, onFailure: FailureListener): 
     consult(call) {
       const concerned = advisers.filter(({ guard }) => guard.appliesTo(call.tool));
       const rule = concerned.length > 0 && policy.mayAsk(call.caller, call.tool) && policy.ruleFor(call.tool);
-      return rule
-        ? consult({ guards: policy.guards, advisers: concerned, ruleKey: rule.key, onFailure }, call)
-        : undefined;
+      if (!rule) return undefined;
+      const panel = { guards: policy.guards, advisers: concerned, ruleKey: rule.key, onFailure };
+      return clock().then((nowMs) => consult({ ...panel, nowMs }, call));
     },
     costOf: ({ id }) => costs.get(id),
     close,
