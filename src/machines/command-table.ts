@@ -13,7 +13,7 @@ import { guardTimings } from './commands/guard-timings.js';
 import { hangUp } from './commands/hang-up.js';
 import { actionHistory, listActions } from './commands/inspect-actions.js';
 import { counts, trend } from './commands/inspect-counts.js';
-import { chainReport, cliChanges, listReceipts } from './commands/inspect-receipts.js';
+import { chainReport, cliChanges, listReceipts, verifyAfresh } from './commands/inspect-receipts.js';
 import { listRuns, runDetail } from './commands/inspect-runs.js';
 import { dropLease, holdLease } from './commands/lease.js';
 import { metrics } from './commands/metrics.js';
@@ -44,6 +44,7 @@ export const COMMANDS = {
   ask,
   beat,
   chainReport,
+  verifyAfresh,
   claimMessage,
   cliChanges,
   complete,

@@ -17,6 +17,7 @@ import {
   listRuns,
   showRun,
   trend,
+  verifyChains,
 } from './routes/inspection.js';
 import { jwks } from './routes/jwks.js';
 import { machine } from './routes/machine.js';
@@ -67,6 +68,7 @@ export const ROUTES: Route[] = [
   showRun,
   listReceipts,
   chain,
+  verifyChains,
   tryCall,
   listRules,
   events,

@@ -197,6 +197,48 @@ test('a chain is verified slice by slice, up to an edited link', async () => {
   expect((await read(gate, 'receipts')).receipts[30].decision).toBe('damaged');
 });
 
+test('a chain that was found sound is read again, and a cut or replaced tail is not forgotten', async () => {
+  const gate = await startGate({ tools: TOOLS });
+  const sql = (statement) => new Database(gate.statePath).exec(statement).close();
+  const afresh = async () => (await read(gate, 'chain/verify', {})).chains[0];
+  for (const _ of [1, 2, 3, 4]) await gate.ask({ tool: 'read' });
+  const { verified_at } = (await read(gate, 'chain')).chains[0];
+  await gate.advance(60_000);
+
+  sql("UPDATE receipts SET body = body || ' ' WHERE sequence = 2");
+  expect(await afresh()).toMatchObject({ verified: 1, verified_at, broken: { sequence: 2 } });
+  sql('UPDATE receipts SET body = trim(body)');
+  const mended = await afresh();
+  expect(mended.broken).toBeUndefined();
+  expect(Date.parse(mended.verified_at) - Date.parse(verified_at)).toBe(60_000);
+
+  sql('DELETE FROM receipts WHERE sequence = 4');
+  expect((await afresh()).broken.problem).toBe('receipt 4 of chain 1 and all after it were cut off');
+  await gate.ask({ tool: 'git_log' });
+  expect((await afresh()).broken).toMatchObject({ sequence: 4 });
+});
+
+test('each receipt is checked as it is listed, on any page and in any search', async () => {
+  const gate = await startGate({ tools: TOOLS });
+  for (const n of [1, 2, 3, 4, 5, 6, 7]) await gate.ask({ action_id: `r${n}`, tool: 'read' });
+  await read(gate, 'chain');
+  new Database(gate.statePath)
+    .exec(`UPDATE receipts SET body = replace(body, '"read"', '"wrote"') WHERE sequence = 6;
+      DELETE FROM receipts WHERE sequence IN (1, 3, 4)`)
+    .close();
+
+  const faults = (await readAll(gate, 'receipts?limit=1', 'receipts')).map(({ fault }) => fault?.problem);
+  expect(faults).toEqual([
+    undefined,
+    'receipt 6 of chain 1 was edited, or signed with another key',
+    'receipts 3 to 4 of chain 1 are missing, so receipt 5 cannot be checked',
+    'receipt 1 of chain 1 is missing, so receipt 2 cannot be checked',
+  ]);
+  expect((await read(gate, 'chain')).chains[0].broken).toMatchObject({ sequence: 1 });
+  expect((await read(gate, 'receipts?q=wrote')).receipts).toMatchObject([{ fault: { kind: 'altered' } }]);
+  expect((await read(gate, 'actions/r6/history')).steps[0].receipt.fault.kind).toBe('altered');
+});
+
 test('a trial meets live totals, budgets, grants, containment and the freeze, and changes nothing', async () => {
   const toolGate = 'guards: [{kind: run_budget, tools: [read], max_calls: 1}]';
   const gate = await startGate({ tools: TOOLS, toolGate });

@@ -27,6 +27,11 @@ interface TimeProps {
 }
 
 export function Time({ at, format = 'relative' }: TimeProps): ReactNode {
+  // A damaged record may hold no date, and formatting that would throw.
+  return Number.isNaN(Date.parse(at)) ? 'unknown' : <KnownTime at={at} format={format} />;
+}
+
+function KnownTime({ at, format }: TimeProps): ReactNode {
   const atMs = Date.parse(at);
   const full = FULL.format(atMs);
   const fixed = format === 'clock' ? CLOCK.format(atMs) : full;

@@ -1,11 +1,11 @@
 import { placeOf } from '../../store/receipt-chain.js';
-import type { ActionQuery, Store } from '../../store/store.js';
+import type { ActionQuery } from '../../store/store.js';
 import type { Step } from '../../wire/action.js';
 import type { ActionList } from '../../wire/inspection/actions.js';
 import type { ActionHistory, HistoryStep } from '../../wire/inspection/history.js';
 import { reach } from '../actions.js';
 import { resolveAction } from '../aliases.js';
-import { shownReceiptOf } from '../inspection/shown-receipt.js';
+import { checkedReceiptOf } from '../inspection/shown-receipt.js';
 import { summaryOf } from '../inspection/summary.js';
 import { whyOf } from '../inspection/why.js';
 import type { Supervisor } from '../supervisor.js';
@@ -21,20 +21,27 @@ export async function listActions(
 
 /** Every step that an action has taken, and why it stands where it does. */
 export async function actionHistory(
-  { store }: Supervisor,
+  supervisor: Supervisor,
   address: { actionId: string },
 ): Promise<ActionHistory> {
-  const stored = reach(await store.read((view) => resolveAction(view, address.actionId)), address);
+  const stored = reach(await supervisor.store.read((view) => resolveAction(view, address.actionId)), address);
   const { argsHash, policyHash, bindingHash } = stored.binding;
   return {
     action: { ...summaryOf(stored), args_hash: argsHash, policy_hash: policyHash, binding_hash: bindingHash },
-    steps: await Promise.all(stored.history.map((step) => withReceipt(store, step))),
+    steps: await Promise.all(stored.history.map((step) => withReceipt(supervisor, step))),
     why: whyOf(stored),
   };
 }
 
-async function withReceipt(store: Store, { atMs, receiptId, ...step }: Step): Promise<HistoryStep> {
+async function withReceipt(
+  { store, auditor }: Supervisor,
+  { atMs, receiptId, ...step }: Step,
+): Promise<HistoryStep> {
   const place = placeOf(receiptId);
   const receipt = place && (await store.receiptAt(place));
-  return { at: new Date(atMs).toISOString(), ...step, receipt: receipt && shownReceiptOf(receipt) };
+  return {
+    at: new Date(atMs).toISOString(),
+    ...step,
+    receipt: receipt && (await checkedReceiptOf(auditor, receipt)),
+  };
 }

@@ -2,7 +2,7 @@ import type { DatedReceipt } from '../../store/store.js';
 import { CHAIN_OF } from '../../store/writers.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { ChainReport, ReceiptList, ShownReceipt } from '../../wire/inspection/receipts.js';
-import { shownReceiptOf } from '../inspection/shown-receipt.js';
+import { checkedReceiptOf, shownReceiptOf } from '../inspection/shown-receipt.js';
 import type { Supervisor } from '../supervisor.js';
 
 interface ReceiptQuery {
@@ -18,9 +18,14 @@ const STRETCH = 1000;
 /** For each chain that there was at the first page, the sequence number to go on below. */
 const CURSOR = /^\d{1,14}(\.\d{1,14})+$/;
 const MOST_CHANGES = 100;
+/** Deeper than any receipt that the gate writes. An edited one may nest without end. */
+const SEARCH_DEPTH = 8;
 
-/** A page of all chains, merged by time, newest first. */
-export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): Promise<ReceiptList> {
+/** A page of all chains, merged by time, newest first. Each receipt on it is checked. */
+export async function listReceipts(
+  { store, auditor }: Supervisor,
+  query: ReceiptQuery,
+): Promise<ReceiptList> {
   if (query.after !== undefined && !CURSOR.test(query.after))
     throw new SallyportError('bad_input', 'this cursor is not from a listing of receipts');
   const places = query.after?.split('.').map(Number);
@@ -32,13 +37,13 @@ export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): 
     ),
   );
 
-  const sift = sieveFor(query);
+  const isWanted = sieveFor(query);
   const receipts: ShownReceipt[] = [];
   for (let seen = 0; seen < stretch && receipts.length < query.limit; seen += 1) {
-    const link = unread.reduce((left, right) => (timeOf(right) > timeOf(left) ? right : left)).shift();
+    const links = unread.reduce((left, right) => (timeOf(right) > timeOf(left) ? right : left));
+    const link = links.shift();
     if (!link) break;
-    const receipt = sift(link);
-    if (receipt) receipts.push(receipt);
+    if (isWanted(link)) receipts.push(await checkedReceiptOf(auditor, link, links[0]));
   }
   const next = unread.map(([link]) => (link ? link.sequence + 1 : 0)).join('.');
   return { receipts, next: unread.some((links) => links.length > 0) ? next : undefined };
@@ -46,6 +51,11 @@ export async function listReceipts({ store }: Supervisor, query: ReceiptQuery): 
 
 export async function chainReport({ auditor }: Supervisor): Promise<ChainReport> {
   return { chains: await auditor.report() };
+}
+
+/** Begins to verify every chain again from its start. */
+export async function verifyAfresh({ auditor }: Supervisor): Promise<ChainReport> {
+  return { chains: await auditor.report({ afresh: true }) };
 }
 
 /** What the command line has done since its receipt `after`. Only a shared store carries its events. */
@@ -61,7 +71,7 @@ export async function cliChanges(
       : { chain, first: 'oldest', after, limit: MOST_CHANGES },
   );
   return {
-    receipts: after === undefined ? [] : links.map(shownReceiptOf),
+    receipts: after === undefined ? [] : links.map((link) => shownReceiptOf(link)),
     last: links.at(-1)?.sequence ?? after ?? 0,
   };
 }
@@ -71,15 +81,16 @@ function timeOf([link]: DatedReceipt[]): number {
 }
 
 /** Most receipts are ruled out by their text, which saves parsing them. */
-function sieveFor({ text = '', decision }: ReceiptQuery): (link: DatedReceipt) => ShownReceipt | undefined {
+function sieveFor({ text = '', decision }: ReceiptQuery): (link: DatedReceipt) => boolean {
   const wanted = text.toLowerCase();
   const spelled = JSON.stringify(wanted).slice(1, -1);
   const field = decision ? `"decision":${JSON.stringify(decision)}` : '';
-  const holds = (value: unknown): boolean =>
-    typeof value === 'string' ? value.toLowerCase().includes(wanted) : Object.values(value ?? {}).some(holds);
-  return (link) => {
-    if (!link.body.includes(field) || !link.body.toLowerCase().includes(spelled)) return undefined;
-    const receipt = shownReceiptOf(link);
-    return holds(receipt) ? receipt : undefined;
-  };
+  const holds = (value: unknown, depth: number): boolean =>
+    typeof value === 'string'
+      ? value.toLowerCase().includes(wanted)
+      : depth > 0 && Object.values(value ?? {}).some((inner) => holds(inner, depth - 1));
+  return (link) =>
+    link.body.includes(field) &&
+    link.body.toLowerCase().includes(spelled) &&
+    holds(shownReceiptOf(link), SEARCH_DEPTH);
 }

@@ -104,6 +104,17 @@ export const chain = route({
   handle: (_, { engine }) => found(engine.call('chainReport')),
 });
 
+export const verifyChains = route({
+  method: 'POST',
+  access: 'operator',
+  name: 'verifyChains',
+  summary: 'Verify the chains of receipts again, from their starts',
+  path: '/operator/chain/verify',
+  output: ChainReportSchema,
+  statuses: { 200: "Each writer's chain, as far as the new pass has got." },
+  handle: (_, { engine }) => found(engine.call('verifyAfresh')),
+});
+
 function pagingOf({ limit, before }: { limit?: string; before?: string }): { limit: number; after?: string } {
   return { limit: Number(limit ?? PAGE_SIZE), after: before };
 }

@@ -1,9 +1,24 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { oneOf } from '../one-of.js';
 import type { ReceiptBody } from '../receipt.js';
 import { NextSchema } from './words.js';
 
+const ReceiptFaultSchema = Type.Object(
+  {
+    kind: oneOf(['altered', 'after_gap'], 'It is not what was signed, or the receipt before it is missing.'),
+    problem: Type.String(),
+  },
+  { description: 'Present if it failed its check just now. Its other fields are then not to be trusted.' },
+);
+
 /** What a receipt attests, and its place in its chain. */
-export type ShownReceipt = ReceiptBody & { chain: number; sequence: number; hash: string; signature: string };
+export type ShownReceipt = ReceiptBody & {
+  chain: number;
+  sequence: number;
+  hash: string;
+  signature: string;
+  fault?: Static<typeof ReceiptFaultSchema>;
+};
 
 export const ShownReceiptSchema = Type.Unsafe<ShownReceipt>(
   Type.Object(
@@ -16,6 +31,7 @@ export const ShownReceiptSchema = Type.Unsafe<ShownReceipt>(
       sequence: Type.Integer(),
       hash: Type.String(),
       signature: Type.String(),
+      fault: Type.Optional(ReceiptFaultSchema),
     },
     { description: 'A receipt, with every further field that it attests.' },
   ),
@@ -30,7 +46,10 @@ export const ChainStateSchema = Type.Object({
   length: Type.Integer(),
   pruned: Type.Optional(Type.Integer({ description: 'How many of its first links retention has taken.' })),
   head: Type.Optional(Type.String({ description: 'The hash of its last link.' })),
-  verified: Type.Integer({ description: 'How many links, from the first, have been found sound.' }),
+  verified: Type.Integer({ description: 'How many links, from the first, the latest pass has found sound.' }),
+  verified_at: Type.Optional(
+    Type.String({ description: 'When the last pass began that found the whole chain sound.' }),
+  ),
   broken: Type.Optional(Type.Object({ sequence: Type.Integer(), problem: Type.String() })),
 });
 export type ChainState = Static<typeof ChainStateSchema>;

@@ -19,7 +19,7 @@ export function Activity(): ReactNode {
   const [opened, setOpened] = useState<ShownReceipt>();
   return (
     <Page title="Activity" description="Every decision leaves a signed receipt in a hash chain.">
-      <Chains />
+      <Chains shown={query.data?.receipts ?? []} onVerdict={query.refetch} />
       <SearchForm search={search} onRepeat={query.refetch} />
       {query.data?.isDeep && !before && (
         <p className="notice" data-tone="neutral" role="status">
@@ -33,7 +33,7 @@ export function Activity(): ReactNode {
             title="Receipts"
             rows={receipts}
             next={next}
-            keyOf={(receipt) => receipt.hash}
+            keyOf={({ chain, sequence }) => `${chain}.${sequence}`}
             isHeld={opened !== undefined}
           >
             {(rows) =>

@@ -1,25 +1,53 @@
-import { useQuery } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { ShieldCheck, ShieldEllipsis, ShieldX } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { ChainReport, ChainState } from '../../../wire/inspection/receipts.js';
-import { get } from '../../api/client.js';
+import { type ReactNode, useEffect } from 'react';
+import type { ChainReport, ChainState, ShownReceipt } from '../../../wire/inspection/receipts.js';
+import { get, post } from '../../api/client.js';
+import { queryClient } from '../../api/query-client.js';
+import { Button } from '../../components/button.js';
 import { Loaded } from '../../components/states.js';
 import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+import { toast } from '../../components/toast.js';
 
 const VERIFYING_POLL_MS = 1000;
+/** Tampering sends no event, and the gate verifies only while it is asked. */
+const RESTING_POLL_MS = 10_000;
 const LOOKS = {
   sound: { Icon: ShieldCheck, tone: 'consumed', verdict: 'is intact' },
   verifying: { Icon: ShieldEllipsis, tone: 'neutral', verdict: 'is being verified' },
   broken: { Icon: ShieldX, tone: 'denied', verdict: 'is broken' },
 };
 
-export function Chains(): ReactNode {
+interface ChainsProps {
+  /** The receipts on the page. No chain is called intact above one of its own that failed. */
+  shown: ShownReceipt[];
+  /** Called when a break is found, and after the operator has asked for a new pass. */
+  onVerdict: () => void;
+}
+
+export function Chains({ shown, onVerdict }: ChainsProps): ReactNode {
   const query = useQuery({
     queryKey: ['chain'],
     queryFn: () => get<ChainReport>('/operator/chain'),
     refetchInterval: ({ state }) =>
-      state.data?.chains.some((chain) => standingOf(chain) === 'verifying') ? VERIFYING_POLL_MS : false,
+      state.data?.chains.some((chain) => standingOf(chain) === 'verifying')
+        ? VERIFYING_POLL_MS
+        : RESTING_POLL_MS,
   });
+  const verify = useMutation({
+    mutationFn: () => post<ChainReport>('/operator/chain/verify'),
+    onSuccess(report) {
+      queryClient.setQueryData(['chain'], report);
+      onVerdict();
+    },
+    onError: (error) => toast(error.message, 'error'),
+  });
+  const breaks = query.data?.chains.flatMap(({ broken }) => broken?.problem ?? []).join();
+  useEffect(() => {
+    if (!breaks) return;
+    onVerdict();
+  }, [breaks, onVerdict]);
   return (
     <Loaded query={query}>
       {({ chains }) => (
@@ -27,7 +55,11 @@ export function Chains(): ReactNode {
           {chains
             .filter(({ length, broken }) => length > 0 || broken)
             .map((chain) => (
-              <Chain key={chain.chain} state={chain} />
+              <Chain
+                key={chain.chain}
+                state={{ ...chain, broken: chain.broken ?? breakAmong(shown, chain) }}
+                onVerify={() => verify.mutate()}
+              />
             ))}
         </ul>
       )}
@@ -35,13 +67,18 @@ export function Chains(): ReactNode {
   );
 }
 
+function breakAmong(shown: ShownReceipt[], { chain }: ChainState): ChainState['broken'] {
+  const first = shown.findLast((receipt) => receipt.chain === chain && receipt.fault);
+  return first?.fault && { sequence: first.sequence, problem: first.fault.problem };
+}
+
 function standingOf({ broken, verified, length }: ChainState): keyof typeof LOOKS {
   if (broken) return 'broken';
   return verified < length ? 'verifying' : 'sound';
 }
 
-function Chain({ state }: { state: ChainState }): ReactNode {
-  const { chain, writer, length, verified, pruned = 0, head, broken } = state;
+function Chain({ state, onVerify }: { state: ChainState; onVerify: () => void }): ReactNode {
+  const { chain, writer, length, verified, verified_at, pruned = 0, head, broken } = state;
   const { Icon, tone, verdict } = LOOKS[standingOf(state)];
   return (
     <li className="card" data-tone={tone}>
@@ -52,8 +89,7 @@ function Chain({ state }: { state: ChainState }): ReactNode {
         </strong>
         {broken ? (
           <p role="alert">
-            <Text>{`Receipt ${broken.sequence}: ${broken.problem}`}</Text>. Run{' '}
-            <code>sallyport receipts verify</code>.
+            <Text>{broken.problem.replace(/^r/, 'R')}</Text>. Run <code>sallyport receipts verify</code>.
           </p>
         ) : (
           <p className="muted small truncate">
@@ -62,10 +98,18 @@ function Chain({ state }: { state: ChainState }): ReactNode {
             {pruned > 0 && `, ${pruned.toLocaleString()} pruned`} · {writer}
           </p>
         )}
+        {verified_at && (
+          <p className="muted small">
+            {broken ? 'Last found intact' : 'Whole chain last verified'} <Time at={verified_at} />
+          </p>
+        )}
       </div>
       <code className="muted chain-head" title={head}>
         head {head?.slice(0, 12)}
       </code>
+      <Button size="small" onClick={onVerify}>
+        Verify now
+      </Button>
     </li>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ReceiptFacts } from '../../../wire/receipt.js';
+import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
+import { visible } from '../../../wire/visible.js';
 import { Badge, type Tone } from '../../components/badge.js';
 
 /** What a receipt can record, in the colour of the state that it leads to. */
@@ -24,8 +25,10 @@ export const DECISION_TONES: Record<string, Tone> = {
   reload: 'accent',
 };
 
-export function DecisionBadge({ receipt }: { receipt: ReceiptFacts }): ReactNode {
-  const { decision, execution_status, findings = [] } = receipt;
+export function DecisionBadge({ receipt }: { receipt: ShownReceipt }): ReactNode {
+  const { decision, execution_status, findings = [], fault } = receipt;
+  // What an unverified receipt claims gets no colour of its own.
+  if (fault) return <Badge>{visible(decision)}</Badge>;
   const isWithheld =
     decision === 'result' && findings.some(({ verdict, enforced }) => enforced && verdict === 'block');
   const wentWrong = isWithheld || execution_status === 'failed';

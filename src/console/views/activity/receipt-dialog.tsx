@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
 import { actionPath } from '../../api/address.js';
 import { Dialog } from '../../components/dialog.js';
+import { ReceiptFault } from '../../components/receipt-fault.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { DecisionBadge } from './decision-badge.js';
@@ -15,6 +16,7 @@ export function ReceiptDialog({
   receipt: ShownReceipt;
   onClose: () => void;
 }): ReactNode {
+  const { fault, ...fields } = receipt;
   return (
     <Dialog title={`Receipt ${receipt.sequence} of chain ${receipt.chain}`} onClose={onClose}>
       <div className="row receipt-lead">
@@ -27,10 +29,13 @@ export function ReceiptDialog({
           </Link>
         )}
       </div>
+      <ReceiptFault fault={fault} />
       <dl className="facts receipt-fields">
-        {Object.entries(receipt).map(([name, value]) => (
+        {Object.entries(fields).map(([name, value]) => (
           <Fragment key={name}>
-            <dt>{name}</dt>
+            <dt>
+              <Text>{name}</Text>
+            </dt>
             <dd>
               <Text mono multiline={typeof value !== 'string'}>
                 {typeof value === 'string' ? value : JSON.stringify(value, null, 2)}

@@ -1,7 +1,8 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
 import { actionPath } from '../../api/address.js';
+import { ReceiptFault } from '../../components/receipt-fault.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { DecisionBadge } from './decision-badge.js';
@@ -28,37 +29,50 @@ export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode
       </thead>
       <tbody>
         {receipts.map((receipt) => (
-          <tr key={receipt.hash}>
-            <td className="muted">
-              <Time at={receipt.decided_at} />
-            </td>
-            <td>
-              <button type="button" className="feed-opener" onClick={() => onOpen(receipt)}>
-                <DecisionBadge receipt={receipt} />
-                <span className="sr-only"> receipt {receipt.sequence}</span>
-              </button>
-            </td>
-            <td>
-              <Text mono truncate>
-                {receipt.tool ?? '—'}
-              </Text>
-            </td>
-            <td className="feed-wide">
-              <Text truncate>{receipt.agent || '—'}</Text>
-            </td>
-            <td className="feed-medium muted">
-              <Text truncate>{receipt.reason}</Text>
-            </td>
-            <td className="feed-wide">
-              {receipt.action_id && (
-                <Link href={actionPath(receipt.action_id)}>
-                  <Text mono truncate>
-                    {shortened(receipt.action_id)}
-                  </Text>
-                </Link>
-              )}
-            </td>
-          </tr>
+          <Fragment key={`${receipt.chain}.${receipt.sequence}`}>
+            <tr className={receipt.fault && 'receipt-faulty'}>
+              <td className="muted">
+                <Time at={receipt.decided_at} />
+              </td>
+              <td>
+                <button type="button" className="feed-opener" onClick={() => onOpen(receipt)}>
+                  <DecisionBadge receipt={receipt} />
+                  <span className="sr-only"> receipt {receipt.sequence}</span>
+                </button>
+              </td>
+              <td>
+                <Text mono truncate>
+                  {receipt.tool ?? '—'}
+                </Text>
+              </td>
+              <td className="feed-wide">
+                <Text truncate>{receipt.agent || '—'}</Text>
+              </td>
+              <td className="feed-medium muted">
+                <Text truncate>{receipt.reason}</Text>
+              </td>
+              <td className="feed-wide">
+                {receipt.action_id && (
+                  <Link href={actionPath(receipt.action_id)}>
+                    <Text mono truncate>
+                      {shortened(receipt.action_id)}
+                    </Text>
+                  </Link>
+                )}
+              </td>
+            </tr>
+            {receipt.fault && (
+              <tr className="receipt-faulty receipt-fault">
+                {/* A span over columns that a narrow screen hides would bring them back. */}
+                <td colSpan={3}>
+                  <ReceiptFault fault={receipt.fault} />
+                </td>
+                <td className="feed-wide" />
+                <td className="feed-medium" />
+                <td className="feed-wide" />
+              </tr>
+            )}
+          </Fragment>
         ))}
       </tbody>
     </table>

@@ -4,6 +4,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import type { HistoryStep } from '../../../wire/inspection/history.js';
 import { StateBadge } from '../../components/badge.js';
 import { Card } from '../../components/card.js';
+import { ReceiptFault } from '../../components/receipt-fault.js';
 import { Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 
@@ -39,6 +40,7 @@ export function StepDetail({ step, earlier }: { step: HistoryStep; earlier?: His
             <Time at={step.at} format="full" />
           </span>
         </div>
+        <ReceiptFault fault={step.receipt?.fault} />
         {part === 'Snapshot' ? (
           <Snapshot now={step.snapshot} before={earlier?.snapshot ?? step.snapshot} />
         ) : (
@@ -80,11 +82,14 @@ function linesOf(snapshot: unknown): string[] {
 
 function Receipt({ receipt }: Pick<HistoryStep, 'receipt'>): ReactNode {
   if (!receipt) return <p className="muted">The store holds no receipt for this step.</p>;
+  const { fault, ...fields } = receipt;
   return (
     <dl className="facts">
-      {Object.entries(receipt).map(([name, value]) => (
+      {Object.entries(fields).map(([name, value]) => (
         <div key={name}>
-          <dt>{name}</dt>
+          <dt>
+            <Text>{name}</Text>
+          </dt>
           <dd>
             <Text mono>{typeof value === 'string' ? value : JSON.stringify(value)}</Text>
           </dd>
