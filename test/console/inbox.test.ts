@@ -11,6 +11,9 @@ const tools = `
   - {name: read}
   - {name: pay}`;
 
+const APPROVE = 'Control+Shift+Enter';
+const DENY = 'Control+Enter';
+
 async function openInbox(toolGate = '') {
   const gate = await startGate({ tools, toolGate });
   const page = await openConsole(gate, '/inbox');
@@ -22,18 +25,27 @@ async function openInbox(toolGate = '') {
     page,
     card,
     posts,
+    /** Asks for one call to `deploy` for each id, oldest first. */
+    async askAll(...ids) {
+      for (const id of ids) {
+        await gate.ask({ action_id: id, tool: 'deploy', args: { id }, mode: 'async' });
+        await gate.advance(1);
+      }
+    },
     ask: (action_id, tool, args, fields = {}) =>
       gate.ask({ action_id, tool, args, mode: 'async', ...fields }),
     armedOn: (text) =>
       card.filter({ hasText: text }).getByRole('button', { name: 'Approve', disabled: false }).waitFor(),
-    /** Presses `a` and clicks Approve in the very moment that the card comes to show `text`. */
+    /** Presses the chord and clicks Approve in the very moment that the card comes to show `text`. */
     async pounceOn(text) {
       await page.evaluate((awaited) => {
         const observer = new MutationObserver(() => {
           if (!document.querySelector('article')?.textContent.includes(awaited)) return;
           observer.disconnect();
-          document.querySelector('[aria-keyshortcuts=a]').click();
-          document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'a', bubbles: true }));
+          document.querySelector('.decision-bar button').click();
+          document.body.dispatchEvent(
+            new KeyboardEvent('keydown', { key: 'Enter', ctrlKey: true, shiftKey: true, bubbles: true }),
+          );
         });
         observer.observe(document.body, { subtree: true, childList: true, characterData: true });
       }, text);
@@ -53,7 +65,7 @@ describeInBrowser('the inbox', () => {
     await armedOn('production');
     await page.keyboard.press('d');
     await page.getByLabel('Note').pressSequentially('ask again after a backup');
-    await page.keyboard.press('Enter');
+    await page.keyboard.press(DENY);
     expect(await second).toMatchObject({ decision: 'deny', note: 'ask again after a backup' });
   });
 
@@ -117,14 +129,14 @@ describeInBrowser('the inbox', () => {
     await armedOn('call-1');
     expect(posts).toEqual([]);
 
-    await page.keyboard.down('a');
+    for (const key of APPROVE.split('+')) await page.keyboard.down(key);
     await armedOn('call-2');
-    await page.keyboard.down('a');
-    await page.keyboard.up('a');
+    await page.keyboard.down('Enter');
+    for (const key of APPROVE.split('+')) await page.keyboard.up(key);
 
     await gate.deny('call-2');
     await page.getByText('It is denied').waitFor();
-    await page.keyboard.press('a');
+    await page.keyboard.press(APPROVE);
 
     await page.keyboard.press('j');
     await armedOn('call-3');
@@ -132,7 +144,7 @@ describeInBrowser('the inbox', () => {
     await gate.deny('call-3');
     await page.getByRole('heading', { name: '1 waiting' }).waitFor();
     await armedOn('call-4');
-    await page.keyboard.press('a');
+    await page.keyboard.press(APPROVE);
     await page.getByText('Nothing waits for you').waitFor();
     expect(posts).toEqual(['/operator/actions/call-1/approve', '/operator/actions/call-4/approve']);
   });
@@ -143,12 +155,12 @@ describeInBrowser('the inbox', () => {
     await armedOn('mine');
     await gate.approve(await ask('other', 'refund', { amount: 70 }));
     await pounceOn('Revision 2');
-    await page.keyboard.press('a');
+    await page.keyboard.press(APPROVE);
     await page.getByText('Your decision did not count: totals have moved').waitFor();
     await armedOn('Revision 2');
     expect(posts).toHaveLength(1);
     expect(await gate.poll('mine')).toMatchObject({ state: 'pending' });
-    await page.keyboard.press('a');
+    await page.keyboard.press(APPROVE);
     await expect.poll(() => gate.poll('mine')).toMatchObject({ state: 'allowed' });
   });
 
@@ -178,6 +190,117 @@ describeInBrowser('the inbox', () => {
     await page.getByRole('button', { name: 'Newer calls' }).click();
     await expect.poll(() => rows.count()).toBe(5);
     expect(await card.locator('.countdown').textContent()).toMatch(/^(4h|3h 5\dm) left$/);
+  });
+
+  test('a note typed the moment that a call appears goes into its field', async () => {
+    const { gate, page, card, posts, askAll } = await openInbox();
+    await askAll('spam');
+    await card.waitFor();
+    await page.keyboard.type('dthis is spam\n');
+    await page.getByText('Typing never decides').waitFor();
+    expect(posts).toEqual([]);
+    await page.keyboard.press(DENY);
+    await expect.poll(() => gate.poll('spam')).toMatchObject({ state: 'denied', note: 'this is spam' });
+  });
+
+  test('no prose decides anything, wherever the focus is', async () => {
+    const { page, card, posts, askAll, armedOn } = await openInbox();
+    const prose = 'a fine plan, Sam.\nAs an answer: no \n';
+    await askAll('first', 'second');
+    await armedOn('first');
+    /** Types with the focus on each control in turn that stays on this page and keeps the dialog open. */
+    async function typeOnEach(scope) {
+      const controls = await scope.locator('input, select, [aria-keyshortcuts*=Enter], .approval-body').all();
+      expect(controls.length).toBeGreaterThan(0);
+      for (const control of controls) {
+        await control.focus();
+        await page.keyboard.type(prose);
+        await page.keyboard.press('Shift+Enter');
+      }
+    }
+
+    await page.keyboard.type(prose);
+    await typeOnEach(card);
+    await page.keyboard.press(DENY);
+    await armedOn('first');
+    const dialog = page.getByRole('dialog');
+    for (const opener of ['Deny…', 'Grant…']) {
+      await card.getByRole('button', { name: opener }).click();
+      await dialog.locator('[aria-keyshortcuts][aria-disabled=false]').waitFor();
+      await typeOnEach(dialog);
+      // The chord of the opposite effect does not reach the dialog, nor the call behind it.
+      await page.keyboard.press(opener === 'Deny…' ? APPROVE : DENY);
+      await dialog.getByRole('button', { name: 'Cancel' }).click();
+    }
+
+    await page.getByRole('link', { name: 'Overview' }).click();
+    await page.getByRole('button', { name: 'Freeze' }).focus();
+    await page.keyboard.type(prose);
+    await typeOnEach(dialog);
+    expect(posts).toEqual([]);
+    await page.keyboard.press(DENY);
+    await page.getByText('The gate is frozen.').waitFor();
+    expect(posts).toEqual(['/operator/freeze']);
+  });
+
+  test.each([
+    ['another operator approves it', ['mine', 'unread'], (gate) => gate.approve('mine'), 'It is allowed'],
+    ['it was the last, and expires', ['mine'], (gate) => gate.advance(5 * 3_600_000), 'It is expired'],
+  ])('a dialog outlives its call when %s', async (_, ids, end, fate) => {
+    const { gate, page, posts, askAll, armedOn } = await openInbox();
+    await askAll(...ids);
+    await armedOn('mine');
+    await page.keyboard.type('dnot now, ');
+    await end(gate);
+    await page.getByRole('dialog').getByText(fate).waitFor();
+    await page.keyboard.type('just ask again\n');
+    for (const chord of [DENY, APPROVE]) await page.keyboard.press(chord);
+    expect(await page.getByLabel('Note').inputValue()).toBe('not now, just ask again');
+    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+
+    await page.keyboard.press('Escape');
+    await page.getByText('This call has left the list').waitFor();
+    expect(page.url()).toBe(`${gate.url}/console/inbox/mine`);
+    expect(posts).toEqual([]);
+  });
+
+  test('a dialog whose decision fails stays open as it was typed', async () => {
+    const { gate, page, ask, armedOn } = await openInbox();
+    await ask('mine', 'deploy', {});
+    await armedOn('mine');
+    await page.route('**/deny', (route) => route.abort(), { times: 1 });
+    await page.keyboard.type('dtoo risky');
+    await page.keyboard.press(DENY);
+    await page.getByRole('dialog').getByText('The gate did not answer').waitFor();
+    await page.getByRole('dialog').getByRole('button', { name: 'Deny' }).click();
+    await expect.poll(() => gate.poll('mine')).toMatchObject({ state: 'denied', note: 'too risky' });
+  });
+
+  test('a link, Back and a reload open the same call, even on a later page or once it has ended', async () => {
+    const { gate, page, card, askAll, armedOn } = await openInbox();
+    await askAll('oldest', 'second', ...Array.from({ length: 24 }, (_, number) => `n${number}`), 'late:1.x');
+    await armedOn('oldest');
+    await page.keyboard.press('j');
+    await card.getByRole('link', { name: 'Inspect' }).click();
+    await page.getByRole('link', { name: 'Decide in the inbox' }).waitFor();
+    await page.goBack();
+    await armedOn('second');
+    await page.reload();
+    await armedOn('second');
+
+    await page.goto(`${gate.url}/console/inspector/late%3A1.x`);
+    await page.getByRole('link', { name: 'Decide in the inbox' }).click();
+    await armedOn('late:1.x');
+    await gate.deny('late:1.x');
+    await page.reload();
+    await page.getByText('It is denied').waitFor();
+    expect(await card.count()).toBe(0);
+
+    await page.goto(`${gate.url}/console/inbox/never-asked`);
+    await page.getByText('This could not be loaded').waitFor();
+    expect(await card.count()).toBe(0);
+    await page.keyboard.press('j');
+    await armedOn('oldest');
   });
 });
 

@@ -29,6 +29,11 @@ export function useTrail(): string[] {
   return useHistoryState<{ trail?: string[] } | null>()?.trail ?? [];
 }
 
+/** Without an id, the inbox opens the call that has waited longest. */
+export function inboxPath(actionId?: string): string {
+  return actionId === undefined ? '/inbox' : `/inbox/${encodeURIComponent(actionId)}`;
+}
+
 export function actionPath(actionId: string): string {
   return `/inspector/${encodeURIComponent(actionId)}`;
 }

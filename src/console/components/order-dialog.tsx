@@ -2,9 +2,8 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { post } from '../api/client.js';
 import { queryClient } from '../api/query-client.js';
-import { Button } from './button.js';
+import { DecisionForm } from './decision.js';
 import { Dialog } from './dialog.js';
-import { Text } from './text.js';
 import { toast } from './toast.js';
 
 type Fields = Record<string, string | undefined>;
@@ -39,26 +38,16 @@ export function OrderDialog(props: OrderDialogProps): ReactNode {
   });
   return (
     <Dialog title={title} onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          order.mutate(new FormData(event.currentTarget));
-        }}
+      <DecisionForm
+        verb={verb}
+        effect={isDangerous ? 'stop' : 'release'}
+        isReady={!order.isPending}
+        problem={order.error?.message}
+        onDecide={order.mutate}
+        onCancel={onClose}
       >
         {children}
-        {order.error && (
-          <p className="notice" data-tone="denied" role="alert">
-            <Text>{order.error.message}</Text>
-          </p>
-        )}
-        <div className="dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant={isDangerous ? 'danger' : 'primary'} disabled={order.isPending}>
-            {verb}
-          </Button>
-        </div>
-      </form>
+      </DecisionForm>
     </Dialog>
   );
 }

@@ -1,10 +1,7 @@
 import { Route, Workflow } from 'lucide-react';
-import { Fragment, type ReactNode, useState } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { messageOf } from '../../../wire/errors.js';
 import { actionPath, runPath } from '../../api/address.js';
-import { ApiError } from '../../api/client.js';
-import { queryClient } from '../../api/query-client.js';
 import { Badge } from '../../components/badge.js';
 import { Reason, SideFindings } from '../../components/reason.js';
 import { Text } from '../../components/text.js';
@@ -13,41 +10,24 @@ import { toast } from '../../components/toast.js';
 import { Arguments } from './arguments.js';
 import { Countdown } from './countdown.js';
 import { DecisionBar } from './decision-bar.js';
-import { type Approval, approve, approveAndGrant, deny } from './decisions.js';
-import { DenyDialog, GrantDialog } from './dialogs.js';
+import { type Approval, approve, useDecision } from './decisions.js';
 import { doubtedArguments } from './provenance.js';
 
-/** Keyed by the action's id. */
-export function ApprovalCard({
-  approval,
-  onDecided,
-}: {
+interface ApprovalCardProps {
   approval: Approval;
   onDecided: () => void;
-}): ReactNode {
+  onDeny: () => void;
+  onGrant: () => void;
+}
+
+/** Keyed by the action's id. */
+export function ApprovalCard({ approval, onDecided, onDeny, onGrant }: ApprovalCardProps): ReactNode {
   const { revision, reason, findings = [], args, grantable } = approval;
-  const [isBusy, setBusy] = useState(false);
-  const [isDenying, setDenying] = useState(false);
-  /** Kept, in case the denial does not reach the gate. */
-  const [note, setNote] = useState('');
-  /** The revision that the grant dialog was opened on. It closes when another takes its place. */
-  const [granting, setGranting] = useState<number>();
-
-  async function decide(send: () => Promise<void>): Promise<void> {
-    setDenying(false);
-    setGranting(undefined);
-    setBusy(true);
-    try {
-      await send();
-      onDecided();
-    } catch (error) {
-      const isRefusal = error instanceof ApiError && error.status === 409;
-      toast(isRefusal ? `Your decision did not count: ${error.message}` : messageOf(error), 'error');
-    }
-    await queryClient.invalidateQueries({ queryKey: ['pending'] });
-    setBusy(false);
-  }
-
+  const approving = useDecision(
+    () => approve(approval),
+    onDecided,
+    (error) => toast(error.message, 'error'),
+  );
   return (
     <article className="card approval" aria-label="The selected call">
       <Heading approval={approval} />
@@ -79,29 +59,11 @@ export function ApprovalCard({
       </div>
       <DecisionBar
         key={revision}
-        isBusy={isBusy}
-        onApprove={() => decide(() => approve(approval))}
-        onDeny={() => setDenying(true)}
-        onGrant={grantable ? () => setGranting(revision) : undefined}
+        isBusy={approving.isPending}
+        onApprove={() => approving.mutate()}
+        onDeny={onDeny}
+        onGrant={grantable ? onGrant : undefined}
       />
-      {isDenying && (
-        <DenyDialog
-          approval={approval}
-          draft={note}
-          onSubmit={(typed) => {
-            setNote(typed);
-            void decide(() => deny(approval, typed));
-          }}
-          onClose={() => setDenying(false)}
-        />
-      )}
-      {granting === revision && (
-        <GrantDialog
-          approval={approval}
-          onSubmit={(terms) => void decide(() => approveAndGrant(approval, terms))}
-          onClose={() => setGranting(undefined)}
-        />
-      )}
     </article>
   );
 }

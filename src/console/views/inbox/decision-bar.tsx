@@ -1,6 +1,7 @@
 import { Check, KeyRound, X } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useRef } from 'react';
+import type { ReactNode } from 'react';
 import { Button } from '../../components/button.js';
+import { DecisionButton } from '../../components/decision.js';
 import { useShortcuts } from '../../components/use-shortcuts.js';
 import { useArmed } from './use-armed.js';
 
@@ -12,54 +13,30 @@ interface DecisionBarProps {
   onGrant?: () => void;
 }
 
+/** Deny and Grant only open a dialog, so they work at once, and the note that follows has a field to go to. */
 export function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarProps): ReactNode {
   const { isArmed, disarm } = useArmed();
-  const isReady = isArmed && !isBusy;
-  // A key that comes too early starts the wait again, so drumming on one approves nothing unseen.
-  const whenReady = (action?: () => void): (() => void) | undefined => (isReady ? action : disarm);
-  useShortcuts({ a: whenReady(onApprove), d: whenReady(onDeny), g: whenReady(onGrant) });
+  useShortcuts({ d: onDeny, g: onGrant });
   return (
     <footer className="decision-bar">
-      <ArmedButton variant="primary" icon={Check} isArmed={isReady} onPress={onApprove} shortcut="a">
-        Approve
-      </ArmedButton>
-      <ArmedButton variant="danger" icon={X} isArmed={isReady} onPress={onDeny} shortcut="d">
-        Deny…
-      </ArmedButton>
+      <DecisionButton
+        verb="Approve"
+        effect="release"
+        icon={Check}
+        isReady={isArmed && !isBusy}
+        onDecide={onApprove}
+        // The wait starts again, so drumming on the chord approves nothing unseen.
+        onTooEarly={disarm}
+      />
+      <Button variant="danger" icon={X} aria-keyshortcuts="d" onClick={onDeny}>
+        Deny… <kbd aria-hidden>d</kbd>
+      </Button>
       {onGrant && (
-        <ArmedButton icon={KeyRound} isArmed={isReady} onPress={onGrant} shortcut="g">
-          Grant…
-        </ArmedButton>
+        <Button icon={KeyRound} aria-keyshortcuts="g" onClick={onGrant}>
+          Grant… <kbd aria-hidden>g</kbd>
+        </Button>
       )}
       <span className="decision-folded small">Part of this call is folded away.</span>
     </footer>
-  );
-}
-
-interface ArmedButtonProps extends ComponentProps<typeof Button> {
-  isArmed: boolean;
-  onPress: () => void;
-  shortcut: string;
-}
-
-/** A click counts only if the button was armed when it went down, and it is not part of a double click. */
-function ArmedButton({ isArmed, onPress, shortcut, children, ...rest }: ArmedButtonProps): ReactNode {
-  const wentDownArmed = useRef(false);
-  return (
-    <Button
-      {...rest}
-      aria-disabled={!isArmed}
-      aria-keyshortcuts={shortcut}
-      onPointerDown={() => {
-        wentDownArmed.current = isArmed;
-      }}
-      onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
-      onClick={({ detail: clicks }) => {
-        if (isArmed && (clicks === 0 || (clicks === 1 && wentDownArmed.current))) onPress();
-      }}
-    >
-      {children}
-      <kbd aria-hidden>{shortcut}</kbd>
-    </Button>
   );
 }

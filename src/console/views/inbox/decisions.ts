@@ -1,7 +1,15 @@
-import type { PendingApproval } from '../../../wire/answer.js';
+import {
+  skipToken,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+} from '@tanstack/react-query';
+import type { Answer, PendingApproval } from '../../../wire/answer.js';
 import { messageOf } from '../../../wire/errors.js';
 import type { Json } from '../../../wire/json.js';
-import { post } from '../../api/client.js';
+import { ApiError, getExact, post } from '../../api/client.js';
+import { queryClient } from '../../api/query-client.js';
 import { toast } from '../../components/toast.js';
 
 export type Approval = PendingApproval<Json>;
@@ -13,7 +21,37 @@ export interface GrantTerms {
   agent?: string;
 }
 
-export function actionRoute(actionId: string): string {
+/** How a call stands. It has `approval` for as long as it waits. */
+export type Call = Answer & { approval?: Approval };
+
+export function useCall(actionId: string | undefined): UseQueryResult<Call> {
+  return useQuery({
+    queryKey: ['pending', 'call', actionId],
+    queryFn: actionId === undefined ? skipToken : () => getExact<Call>(actionRoute(actionId)),
+    // An answer from an earlier visit would offer a call that has ended since.
+    gcTime: 0,
+  });
+}
+
+/** Sends a decision. It stays pending until the inbox shows what came of it. */
+export function useDecision<Input = void>(
+  send: (input: Input) => Promise<void>,
+  onDecided: () => void,
+  onError?: (error: Error) => void,
+): UseMutationResult<void, Error, Input> {
+  return useMutation({
+    mutationFn: (input: Input) =>
+      send(input).catch((error: unknown) => {
+        const isRefusal = error instanceof ApiError && error.status === 409;
+        throw isRefusal ? new Error(`Your decision did not count: ${error.message}`) : error;
+      }),
+    onSuccess: onDecided,
+    onError,
+    onSettled: () => queryClient.invalidateQueries({ queryKey: ['pending'] }),
+  });
+}
+
+function actionRoute(actionId: string): string {
   return `/operator/actions/${encodeURIComponent(actionId)}`;
 }
 

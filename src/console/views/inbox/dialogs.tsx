@@ -1,88 +1,124 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { LIMITS } from '../../../wire/limits.js';
-import { Button } from '../../components/button.js';
+import { DecisionForm } from '../../components/decision.js';
 import { Dialog } from '../../components/dialog.js';
 import { Text } from '../../components/text.js';
-import type { Approval, GrantTerms } from './decisions.js';
+import { type Approval, approveAndGrant, deny, useCall, useDecision } from './decisions.js';
+import { fateOf } from './departed.js';
 import { useArmed } from './use-armed.js';
 
 const DURATIONS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '24h': '24 hours' };
 
-interface DialogProps<Answer> {
+export interface DialogProps {
+  /** The call as it was when the dialog opened. The dialog decides no other. */
   approval: Approval;
-  onSubmit: (answer: Answer) => void;
+  onDecided: () => void;
   onClose: () => void;
 }
 
-export function DenyDialog(props: DialogProps<string> & { draft: string }): ReactNode {
-  const { approval, draft, onSubmit, onClose } = props;
-  const [note, setNote] = useState(draft);
+export function DenyDialog(props: DialogProps): ReactNode {
+  const { approval } = props;
+  const send = (fields: FormData): Promise<void> => deny(approval, String(fields.get('note')));
   return (
-    <Dialog title="Deny this call" onClose={onClose}>
-      <form className="stack" action={() => onSubmit(note)}>
-        <p>
-          <Text mono>{approval.tool}</Text> will not run. A note goes to the agent, and on the receipt.
-        </p>
-        <label className="field">
-          Note (optional)
-          <input
-            value={note}
-            maxLength={LIMITS.noteLength}
-            placeholder="What should it do instead?"
-            onChange={({ target }) => setNote(target.value)}
-          />
-        </label>
-        <div className="dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="danger">
-            Deny
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <CallDialog {...props} title="Deny this call" verb="Deny" effect="stop" send={send}>
+      <p>
+        Once denied, <Text mono>{approval.tool}</Text> will not run. A note goes to the agent, and on the
+        receipt.
+      </p>
+      <label className="field">
+        Note (optional)
+        <input
+          name="note"
+          autoComplete="off"
+          maxLength={LIMITS.noteLength}
+          placeholder="What should it do instead?"
+        />
+      </label>
+    </CallDialog>
   );
 }
 
-export function GrantDialog({ approval, onSubmit, onClose }: DialogProps<GrantTerms>): ReactNode {
-  const { isArmed } = useArmed();
+export function GrantDialog(props: DialogProps): ReactNode {
+  const { approval } = props;
   const agent = approval.agent || undefined;
-  const submit = (form: FormData): void =>
-    onSubmit({ uses: Number(form.get('uses')), duration: String(form.get('duration')), agent });
+  const send = (fields: FormData): Promise<void> =>
+    approveAndGrant(approval, {
+      uses: Number(fields.get('uses')),
+      duration: String(fields.get('duration')),
+      agent,
+    });
   return (
-    <Dialog title="Approve, and grant more" onClose={onClose}>
-      <form
-        className="stack"
-        action={submit}
-        onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
+    <CallDialog
+      {...props}
+      title="Approve, and grant more"
+      verb="Approve and grant"
+      effect="release"
+      send={send}
+    >
+      <p>
+        This call is approved, and further calls to <Text mono>{approval.tool}</Text> by{' '}
+        {agent ? <Text mono>{agent}</Text> : <strong>any agent</strong>} pass without a prompt. Guards,
+        argument rules and caps still apply.
+      </p>
+      <div className="grant-terms">
+        <label className="field">
+          Further calls
+          <input name="uses" type="number" required min={1} max={LIMITS.grantUses} defaultValue={10} />
+        </label>
+        <label className="field">
+          Within
+          <select name="duration" defaultValue="1h">
+            {Object.entries(DURATIONS).map(([value, words]) => (
+              <option key={value} value={value}>
+                {words}
+              </option>
+            ))}
+          </select>
+        </label>
+      </div>
+    </CallDialog>
+  );
+}
+
+interface CallDialogProps extends DialogProps {
+  title: string;
+  verb: string;
+  effect: 'stop' | 'release';
+  send: (fields: FormData) => Promise<void>;
+  children: ReactNode;
+}
+
+/** Only the operator closes it. If its call ends or changes, it keeps its fields and the focus, and says so. */
+function CallDialog(props: CallDialogProps): ReactNode {
+  const { approval, title, verb, effect, send, onDecided, onClose, children } = props;
+  const { isArmed, disarm } = useArmed();
+  const decision = useDecision(send, onDecided);
+  const call = useCall(approval.action_id).data;
+
+  function obstacle(): string | undefined {
+    if (!call || decision.isPending) return undefined;
+    if (call.state !== 'pending')
+      return `This call no longer waits, and nothing here will be sent. ${fateOf(call)}`;
+    if (effect === 'release' && (call.revision ?? 0) > approval.revision)
+      return 'Totals have moved since you opened this. Close it, and look at the call again.';
+    return undefined;
+  }
+  const news = obstacle();
+
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <DecisionForm
+        verb={verb}
+        effect={effect}
+        // A denial is safe, and takes a second step already, so only a release has to wait.
+        isReady={(isArmed || effect === 'stop') && !decision.isPending && !news}
+        problem={news ?? decision.error?.message}
+        onDecide={decision.mutate}
+        onTooEarly={disarm}
+        onCancel={onClose}
       >
-        <p>
-          This call is approved, and further calls to <Text mono>{approval.tool}</Text> by{' '}
-          {agent ? <Text mono>{agent}</Text> : <strong>any agent</strong>} pass without a prompt. Guards,
-          argument rules and caps still apply.
-        </p>
-        <div className="grant-terms">
-          <label className="field">
-            Further calls
-            <input name="uses" type="number" required min={1} max={LIMITS.grantUses} defaultValue={10} />
-          </label>
-          <label className="field">
-            Within
-            <select name="duration" defaultValue="1h">
-              {Object.entries(DURATIONS).map(([value, words]) => (
-                <option key={value} value={value}>
-                  {words}
-                </option>
-              ))}
-            </select>
-          </label>
-        </div>
-        <div className="dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!isArmed}>
-            Approve and grant
-          </Button>
-        </div>
-      </form>
+        {children}
+      </DecisionForm>
     </Dialog>
   );
 }

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import type { PendingList } from '../../../wire/inspection/pending.js';
 import type { Json } from '../../../wire/json.js';
 import { getExact } from '../../api/client.js';
+import { chordOf } from '../../components/decision.js';
 import { Page } from '../../components/page.js';
 import { PageTurner } from '../../components/page-turner.js';
 import { Empty, Loaded } from '../../components/states.js';
@@ -11,11 +12,17 @@ import { useShortcuts } from '../../components/use-shortcuts.js';
 import { ApprovalCard } from './approval-card.js';
 import type { Approval } from './decisions.js';
 import { Departed } from './departed.js';
+import { DenyDialog, type DialogProps, GrantDialog } from './dialogs.js';
 import { Queue } from './queue.js';
-import { useSelection } from './use-selection.js';
+import { type Selection, useSelection } from './use-selection.js';
 import './inbox.css';
 
 const PAGE_SIZE = 25;
+
+interface OpenDialog {
+  View: (props: DialogProps) => ReactNode;
+  approval: Approval;
+}
 
 export function Inbox(): ReactNode {
   const [cursors, setCursors] = useState<string[]>([]);
@@ -27,6 +34,14 @@ export function Inbox(): ReactNode {
     gcTime: 0,
   });
   if (after !== undefined && query.data?.pending.length === 0) setCursors(cursors.slice(0, -1));
+  const selection = useSelection(query.data?.pending);
+  /** Held here, above all that comes and goes with the calls, so that a dialog outlives its call. */
+  const [dialog, setDialog] = useState<OpenDialog>();
+
+  function turnTo(turned: string[]): void {
+    setCursors(turned);
+    selection.clear();
+  }
 
   return (
     <Page
@@ -36,51 +51,74 @@ export function Inbox(): ReactNode {
       actions={<Legend />}
     >
       <Loaded query={query}>
-        {({ pending, total, next }) => (
-          <Desk key={after} approvals={pending}>
+        {({ total, next }) => (
+          <Desk selection={selection} onOpen={setDialog}>
             <h2>{total.toLocaleString('en')} waiting</h2>
             {(after || next) && (
               <PageTurner
                 cursors={cursors}
                 next={next}
                 labels={{ back: 'Older calls', forward: 'Newer calls' }}
-                onTurn={setCursors}
+                onTurn={turnTo}
               />
             )}
           </Desk>
         )}
       </Loaded>
+      {dialog && (
+        <dialog.View
+          approval={dialog.approval}
+          onDecided={() => {
+            // The operator may have closed this dialog and opened another while the answer was on its way.
+            setDialog((open) => (open === dialog ? undefined : open));
+            selection.settle(dialog.approval.action_id);
+          }}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
     </Page>
   );
 }
 
-/** `children` head the list. */
-function Desk({ approvals, children }: { approvals: Approval[]; children: ReactNode }): ReactNode {
-  const { waiting, selected, departedId, select, move, settle } = useSelection(approvals);
+interface DeskProps {
+  selection: Selection;
+  onOpen: (dialog: OpenDialog) => void;
+  /** They head the list. */
+  children: ReactNode;
+}
+
+function Desk({ selection, onOpen, children }: DeskProps): ReactNode {
+  const { waiting, selectedId, selected, select, move, settle } = selection;
   useShortcuts({ j: () => move(1), k: () => move(-1) });
 
-  if (waiting.length === 0)
-    return (
-      <div className="card inbox-vacant">
-        <Empty icon={InboxIcon} title="Nothing waits for you">
-          When the policy asks for a person, the call appears here at once.
-        </Empty>
-      </div>
-    );
+  const nothing = (
+    <Empty icon={InboxIcon} title="Nothing waits for you">
+      When the policy asks for a person, the call appears here at once.
+    </Empty>
+  );
+  if (waiting.length === 0 && selectedId === undefined)
+    return <div className="card inbox-vacant">{nothing}</div>;
   return (
     <div className="inbox-desk">
       <section className="card inbox-list">
         <header className="card-header">{children}</header>
-        <Queue approvals={waiting} selectedId={selected?.action_id} onSelect={select} />
+        {waiting.length > 0 ? (
+          <Queue approvals={waiting} selectedId={selectedId} onSelect={select} />
+        ) : (
+          nothing
+        )}
       </section>
-      {selected && (
+      {selected ? (
         <ApprovalCard
           key={selected.action_id}
           approval={selected}
           onDecided={() => settle(selected.action_id)}
+          onDeny={() => onOpen({ View: DenyDialog, approval: selected })}
+          onGrant={() => onOpen({ View: GrantDialog, approval: selected })}
         />
+      ) : (
+        selectedId !== undefined && <Departed actionId={selectedId} onNext={() => move(1)} />
       )}
-      {departedId && <Departed actionId={departedId} onNext={() => move(1)} />}
     </div>
   );
 }
@@ -88,13 +126,17 @@ function Desk({ approvals, children }: { approvals: Approval[]; children: ReactN
 function Legend(): ReactNode {
   return (
     <ul className="inbox-legend muted small" aria-label="Keyboard shortcuts">
-      {Object.entries({ j: 'next', k: 'previous', a: 'approve', d: 'deny', g: 'grant' }).map(
-        ([key, meaning]) => (
-          <li key={key}>
-            <kbd>{key}</kbd> {meaning}
-          </li>
-        ),
-      )}
+      {Object.entries({
+        j: 'next',
+        k: 'previous',
+        [chordOf('release')]: 'approve',
+        d: 'deny',
+        g: 'grant',
+      }).map(([key, meaning]) => (
+        <li key={key}>
+          <kbd>{key}</kbd> {meaning}
+        </li>
+      ))}
     </ul>
   );
 }

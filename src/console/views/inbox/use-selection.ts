@@ -1,46 +1,69 @@
-import { useState } from 'react';
-import type { Approval } from './decisions.js';
+import { useLayoutEffect, useState } from 'react';
+import { useLocation } from 'wouter';
+import { inboxPath, useIdInPath } from '../../api/address.js';
+import { type Approval, useCall } from './decisions.js';
 
-interface Selection {
-  /** The approvals, less those decided here that the list has yet to drop. */
+export interface Selection {
+  /** The page's calls, less those decided here that it has yet to drop, and with the selected one. */
   waiting: Approval[];
+  selectedId?: string;
+  /** Absent if the selected call does not wait. */
   selected?: Approval;
-  /** The selected call, when it has ended by another hand or by the clock. */
-  departedId?: string;
   select: (index: number) => void;
   move: (step: 1 | -1) => void;
+  /** Lets go of the selected call, so that the first of the next page to be shown is taken. */
+  clear: () => void;
   /** The operator has decided this call, so the next may take its place. */
   settle: (actionId: string) => void;
 }
 
-/** The selection follows an id, never a position, and passes to another call only by the operator's act. */
-export function useSelection(approvals: Approval[]): Selection {
-  const [place, setPlace] = useState<{ id?: string; index: number }>({ index: 0 });
+/**
+ * The selection is the id in the address, so a link, Back and a reload all open the same call. It passes to
+ * another call only by the operator's act. `page` is undefined while it loads.
+ */
+export function useSelection(page: Approval[] | undefined): Selection {
+  const selectedId = useIdInPath();
+  const [, navigate] = useLocation();
+  const fetched = useCall(selectedId).data?.approval;
+  /** Where the selected call last stood in the list. */
+  const [place, setPlace] = useState(0);
   const [settledIds, setSettledIds] = useState<string[]>([]);
-  const waiting = approvals.filter(({ action_id }) => !settledIds.includes(action_id));
-  const found = waiting.findIndex(({ action_id }) => action_id === place.id);
+  const [justSettledId, setJustSettledId] = useState<string>();
 
-  function select(wanted: number): void {
-    const index = Math.max(Math.min(wanted, waiting.length - 1), 0);
-    setPlace({ id: waiting[index]?.action_id, index });
+  const listed = page ?? [];
+  // A link may name a call that waits on another page.
+  const isElsewhere = fetched && !listed.some(({ action_id }) => action_id === fetched.action_id);
+  const waiting = (isElsewhere ? [...listed, fetched] : listed).filter(
+    ({ action_id }) => !settledIds.includes(action_id),
+  );
+  const found = waiting.findIndex(({ action_id }) => action_id === selectedId);
+  const isListed = listed.some(({ action_id }) => action_id === selectedId);
+  if (isListed && found >= 0 && found !== place) setPlace(found);
+
+  function open(actionId?: string): void {
+    if (actionId !== selectedId) navigate(inboxPath(actionId), { replace: true });
+  }
+  function select(index: number): void {
+    open(waiting[Math.max(Math.min(index, waiting.length - 1), 0)]?.action_id);
   }
 
-  if (waiting.length === 0) {
-    if (place.id !== undefined) select(0);
-  } else if (place.id === undefined || settledIds.includes(place.id)) select(place.index);
-  else if (found >= 0 && found !== place.index) select(found);
+  useLayoutEffect(() => {
+    if (selectedId === undefined) select(0);
+    else if (selectedId === justSettledId) select(place);
+    setJustSettledId(undefined);
+  });
 
   return {
     waiting,
+    selectedId,
     selected: waiting[found],
-    departedId: found < 0 ? place.id : undefined,
     select,
     // The call after a departed one has moved up into its place.
-    move: (step) => select(found < 0 && step > 0 ? place.index : place.index + step),
-    settle: (actionId) =>
-      setSettledIds((ids) => [
-        ...ids.filter((id) => approvals.some((each) => each.action_id === id)),
-        actionId,
-      ]),
+    move: (step) => select(found >= 0 ? found + step : place + Math.min(step, 0)),
+    clear: () => open(),
+    settle(actionId) {
+      setSettledIds((ids) => [...ids.filter((id) => listed.some((each) => each.action_id === id)), actionId]);
+      setJustSettledId(actionId);
+    },
   };
 }

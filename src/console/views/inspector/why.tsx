@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ActionHistory } from '../../../wire/inspection/history.js';
-import { runPath } from '../../api/address.js';
+import { inboxPath, runPath } from '../../api/address.js';
 import { Card } from '../../components/card.js';
 import { Checks } from '../../components/checks.js';
 import { Reason } from '../../components/reason.js';
@@ -24,7 +24,9 @@ export function Why({ history: { action, why } }: { history: ActionHistory }): R
     <Card
       title="Why"
       className="inspector-why"
-      actions={action.state === 'pending' && <Link href="/inbox">Decide in the inbox</Link>}
+      actions={
+        action.state === 'pending' && <Link href={inboxPath(action.action_id)}>Decide in the inbox</Link>
+      }
     >
       <div className="stack">
         {action.reason && !why.checks.some(({ detail }) => detail === action.reason) && (

@@ -1,0 +1,122 @@
+/**
+ * Everything that decides a call or gives an order goes through `DecisionButton`. It answers to a click and to
+ * a chord, and to no key that writing is made of: no letter, Space or Enter, wherever the focus is.
+ */
+import type { LucideIcon } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
+import { Button } from './button.js';
+import { Text } from './text.js';
+import { useKeyDown } from './use-shortcuts.js';
+
+const COMMAND = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';
+
+/** Many people end a message with Ctrl+Enter, so that chord can only stop something, and never release it. */
+const EFFECTS = {
+  stop: { variant: 'danger', needsShift: false, chord: 'Enter' },
+  release: { variant: 'primary', needsShift: true, chord: 'Shift+Enter' },
+} as const;
+
+type Effect = keyof typeof EFFECTS;
+
+export function chordOf(effect: Effect): string {
+  return `${COMMAND}+${EFFECTS[effect].chord}`;
+}
+
+interface DecisionButtonProps {
+  verb: string;
+  effect: Effect;
+  icon?: LucideIcon;
+  isReady: boolean;
+  onDecide: () => void;
+  /** Called for a chord that comes while the button is not ready. */
+  onTooEarly?: () => void;
+}
+
+export function DecisionButton(props: DecisionButtonProps): ReactNode {
+  const { verb, effect, icon, isReady, onDecide, onTooEarly } = props;
+  const { variant, needsShift, chord } = EFFECTS[effect];
+  const button = useRef<HTMLButtonElement>(null);
+  const wentDownReady = useRef(false);
+  const [isHinting, setHinting] = useState(false);
+
+  useKeyDown((event) => {
+    const isInFront = button.current?.closest('dialog') === document.querySelector('dialog[open]');
+    if (event.key !== 'Enter' || event.isComposing || !isInFront) return;
+    if ((event.ctrlKey || event.metaKey) && !event.altKey && event.shiftKey === needsShift) {
+      event.preventDefault();
+      if (!event.repeat) (isReady ? onDecide : onTooEarly)?.();
+    } else if (event.target instanceof HTMLInputElement) setHinting(true);
+  });
+
+  /** A browser would turn these keys into a click. A screen reader's own command clicks with no key. */
+  function refuseKey(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' && event.key !== ' ') return;
+    event.preventDefault();
+    if (event.type === 'keydown' && !event.ctrlKey && !event.metaKey) setHinting(true);
+  }
+
+  return (
+    <>
+      <Button
+        ref={button}
+        variant={variant}
+        icon={icon}
+        aria-disabled={!isReady}
+        aria-keyshortcuts={`Control+${chord} Meta+${chord}`}
+        onKeyDown={refuseKey}
+        onKeyUp={refuseKey}
+        onPointerDown={() => {
+          wentDownReady.current = isReady;
+        }}
+        // A click counts only if the button was ready when it went down, and it is not part of a double click.
+        onClick={({ detail: clicks }) => {
+          if (isReady && (clicks === 0 || (clicks === 1 && wentDownReady.current))) onDecide();
+        }}
+      >
+        {verb}
+        <kbd aria-hidden>{chordOf(effect)}</kbd>
+      </Button>
+      {isHinting && isReady && (
+        <span className="decision-hint small" role="alert">
+          Typing never decides. Click the button, or press {chordOf(effect)}.
+        </span>
+      )}
+    </>
+  );
+}
+
+interface DecisionFormProps extends Omit<DecisionButtonProps, 'onDecide'> {
+  /** Why the last try failed, or why none can be made. */
+  problem?: string;
+  onDecide: (fields: FormData) => void;
+  onCancel: () => void;
+  children: ReactNode;
+}
+
+/** The form of a dialog that decides. Enter in a field does not submit it, and a failure leaves it as typed. */
+export function DecisionForm({
+  problem,
+  onDecide,
+  onCancel,
+  children,
+  ...button
+}: DecisionFormProps): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  return (
+    <form ref={form} className="stack" onSubmit={(event) => event.preventDefault()}>
+      {children}
+      {problem && (
+        <p className="notice" data-tone="denied" role="alert">
+          <Text>{problem}</Text>
+        </p>
+      )}
+      <div className="dialog-actions">
+        <Button onClick={onCancel}>Cancel</Button>
+        <DecisionButton
+          {...button}
+          onDecide={() => form.current?.reportValidity() && onDecide(new FormData(form.current))}
+        />
+      </div>
+    </form>
+  );
+}
