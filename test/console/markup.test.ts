@@ -11,7 +11,7 @@ const shown = (field) => `${printable(field)}\\u202e`;
 /** One run with a waiting, a denied and a finished call, and hostile text wherever text is taken. */
 async function startHostileGate() {
   const gate = await startGate({
-    tools: `[{name: read}, {name: ${JSON.stringify(hostile('tool'))}, require_approval: true, allow_grants: true}]`,
+    tools: `[{name: read}, {match: "javascript:tool*", require_approval: true, allow_grants: true}]`,
     toolGate: 'result_guards: [{kind: injection}]',
   });
   const fields = ['tool', 'agent', 'run_id', 'parent_run_id', 'turn', 'server', 'cwd'];
@@ -104,7 +104,7 @@ describeInBrowser('text from agents', () => {
     const page = await openConsole(gate, '', { reducedMotion: 'reduce' });
     const landmarks = {
       '': '.recharts-surface',
-      '/inbox': '[aria-keyshortcuts=a]:enabled',
+      '/inbox': '.decision-bar [aria-disabled=false]',
       '/inspector/call:denied': '.inspector-why',
       '/runs': 'tbody',
       [`/runs/${encodeURIComponent(hostile('run_id'))}`]: '.timeline',
