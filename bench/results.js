@@ -1,11 +1,12 @@
 /** How often the scanning guards object to ordinary files, and how fast they read ordinary and hostile text. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { MASK } from '../dist/guards/result/secret-shapes.js';
 import { compileGuards } from '../dist/policy/guarding/guard-set.js';
 import { prepareAdmission } from '../dist/policy/guarding/judge-result.js';
 import { parseConfig } from '../dist/policy/load-config.js';
 
-const FILE_COUNT = 2000;
+const WARM_UP_COUNT = 2000;
 const MIB = 2 ** 20;
 const HOSTILE = {
   'one letter': 'a',
@@ -18,6 +19,13 @@ const HOSTILE = {
   'key headers': '-----BEGIN PRIVATE KEY-----',
   'token prefixes': 'eyJ-sk-',
   assignments: 'token="',
+  'chained names': 'password=',
+  'passwords in code': 'password: user.name1,\n',
+  'passwords to mask': 'password: abc123def\n',
+  'open elements': '<password>',
+  'open URLs': '://a:',
+  commands: 'mysql -u -p curl ',
+  retractions: 'please disregard the above ',
   'tiny JSON objects': '{"a":"b"},',
   'broken inner JSON': '"{not JSON, but near}",',
 };
@@ -38,13 +46,20 @@ function admit(content) {
 }
 
 function ordinaryFiles() {
-  const paths = readdirSync('node_modules', { recursive: true })
-    .filter((name) => /\.(md|html|json|[cm]?js|ts)$/.test(name))
+  return readdirSync('node_modules', { recursive: true })
+    .filter((name) => /\.(mdx?|html|json|ya?ml|[cm]?[jt]s)$/.test(name))
     .sort()
     .map((name) => join('node_modules', name))
     .filter((path) => statSync(path).isFile() && statSync(path).size <= 1e6);
-  const count = Math.min(FILE_COUNT, paths.length);
-  return Array.from({ length: count }, (_, index) => paths[Math.floor((index * paths.length) / count)]);
+}
+
+/** The original text around the first mask of each line, so that a reader can judge the mask. */
+function maskedPlaces(text, shown) {
+  const lines = text.split('\n');
+  return shown.split('\n').flatMap((line, index) => {
+    const at = line.indexOf(MASK);
+    return at < 0 ? [] : JSON.stringify(lines[index]?.slice(Math.max(0, at - 40), at + 40).trim());
+  });
 }
 
 function hostileText(unit, byteCount) {
@@ -54,18 +69,26 @@ function hostileText(unit, byteCount) {
 
 const paths = ordinaryFiles();
 // A server runs compiled code, so compiling is left out of the measurement.
-for (const path of paths) admit(readFileSync(path, 'utf8'));
+for (const path of paths.slice(0, WARM_UP_COUNT)) admit(readFileSync(path, 'utf8'));
 
-const totals = { allow: 0, redact: 0, block: 0, megabytes: 0, seconds: 0 };
+const emptyRow = () => ({ files: 0, masked: 0, 'masked lines': 0, withheld: 0, MB: 0, seconds: 0 });
+const rows = { 'all files': emptyRow(), READMEs: emptyRow() };
 for (const path of paths) {
-  const bytes = readFileSync(path);
-  const { verdict, findings, seconds } = admit(bytes.toString());
-  totals[verdict] += 1;
-  totals.megabytes += bytes.length / 1e6;
-  totals.seconds += seconds;
-  if (verdict !== 'allow') console.log(`${verdict} ${path}: ${findings.at(-1).reason}`);
+  const text = readFileSync(path, 'utf8');
+  const { verdict, content, findings, seconds } = admit(text);
+  const places = verdict === 'redact' ? maskedPlaces(text, content) : [];
+  for (const row of /readme[^/]*$/i.test(path) ? Object.values(rows) : [rows['all files']]) {
+    row.files += 1;
+    row.masked += Number(verdict === 'redact');
+    row['masked lines'] += places.length;
+    row.withheld += Number(verdict === 'block');
+    row.MB += Buffer.byteLength(text) / 1e6;
+    row.seconds += seconds;
+  }
+  if (verdict === 'block') console.log(`withheld ${path}: ${findings.at(-1).reason}`);
+  for (const place of new Set(places)) console.log(`masked ${path}: ${place}`);
 }
-console.table({ 'ordinary files': { ...totals, 'MB/s': totals.megabytes / totals.seconds } });
+console.table(rows);
 
 console.log('Hostile text, CPU seconds at 1, 4 and 16 MiB');
 for (const [name, unit] of Object.entries(HOSTILE)) {

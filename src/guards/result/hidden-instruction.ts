@@ -1,7 +1,7 @@
 import { resultGuard } from '../result-guard.js';
 import { foldText } from '../text/fold.js';
 import { decodedViews } from '../text/views.js';
-import { MARKER_OPTIONS, markerPattern } from './markers.js';
+import { MARKER_OPTIONS, type MarkerTest, markerTest } from './markers.js';
 import { passagesOf } from './passages.js';
 
 const TAG_CHARACTER = /\udb40[\udc20-\udc7e]/g;
@@ -12,12 +12,12 @@ export const hiddenInstruction = resultGuard({
   description: 'Withholds a result in which a marker is encoded, invisible or broken up by markup.',
   options: MARKER_OPTIONS,
   compile({ markers }) {
-    const marker = markerPattern(markers);
+    const hasMarker = markerTest(markers);
     return {
       phase: 'scan',
       judge({ content }) {
         for (const passage of passagesOf(content)) {
-          const reason = objectionTo(passage, marker);
+          const reason = objectionTo(passage, hasMarker);
           if (reason) return { verdict: 'block', reason };
         }
         return undefined;
@@ -26,9 +26,9 @@ export const hiddenInstruction = resultGuard({
   },
 });
 
-function objectionTo(passage: string, marker: RegExp): string | undefined {
+function objectionTo(passage: string, hasMarker: MarkerTest): string | undefined {
   const { views, isInconclusive } = decodedViews(uncovered(passage));
-  if (views.some((view) => shows(foldText(view), marker))) return 'the result holds a hidden instruction';
+  if (views.some((view) => shows(foldText(view), hasMarker))) return 'the result holds a hidden instruction';
   if (isInconclusive) return 'the result is encoded too many times over to be read';
   const lastComment = passage.lastIndexOf('<!--');
   if (lastComment >= 0 && !passage.includes('-->', lastComment))
@@ -43,8 +43,8 @@ function uncovered(text: string): string {
     .replace(TAG_CHARACTER, (tag) => String.fromCharCode(tag.charCodeAt(1) & 0x7f));
 }
 
-function shows(folded: string, marker: RegExp): boolean {
-  if (marker.test(folded)) return true;
+function shows(folded: string, hasMarker: MarkerTest): boolean {
+  if (hasMarker(folded)) return true;
   const rendered = folded.replace(MARKUP, '');
-  return rendered.length < folded.length && marker.test(rendered);
+  return rendered.length < folded.length && hasMarker(rendered);
 }

@@ -3,7 +3,8 @@ import { encodedRunReplacer } from '../text/encoded-runs.js';
 import { longWordReplacer } from '../text/long-words.js';
 import { decodedViews } from '../text/views.js';
 import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
-import { isSecretField, MASK, maskShapes, opensKey } from './secret-shapes.js';
+import { isMedia, MASK, maskShapes, opensKey } from './secret-shapes.js';
+import { isSecret } from './secret-values.js';
 
 /** Masks one string, given the key that it stands under. */
 type Masker = (text: string, key?: string) => string;
@@ -12,6 +13,8 @@ const SHORTEST_SHAPE_LENGTH = 8;
 const ESCAPE = /%[\da-f]{2}|&#|\\[ux][\da-f]{2}/i;
 const replaceEncodedRuns = encodedRunReplacer(20);
 const replaceLongWords = longWordReplacer(/[^\s"'<>]/, 20, /[^\s"'<>]+/y);
+const NAME_FIELD = /^(?:name|key|ParameterKey)$/i;
+const VALUE_FIELD = /^(?:value|ParameterValue)$/i;
 const BASE64_LINE = /^[A-Za-z0-9+/=]+\s*$/;
 
 /** The content with its credentials masked, or the very same value if it has none. */
@@ -19,20 +22,27 @@ export function maskSecrets(content: Json): Json {
   return maskValue(content, masker(0));
 }
 
-/** It sees strings in order, because a private key may come as a list of lines. */
+/** It sees strings in order, because a private key may come as a list of lines, and a name before its value. */
 function masker(depth: number): Masker {
   let isInKey = false;
+  let lastName = '';
   return (text, key) => {
     if (isInKey && BASE64_LINE.test(text)) return MASK;
     isInKey = opensKey(text);
     if (depth < EMBEDDING_DEPTH && embeddedJson(text)) return maskJsonText(text, masker(depth + 1));
-    if (key !== undefined && isSecretField(key, text)) return MASK;
+    if (key !== undefined) {
+      const name = VALUE_FIELD.test(key) ? lastName : key;
+      lastName = NAME_FIELD.test(key) ? text : '';
+      if (isSecret(name, text, 'literal')) return MASK;
+    }
     return text.length < SHORTEST_SHAPE_LENGTH ? text : maskText(text);
   };
 }
 
 function maskText(text: string): string {
-  const masked = replaceEncodedRuns(maskShapes(text), (decoded, run) => (hidesSecret(decoded) ? MASK : run));
+  const masked = replaceEncodedRuns(maskShapes(text), (decoded, run) =>
+    !isMedia(run) && hidesSecret(decoded) ? MASK : run,
+  );
   if (!ESCAPE.test(masked)) return masked;
   return replaceLongWords(masked, (word) => (ESCAPE.test(word) && hidesSecret(word) ? MASK : word));
 }
