@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { MASK } from '../../src/guards/result/secret-shapes.js';
 import { compileGuards } from '../../src/policy/guarding/guard-set.js';
 import { prepareAdmission } from '../../src/policy/guarding/judge-result.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { writeJson } from '../../src/wire/write-json.js';
+import { fakeAgent } from '../harness/agent.js';
+import { startGate } from '../harness/gate.js';
 import { configFrom } from '../policy/config-from.js';
 
 function gate(guard) {
@@ -75,6 +78,9 @@ connect(user="app", password="§")
 <key>Password</key>⏎<string>§</string>
 <Resource username="app" password="§"/>
 Server=db;Uid=app;Pwd=§;
+<param-name>password</param-name><param-value>§</param-value>
+$password = ConvertTo-SecureString "§" -AsPlainText
+psk="§"
 "Data Source=db;Password=§;Initial Catalog=shop"
 variable "db_password" {⏎  default = "§"⏎}
 CREATE ROLE app WITH PASSWORD '§';
@@ -105,7 +111,21 @@ if (password === '§') {
 tool --password § --verbose
 The password is §.
 **Password:** §
+| password | § |
+Driver={x};PWD={§};
+host=db password=§ dbname=shop
 `);
+
+test('a gate shows code as it is, and masks a password in any syntax', async () => {
+  const cases = JSON.parse(readFileSync(new URL('../cases/result-cases.json', import.meta.url), 'utf8'));
+  const agent = fakeAgent(
+    await startGate({ tools: '- name: read', toolGate: 'result_guards: [{kind: secret}]' }),
+  );
+  for (const [index, { result, expect: outcome }] of cases.entries()) {
+    const { admitted } = await agent.call('read', { index }, { result: [result].flat().join('') });
+    expect(admitted.content).toBe(outcome === 'masked' ? result[0] + MASK + result[2] : result);
+  }
+});
 
 describe('a password is masked, and nothing around it', () => {
   const check = (frame, values) => {
@@ -117,6 +137,11 @@ describe('a password is masked, and nothing around it', () => {
   test('a password of several words', () => {
     check('password: "§"', ['correct horse battery staple', 'Blue Heron 42']);
     check('KEY_PASSPHRASE="§"', ['out of the blue']);
+  });
+
+  test('a password that calls itself one', () => {
+    for (const frame of ['DB_PASSWORD=§', '  - DB_PASSWORD=§', 'password: §', 'password = "§"'])
+      check(frame, ['my_secret_password', 'password123']);
   });
 
   test('a key in base64, whose signs are also operators', () => {
@@ -166,6 +191,12 @@ const SUBJECT_TOKEN = 'urn:ietf:params:oauth:token-type:x509';
 password: z.string().min(8),
 password: Optional[str] = None
 password: SecretStr
+password: String!
+$password = Read-Host -AsSecureString
+{"password": "密码至少需要8个字符"}
+token: 'markup.heading.1.markdown'
+secret: process.env.JWT_SECRET_2024
+ERR_PASSWORD = 0x80090001
 def login(self, user, password=None):
 function login(password: string): Session {
 const TOKEN = /[A-Za-z0-9]{32}\d/g;

@@ -1,18 +1,19 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { encodedRunReplacer } from '../text/encoded-runs.js';
-import { longWordReplacer } from '../text/long-words.js';
 import { decodedViews } from '../text/views.js';
 import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
-import { isMedia, MASK, maskShapes, opensKey } from './secret-shapes.js';
+import type { Span } from './named-secrets.js';
+import { isMedia, MASK, maskShapes, maskSpans, opensKey } from './secret-shapes.js';
 import { isSecret } from './secret-values.js';
 
 /** Masks one string, given the key that it stands under. */
 type Masker = (text: string, key?: string) => string;
 
 const SHORTEST_SHAPE_LENGTH = 8;
-const ESCAPE = /%[\da-f]{2}|&#|\\[ux][\da-f]{2}/i;
-const replaceEncodedRuns = encodedRunReplacer(20);
-const replaceLongWords = longWordReplacer(/[^\s"'<>]/, 20, /[^\s"'<>]+/y);
+const SHORTEST_ENCODED_LENGTH = 20;
+/** The first escape in a word. The groups are the word up to the end of that escape, and the rest of it. */
+const ESCAPED_WORD = /(?:%[\da-f]{2}|&#|\\[ux][\da-f]{2})(?<=([^\s"'<>]*))([^\s"'<>]*)/gi;
+const replaceEncodedRuns = encodedRunReplacer(SHORTEST_ENCODED_LENGTH);
 const NAME_FIELD = /^(?:name|key|ParameterKey)$/i;
 const VALUE_FIELD = /^(?:value|ParameterValue)$/i;
 const BASE64_LINE = /^[A-Za-z0-9+/=]+\s*$/;
@@ -41,14 +42,25 @@ function masker(depth: number): Masker {
 
 function maskText(text: string): string {
   const masked = replaceEncodedRuns(maskShapes(text), (decoded, run) =>
-    !isMedia(run) && hidesSecret(decoded) ? MASK : run,
+    !isMedia(run) && decodedViews(decoded).views.some(showsSecret) ? MASK : run,
   );
-  if (!ESCAPE.test(masked)) return masked;
-  return replaceLongWords(masked, (word) => (ESCAPE.test(word) && hidesSecret(word) ? MASK : word));
+  return maskSpans(masked, escapedSecretsIn(masked));
 }
 
-function hidesSecret(text: string): boolean {
-  return decodedViews(text).views.some((view) => maskShapes(view) !== view);
+/** The words that show a credential once their escapes are taken off. */
+function escapedSecretsIn(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 0: fromEscape, 1: head = '', 2: rest = '', index } of text.matchAll(ESCAPED_WORD)) {
+    const word = head + rest;
+    const end = index + fromEscape.length;
+    if (word.length >= SHORTEST_ENCODED_LENGTH && decodedViews(word).views.slice(1).some(showsSecret))
+      spans.push({ start: end - word.length, end });
+  }
+  return spans;
+}
+
+function showsSecret(text: string): boolean {
+  return maskShapes(text) !== text;
 }
 
 function maskValue(value: Json, mask: Masker, key?: string): Json {

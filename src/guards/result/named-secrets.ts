@@ -29,31 +29,40 @@ const QUOTE = String.raw`\\?["'\x60]`;
 const GAP = '[ \\t]{0,32}';
 /** White space that may cross a line, whose number may be printed before it. */
 const BREAK = String.raw`(?:\s|\\[nr]){1,64}(?:\d{1,6}[\t→] {0,64})?`;
+/** What a declaration puts between the name and `=`, as in `password: string` or `password[]`. */
 const TYPE = String.raw`(?::[ ]?[&\w][\w.'<>[\]?| ]{0,24}?| string|\[\d{0,4}\])`;
 
 /** `<password>…`, and a property list's `<key>Password</key><string>…`. */
-const ELEMENT = String.raw`(?:(?: [\w:]{1,32}="[^"<>]{0,128}"){0,3}"?>(?:${BREAK})?(?:<value>)?|</(?:key|name)>(?:${BREAK})?<(?:string|value)>)(?:<!\[CDATA\[)?`;
+const ELEMENT = String.raw`(?:(?: [\w:]{1,32}="[^"<>]{0,128}"){0,3}"?>(?:${BREAK})?(?:<value>)?|</(?:key|name|param-name)>(?:${BREAK})?<(?:string|value|param-value)>)(?:<!\[CDATA\[)?`;
 const ASSIGNMENT = [
   // The name and the value are fields of their own, as in Kubernetes, .NET and Terraform.
   String.raw`(?:${QUOTE})?(?:,| \{)?${BREAK}(?:${QUOTE})?(?:value|default)(?:${QUOTE})?${GAP}[:=]${GAP}`,
   // A YAML block.
   `: [|>]-?${BREAK}`,
   `${TYPE}${GAP}=${GAP}(?=[a-z@]?${QUOTE})`,
-  String.raw`(?:${QUOTE}\]?|\*\*)?${GAP}(?:=>|:=|\?=|<-|:-|:\*\*|=(?!=)|:(?!:))${GAP}`,
+  String.raw`(?:${QUOTE}\]?|\]|\*\*)?${GAP}(?:=>|:=|\?=|<-|:-|:\*\*|=(?!=)|:(?!:))${GAP}`,
 ].join('|');
 /** An argument, a fallback or a comparison that is quoted, or else just the next word. */
-const ADJACENT = String.raw`(?:${QUOTE}[\])]?)?${GAP}(?:[,(]|\|\||\?[?:]|or|[!=]==?)${GAP}(?=${QUOTE})|(?: is:?)?[ \t]{1,32}(?=\S{6})`;
+const ADJACENT = String.raw`(?:${QUOTE}[\])]?)?${GAP}(?:[,(]|\|\||\?[?:]|or|[!=]==?)${GAP}(?=${QUOTE})|(?: is:?|${GAP}\|)?[ \t]{1,32}(?=\S{6})`;
 const LEAD = new RegExp(`(${NAME_ENDING})(?![a-z_])(?:(${ELEMENT})|(${ASSIGNMENT})|${ADJACENT})`, 'gi');
 
+/** Most keys and tokens in code are followed by too short a word to be one, which is quick to see. */
+const KEY_ENDING = /^(?:[Tt]oken|[Aa]uth|[Kk]ey)/;
+const KEY_START = /(?:[bruLN@]?\\?["'`]{1,3})?[^\s"'`]{8}/y;
+/** The rest of a name, read back from its ending. The `n` of an escaped line break is no part of it. */
 const NAME_START = /(?<=(?<!\\)([\w.-]{0,48}))/y;
-const OPENING_TAG = /(?<=<(?:\w{1,16}:)?|<key>|<name>|(?:name|key)=")/y;
+const OPENING_TAG = /(?<=<(?:\w{1,16}:)?|<key>|[<-]name>|(?:name|key)=")/y;
 const ELEMENT_TEXT = /[^<\n]{1,1024}?(?=\]\]>|\s{0,64}<\/)/y;
+/** A string with any prefix of its language. Inside another string, its quotes are escaped. */
 const QUOTED =
-  /(?:[bruLN@]|\[\]byte\()?(?:\\(["'])([^\n]{0,1024}?)\\\1|("""|["'`])((?:\\.|[^\\\n]){0,4096}?)\3)/y;
+  /(?:[bruLN@]|\[\]byte\(|ConvertTo-SecureString )?(?:\\(["'])([^\n]{0,1024}?)\\\1|("""|["'`])((?:\\.|[^\\\n]){0,4096}?)\3)/y;
 /** It stops at the next field of a query, a connection string or an object, and at a closing tag. */
 const UNQUOTED = /[^\s"'`\\]*?(?=[\s"'`\\]|$|[&;,][\w.]{1,32}[=:]|&amp;|;\w{1,16} [\w ]{1,24}=|<\/)/y;
+/** ODBC quotes a value with braces. */
+const BRACED = /(?<=;\w{3,8}=\{)[^{}\n]{1,256}(?=\})/y;
 const UNBROKEN = /[^\s"'`]\S*/y;
 const CLOSERS = /(?:[)\]]{1,8}:|[)}\]]{0,8}[;,&]?)$/;
+const OPENING_BRACKETS: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 const SENTENCE_END = /[)}\]]{0,8}[;,.:]?$/;
 /** A quote that closes the string which the name is in, as in `"password=" + value + "&"`. */
 const BETWEEN_STRINGS = /^(?:\s|[,)+.].*\s|[,+.][\w$.()[\]]+[,+.]$|\)[.,;]|,\w+[:=]$)/;
@@ -61,13 +70,16 @@ const BETWEEN_STRINGS = /^(?:\s|[,)+.].*\s|[,+.][\w$.()[\]]+[,+.]$|\)[.,;]|,\w+[
 /** The start of a line, after any line number or file name that the tool printed. */
 const LINE_START = String.raw`(?:^|\n|\\n)(?: {0,8}\d{1,6}[\t→]|[\w./-]{1,128}:(?:\d{1,6}:)?)?`;
 const STARTS_LINE = new RegExp(`(?<=${LINE_START}\\ufeff?(?:export |# ?)?)`, 'y');
+/** An indented line that goes on with no list of arguments or fields. */
 const STARTS_ENTRY = new RegExp(String.raw`(?<=(?:^|[^,{(\s])\r?${LINE_START} {0,32}(?:- )?)`, 'y');
 const ENDS_LINE = /[ \t]{0,32}(?:$|[\r\n]|\\[rn])|[ \t]{1,32}#/y;
+/** The start of a field in a query or a connection string. */
 const STARTS_PARAMETER = /(?<=[?&]|=[^\s;]{0,128}; ?)/y;
 const IN_NETRC = /(?<=machine \S{1,128}\s{1,16}login \S{1,128}\s{1,16})/y;
 const ENVIRONMENT_NAME = /^[A-Z][A-Z\d_]*$/;
 
 const IDENTIFIER = String.raw`[$@#]?[a-z_][\w$]*`;
+/** A variable, or a member of one. */
 const MEMBERS = new RegExp(String.raw`^[&*!]{0,2}${IDENTIFIER}(?:(?:[?!]?\.|::|->)${IDENTIFIER})*$`, 'i');
 const BRACKETS = /\([^()]*\)|\[[^[\]]*\]|<[^<>]*>/g;
 const UNCLOSED_BRACKET = /[([][\w.([=]{1,64}$/;
@@ -79,7 +91,9 @@ const EXPRESSION = new RegExp(
 const CALL = /^[a-z_][a-z_.]{2,64}(?:\d\d?[a-z_.]{0,32})?[([](?:$|["']|[\w.]*[)\]](?:$|[.,;]))/i;
 /** Identifiers, and the sign after them that shows that code goes on. */
 const OPERAND = /^[&*]?([$@#]?[a-z_][\w$.#:]*)(?:[()[<{?|,]|&&|->|[!=]=|!\.)/i;
-const FOREIGN_TO_CODE = /\w[@#%^~]/;
+/** Signs that code does not put after a word, or a word straight after a call. */
+const FOREIGN_TO_CODE = /\w[@#%^~]|^\w+\(\w*\)\w/;
+const HYPHENATED_WORDS = /^[a-z]+(?:-[a-z]+)+$/i;
 const OPENER = /^[=>!([{|]/;
 const REGEX_LITERAL = /^\/.*[[(^$].*\/[gimsuy]*$|^\/[[(^]/;
 /** This much of a value that is no secret is searched again, for a name at its end. */
@@ -91,6 +105,8 @@ export function namedSecretsIn(text: string): Span[] {
   LEAD.lastIndex = 0;
   for (let match = LEAD.exec(text); match; match = LEAD.exec(text)) {
     const [whole, ending = '', element, assignment] = match;
+    const at = LEAD.lastIndex;
+    if (KEY_ENDING.test(ending) && !matchAt(KEY_START, text, at)) continue;
     const owner = matchAt(NAME_START, text, match.index)?.[1] ?? '';
     const lead: Lead = {
       text,
@@ -99,7 +115,6 @@ export function namedSecretsIn(text: string): Span[] {
       kind: element ? 'element' : assignment ? 'assignment' : 'adjacent',
       link: whole.slice(ending.length),
     };
-    const at = LEAD.lastIndex;
     const value = element ? elementValue(lead, at) : (quotedValue(lead, at) ?? unquotedValue(lead, at));
     if (!value) continue;
     const { start, end, certainty, resumeAt = at } = value;
@@ -147,6 +162,8 @@ function quotedValue({ text, name, nameAt, kind, link }: Lead, at: number): Valu
 
 function unquotedValue(lead: Lead, start: number): Value | undefined {
   const { text, name, nameAt, kind, link } = lead;
+  const braced = matchAt(BRACED, text, start + 1)?.[0];
+  if (braced) return { start: start + 1, end: start + 1 + braced.length, certainty: 'nearby' };
   // A line of an environment file holds one value, whatever signs are in it.
   const isWholeLine =
     link === '=' && name !== 'PWD' && ENVIRONMENT_NAME.test(name) && (text[nameAt - 1] ?? '\n') === '\n';
@@ -161,8 +178,8 @@ function unquotedValue(lead: Lead, start: number): Value | undefined {
 /** Drops what closes the sentence or the brackets around a value. Its own pair of brackets stays. */
 function withoutEnding(run: string, kind: Lead['kind']): string {
   const ending = (kind === 'adjacent' ? SENTENCE_END : CLOSERS).exec(run.slice(-10))?.[0] ?? '';
-  const isOwnBracket = /^[)}\]]$/.test(ending) && /[({[]/.test(run);
-  return isOwnBracket ? run : run.slice(0, run.length - ending.length);
+  const opening = OPENING_BRACKETS[ending];
+  return opening && run.includes(opening) ? run : run.slice(0, run.length - ending.length);
 }
 
 /** An unquoted value may be code, which has no certainty. */
@@ -172,21 +189,19 @@ function certaintyOf(lead: Lead, value: string, end: number): Certainty | undefi
   if (REGEX_LITERAL.test(value) && link !== '=') return undefined;
   const isMembers = MEMBERS.test(value);
   if (link === '=' && isSetting(lead, endsLine) && (endsLine || !OPENER.test(value))) {
-    const isCode = isMembers
-      ? /[._]/.test(value) && namesCredential(value) && isVariable(value)
-      : CALL.test(value);
-    return isCode ? undefined : 'setting';
+    return (isMembers ? isKeywordArgument(lead, value) : CALL.test(value)) ? undefined : 'setting';
   }
   if (kind === 'adjacent') {
     const isDirective = name === 'requirepass' || text.startsWith('ENV ', nameAt - 4);
     if ((isDirective && endsLine) || matchAt(IN_NETRC, text, nameAt)) return 'setting';
     return /^[a-z\d]/i.test(value) && !(isMembers && isVariable(value)) ? 'nearby' : undefined;
   }
+  if (!endsLine && HYPHENATED_WORDS.test(value)) return undefined;
   if (!isMembers) return (endsLine ? isExpression(value) : opensExpression(value)) ? undefined : 'literal';
   if (!isVariable(value)) return 'literal';
   // A plain word that fills an entry of YAML is a value. In code, a comma or a bracket comes before the entry.
   const isEntry = endsLine && /: +$/.test(link) && matchAt(STARTS_ENTRY, text, nameAt);
-  return isEntry && /^[a-z]+$/.test(value) ? 'literal' : undefined;
+  return isEntry && /^[a-z_]+$/.test(value) ? 'literal' : undefined;
 }
 
 /** Whether `name=` stands in an environment or properties file, a query, a connection string or a command. */
@@ -195,11 +210,17 @@ function isSetting({ text, name, nameAt }: Lead, endsLine: boolean): boolean {
   return Boolean(matchAt(STARTS_PARAMETER, text, nameAt) || (endsLine && matchAt(STARTS_LINE, text, nameAt)));
 }
 
+/** Whether what looks like a setting passes on a variable, as `PASSWORD=settings.db_password` does in a call. */
+function isKeywordArgument({ text, name, nameAt }: Lead, members: string): boolean {
+  const isCompound = members.includes('.') || (members.includes('_') && !ENVIRONMENT_NAME.test(name));
+  return isCompound && namesCredential(members) && isVariable(members) && !matchAt(STARTS_LINE, text, nameAt);
+}
+
 /** Whether identifiers read as a programmer's names, such as `user.password2`, and not as `Summer.Rain24`. */
 function isVariable(members: string): boolean {
   if (hasRandomPart(members)) return false;
   const numbers = numbersIn(members);
-  if (/^(?:this|self)\./.test(members) || numbers.length === 0) return true;
+  if (/^(?:this|self|process\.env)\./.test(members) || numbers.length === 0) return true;
   return (
     numbers.every(({ length }) => length === 1) &&
     (namesCredential(members) || /^[a-z$_]\w*[.$]/.test(members))

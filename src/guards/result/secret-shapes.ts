@@ -1,5 +1,5 @@
 /** What a credential looks like in plain text. Every pattern here runs in linear time. */
-import { namedSecretsIn } from './named-secrets.js';
+import { namedSecretsIn, type Span } from './named-secrets.js';
 import { isPlaceholder } from './secret-values.js';
 
 /** Unlike a row of blocks, it is in no progress bar, so a call that holds it was copied from a result. */
@@ -10,60 +10,65 @@ const atLeast = (count: number, characters: string): string => `[${characters}]{
 const ALPHANUMERIC = 'A-Za-z0-9';
 const URL_SAFE = String.raw`\w-`;
 
-/** The start of a word, also after an escaped line break. Looking back only after the prefix is faster. */
-const word = (prefix: string, inWord = ALPHANUMERIC): string =>
-  String.raw`${prefix}(?<=(?:^|[^${inWord}]|\\[nrt])${prefix})`;
-
+/** Each kind of token, as its prefix and the rest. */
+const TOKENS: [prefix: string, rest: string][] = [
+  ['A[KS]IA', `[A-Z0-9]{16}(?![${ALPHANUMERIC}])`],
+  ['AIza', `[${URL_SAFE}]{35,50}(?![${URL_SAFE}])`],
+  ['GOCSPX-', atLeast(28, URL_SAFE)],
+  ['gh[pousr]_', atLeast(36, ALPHANUMERIC)],
+  ['github_pat_', atLeast(22, URL_SAFE)],
+  ['glpat-', atLeast(20, URL_SAFE)],
+  ['xox[abeprs]-', atLeast(10, URL_SAFE)],
+  ['xapp-', atLeast(24, URL_SAFE)],
+  ['[sr]k_live_', atLeast(16, ALPHANUMERIC)],
+  ['whsec_', atLeast(24, ALPHANUMERIC)],
+  ['sk-', `(?=[${URL_SAFE}]{0,40}[A-Z0-9])${atLeast(20, URL_SAFE)}`],
+  ['npm_', atLeast(36, ALPHANUMERIC)],
+  ['hf_', atLeast(34, ALPHANUMERIC)],
+  ['pypi-', `AgE${atLeast(50, URL_SAFE)}`],
+  ['SG\\.', `[${URL_SAFE}]{22}\\.${atLeast(43, URL_SAFE)}`],
+  ['shp(?:at|ca|pa|ss)_', atLeast(32, ALPHANUMERIC)],
+  ['(?:gsk|ntn|lin_api|dop_v1)_', atLeast(40, ALPHANUMERIC)],
+  ['(?:glsa|figd|dckr_pat)_', atLeast(27, URL_SAFE)],
+  ['hv[sb]\\.', atLeast(90, URL_SAFE)],
+  ['AGE-SECRET-KEY-', atLeast(59, ALPHANUMERIC)],
+  // A JWT may not start inside a run of its own characters, or a long run would be read again and again.
+  ['eyJ', String.raw`(?<=(?:^|[^\w-]|\\[nrt])eyJ)${Array(3).fill(atLeast(10, URL_SAFE)).join('\\.')}`],
+];
+/** A token starts a word, also after an escaped line break. Looking back only after the prefix is faster. */
 const TOKEN = new RegExp(
-  [
-    `${word('A[KS]IA')}[A-Z0-9]{16}(?![${ALPHANUMERIC}])`,
-    word('gh[pousr]_') + atLeast(36, ALPHANUMERIC),
-    word('github_pat_') + atLeast(22, URL_SAFE),
-    word('glpat-') + atLeast(20, URL_SAFE),
-    word('xox[abeprs]-') + atLeast(10, URL_SAFE),
-    `${word('AIza')}[${URL_SAFE}]{35,50}(?![${URL_SAFE}])`,
-    word('[sr]k_live_') + atLeast(16, ALPHANUMERIC),
-    word('whsec_') + atLeast(24, ALPHANUMERIC),
-    `${word('sk-')}(?=[${URL_SAFE}]{0,40}[A-Z0-9])${atLeast(20, URL_SAFE)}`,
-    word('npm_') + atLeast(36, ALPHANUMERIC),
-    word('hf_') + atLeast(34, ALPHANUMERIC),
-    word('pypi-AgE') + atLeast(50, URL_SAFE),
-    word('xapp-') + atLeast(24, URL_SAFE),
-    word('GOCSPX-') + atLeast(28, URL_SAFE),
-    `${word('SG\\.')}[${URL_SAFE}]{22}\\.${atLeast(43, URL_SAFE)}`,
-    word('shp(?:at|ca|pa|ss)_') + atLeast(32, ALPHANUMERIC),
-    word('(?:gsk|ntn|lin_api|dop_v1)_') + atLeast(40, ALPHANUMERIC),
-    word('(?:glsa|figd|dckr_pat)_') + atLeast(27, URL_SAFE),
-    word('hv[sb]\\.') + atLeast(90, URL_SAFE),
-    word('AGE-SECRET-KEY-1') + atLeast(58, ALPHANUMERIC),
-    word('eyJ', URL_SAFE) + Array(3).fill(atLeast(10, URL_SAFE)).join('\\.'),
-  ].join('|'),
+  TOKENS.map(
+    ([prefix, rest]) => String.raw`${prefix}(?<=(?:^|[^${ALPHANUMERIC}]|\\[nrt])${prefix})${rest}`,
+  ).join('|'),
   'g',
 );
-
+/** Most text has no prefix at all. That is quickest to tell by the last sign of each, which is seldom a letter. */
+const PREFIXES = TOKENS.map(([prefix]) => prefix);
+const ANY_PREFIX = new RegExp(
+  [
+    `[_-](?=[${URL_SAFE}]{10})(?<=${PREFIXES.filter((prefix) => /[_-]$/.test(prefix)).join('|')})`,
+    ...PREFIXES.filter((prefix) => !/[_-]$/.test(prefix)),
+  ].join('|'),
+);
 const AUTHORIZATION =
   /(bearer\s{1,8}(?=[\w.=~+/-]{20})|authorization["':= ]{1,6}(?:basic |token (?=[\w.-]{20})))([\w.=~+/-]+)/gi;
-/** Places where only a credential can stand. Each pattern ends with it, as its one group. */
-const PLACE = new RegExp(
-  [
-    // The password in a URL. A port is none.
-    /:\/\/[^\s:/@"'\\]{0,128}:(?!\d{2,5}[?#,;])([^\s/"'\\]{3,256})(?=@)/,
-    /:\/\/hooks\.slack\.com\/services\/T\w{1,16}\/B\w{1,16}\/(\w{20,64})/,
-    // A Telegram bot's token, after its id.
-    /:(?<=\d{8}:)(AA[\w-]{33})(?![\w-])/,
-    // A line of .pgpass.
-    /:5432:[\w*-]{1,64}:[\w*.@-]{1,64}:([^\s"']{3,256})/,
-    // A data source name of Go's MySQL driver.
-    /:(?<=\w:)([^\s:"']{3,128})(?=@tcp\()/,
-    /(?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,32} )?(?:BY|by) '([^'\n]{3,256})(?=')/,
-    / (?:-u|--user) (?<=curl [^\n]{0,200})["']?[\w.@-]{1,64}:([^\s"']{3,256})/,
-    / -p(?<=\b(?:mysql|mysqldump|mysqladmin|mariadb)(?: [^\n|;&]{0,200})? -p)["']?([^\s"']{3,256})/,
-    /sshpass -p ?["']?([^\s"']{3,256})/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'g',
-);
+/** Places where only a credential can stand. Each pattern ends with it, and is tried only on text with its sign. */
+const PLACES: [sign: string, pattern: RegExp][] = [
+  // The password in a URL. A port is none.
+  ['://', /:\/\/[^\s:/@"'\\]{0,128}:(?!\d{2,5}[?#,;])([^\s/"'\\]{3,256})(?=@)/g],
+  ['/T', /hooks\.slack\.com\/services\/T\w{1,16}\/B\w{1,16}\/(\w{20,64})/g],
+  // A Telegram bot's token, after its id.
+  [':AA', /:(?<=\d{8}:)(AA[\w-]{33})(?![\w-])/g],
+  // A line of .pgpass.
+  ['5432:', /:5432:[\w*-]{1,64}:[\w*.@-]{1,64}:([^\s"']{3,256})/g],
+  // A data source name of Go's MySQL driver.
+  ['@tcp(', /:(?<=\w:)([^\s:"']{3,128})(?=@tcp\()/g],
+  ["BY '", /IDENTIFIED (?:WITH \w{1,32} )?BY '([^'\n]{3,256})(?=')/g],
+  ["by '", /identified (?:with \w{1,32} )?by '([^'\n]{3,256})(?=')/g],
+  ['curl ', /curl (?:[^\n]{0,200}? )?(?:-u|--user) ["']?[\w.@-]{1,64}:([^\s"']{3,256})/g],
+  ['ysql', /mysql(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p["']?([^\s"']{3,256})/g],
+  ['hpass', /sshpass -p ?["']?([^\s"']{3,256})/g],
+];
 /** Words, as in "bearer authentication/authorization". */
 const PROSE = /^[a-z]{1,16}(?:[-_/.][a-z]{1,16}){0,8}\.?$/;
 
@@ -81,15 +86,15 @@ const KEY_LINE = /(\\[nrt])|[A-Za-z0-9+/=]{8,}/g;
 const LONG_KEY_LINE = /(\\[nrt])|[A-Za-z0-9+/=]{40,}/g;
 
 export function maskShapes(text: string): string {
-  return maskNamed(
-    text
-      .replace(KEY_BLOCK, maskKeyBlock)
-      .replace(TOKEN, maskToken)
-      .replace(AUTHORIZATION, (whole, prefix: string, value: string) =>
-        isPlaceholder(value) || PROSE.test(value) ? whole : prefix + MASK,
-      )
-      .replace(PLACE, maskPlace),
+  let masked = text.replace(KEY_BLOCK, maskKeyBlock);
+  if (ANY_PREFIX.test(masked)) masked = masked.replace(TOKEN, maskToken);
+  masked = masked.replace(AUTHORIZATION, (whole, prefix: string, value: string) =>
+    isPlaceholder(value) || PROSE.test(value) ? whole : prefix + MASK,
   );
+  for (const [sign, pattern] of PLACES) {
+    if (masked.includes(sign)) masked = masked.replace(pattern, maskPlace);
+  }
+  return maskSpans(masked, namedSecretsIn(masked));
 }
 
 /** Whether this base64 is an image or a sound, which a mask would break. */
@@ -124,15 +129,15 @@ function isPartOfBase64(token: string, at: number, text: string): boolean {
   return length >= BASE64_LINE_LENGTH && around.replace(/[^A-Z]/g, '').length >= around.length / 5;
 }
 
-function maskPlace(whole: string, ...groups: unknown[]): string {
-  const value = groups.find((group) => group !== undefined) as string;
+function maskPlace(whole: string, value: string): string {
   return isPlaceholder(value) ? whole : whole.slice(0, -value.length) + MASK;
 }
 
-function maskNamed(text: string): string {
+/** The spans are in order, and do not overlap. */
+export function maskSpans(text: string, spans: Span[]): string {
   let masked = '';
   let copiedTo = 0;
-  for (const { start, end } of namedSecretsIn(text)) {
+  for (const { start, end } of spans) {
     masked += text.slice(copiedTo, start) + MASK;
     copiedTo = end;
   }

@@ -9,42 +9,50 @@
 export type Certainty = 'setting' | 'literal' | 'nearby';
 
 export const SHORTEST_PASSWORD_LENGTH = 6;
-const SHORTEST_KEY_LENGTH = 16;
+const SHORTEST_KEY_LENGTH = 12;
+const USUAL_KEY_LENGTH = 16;
 /** The start of a value tells what it is, so no more is read. */
 export const JUDGED_LENGTH = 256;
 
 /** The source of a pattern for how the name of a credential ends. It is meant to ignore letter case. */
 export const NAME_ENDING =
-  '(?:pass(?:word|wd|phrase)?|pwd?|secret|token|auth|key)(?:[_-]?(?:\\d\\d?|base|confirmation|value|prod|production|staging|dev))?';
+  '(?:pass(?:word|wd|phrase)?|pwd?|psk|secret|token|auth|key)(?:[_-]?(?:\\d\\d?|base|confirmation|value|prod|production|staging|dev))?';
 const SECRET_NAME = new RegExp(`${NAME_ENDING}$`, 'i');
+/** Most keys are those of a map. These words make one a credential. */
 const KEY_PURPOSE =
   /(?:api|access|account|secret|private|app|auth|client|encryption|signing|master|licen[cs]e|subscription)[_.-]?$/i;
+/** Tokens that mark a place, and grant nothing. */
 const CURSOR = /(?:page|next|continuation|pagination|sync|cancel|lock|progress)[_-]?$/i;
 /** What is done with a password, or is wrong with one, names a label or a route. */
 const ABOUT_PASSWORD =
-  /(?:reset|forgot|change|update|show|hide|toggle|invalid|wrong|incorrect|missing|weak|\b(?:enter|use|has|is|no))[_-]?$/i;
+  /(?:reset|forgot|change|update|show|hide|toggle|invalid|wrong|incorrect|missing|weak|bad|max|min|\b(?:enter|use|has|is|no))[_-]?$/i;
+/** What may stand before `pass` or `pw` for it to mean a password. */
 const ABBREVIATION_OWNER = /(?:^|[_.-]|store|key|require|ssh|db|root|admin|user|smtp|mail|ftp|bind|master)$/i;
 
 const PLACEHOLDER =
-  /example|placeholder|redacted|change_?me|your[_ -]|x{6}|\*{3}|\.{3}|…|•{3}|█|^(?:\$[{(]|\{\{|#\{)|[$#]\{[\w.:-]+\}|\$\(\w+\)|\{\{ ?[\w.]+ ?\}\}|^<(?:[^<>]*>\W*|[%?].*)$|^(?:\{[\w.]*\}|%\w+%|%(?:\(\w+\))?[sv]|\[[a-z ]+\]|__\w+__)$|^(?:my|the|some)?[_-]?(?:pass(?:word|wd|phrase)?|secret|string|true|false|null|none|undefined|required|optional|boolean|number|object|unknown|hidden|latest)$/i;
+  /example|placeholder|redacted|change_?me|your[_ -]|x{6}|\*{3}|\.{3}|…|•{3}|█|^(?:\$[{(]|\{\{|#\{)|[$#]\{[\w.:-]+\}|\$\(\w+\)|\{\{ ?[\w.]+ ?\}\}|^<(?:[^<>]*>\W*|[%?].*)$|^(?:\{[\w.]*\}|%\w+%|%(?:\(\w+\))?[sv]|\[[a-z ]+\]|__\w+__)$|^string!$|^(?:my|the|some)?[_-]?(?:pass(?:word|wd|phrase)?|secret|string|true|false|null|none|undefined|required|optional|boolean|number|object|integer|varchar(?:\(\d+\))?|unknown|invalid|hidden|latest)$/i;
 const SHELL_VARIABLE = /^\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|env:\w+)$/;
-/** An address, a version, a colour or a list of rules, where a name such as `password` is only a key in a table. */
+/** An address, a version, a colour, a code, a dotted name or a list of rules, where a name such as `password` is only a key in a table. */
 const REFERENCE =
-  /^(?:[a-z][a-z\d+]{1,15}:\/\/|(?:urn|arn|npm|file|link|workspace|vault):|(?:[~^=v]|[<>]=?)?\d{1,3}\.[\dx*]{1,3}\.[\dx*]+(?:$|[-+ ])|(?:[~^]|[<>~=]=)\d+\.\d|#[\da-f]{6}$|(?:required|nullable|sometimes)\|)/;
+  /^(?:[a-z][a-z\d+]{1,15}:\/\/|(?:urn|arn|npm|github|file|link|workspace|vault):|(?:[~^=v]|[<>]=?)?\d{1,3}\.[\dx*]{1,3}\.[\dx*]+(?:$|[-+ (])|(?:[~^]|[<>~=]=)\d+\.\d|#[\da-f]{6}$|0x[\dA-Fa-f]{1,8}$|[a-z]+(?:\.(?:[a-z]+|\d)){3,8}$|(?:required|nullable|sometimes)\|)/;
 const PATH =
   /^(?:[.~]{0,2}\/|[A-Z]:\\|#\/)[\w./\\:@{}[\]?=&-]*$|^[\w./-]+\.(?:[cm]?[jt]sx?|json|html|php|py|txt|pem|svg|png)$/;
 /** The digits in these names are no sign of a password. */
 const TECHNICAL_TERM =
   /base(?:32|58|64)|sha-?(?:1|256|384|512)|[ahre][es]s?-?(?:128|256|512)|utf-?(?:8|16)|int(?:8|16|32|64)|x\.?509|md5|oauth2|pbkdf2|argon2|25519|\$\d(?![a-z\d])|pkcs#?\d\d?|rfc\d{4}|i18n|k8s|win32|2fa|(?<![a-z\d])(?:v\d|s3|ec2)(?![a-z\d])/gi;
+/** A word of an identifier, or a number. */
 const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const NAMES_CREDENTIAL = /pass|pwd|secret|token|key|cred|auth/i;
 /** "Password" as forms and translation files spell it. */
 const LABEL =
   /pass(?:word|wd|phrase|wort|ord)|pwd|kennwort|wachtwoord|^(?:senha|salasana|adgangskode|parola|contrasenya)\W?$|[^\0-\x7f]/i;
 /** A path, a call, a list, an option, a number, a name of several parts, or text in another script. */
-const NO_PASSWORD = /[/(,]|=\w|^-|^0x|^[\d.-]+[a-z-]*$|^[a-z\d]+(?:[_-][a-z\d]+){2}|^[a-z]+_[a-z]+\d*$|[^!-~]/;
+const NO_PASSWORD =
+  /[/,]|\((?!\w*\)\w)|=\w|^-|^0x|^[\d.-]+[a-z-]*$|^[a-z\d]+(?:[_-][a-z\d]+){2}|^[a-z]+_[a-z]+\d*$|[^!-~]/;
 /** People put these words in weak passwords, and not in labels. */
 const BOAST = /secret|secure|strong|super|^my/i;
+/** Chinese, Japanese and Thai put no spaces between the words of a message. */
+const UNSPACED_PROSE = /[\u0e00-\u0e7f\u3040-\u9fff]{3}/;
 const FUNCTION_WORD =
   /(?:^| )(?:an?|the|is|are|be|at|to|of|for|in|or|and|with|not?|must|should|please|too|required|invalid|min|max|characters|password)(?![^\s.,:!?])/i;
 
@@ -75,14 +83,18 @@ export function isRandom(value: string): boolean {
 /** Whether this value, under this name, is a credential. */
 export function isSecret(name: string, wholeValue: string, certainty: Certainty): boolean {
   if (wholeValue.length < SHORTEST_PASSWORD_LENGTH) return false;
+  const value = wholeValue.slice(0, JUDGED_LENGTH);
+  return fitsName(name, value, certainty) && !isPlaceholder(value) && !isReference(value);
+}
+
+/** Whether the name is that of a password or a key, and the value looks like one. */
+function fitsName(name: string, value: string, certainty: Certainty): boolean {
   const match = SECRET_NAME.exec(name);
   if (!match) return false;
   const ending = match[0].toLowerCase();
   const owner = name.slice(0, match.index);
-  const value = wholeValue.slice(0, JUDGED_LENGTH);
-  if (CURSOR.test(owner) || isPlaceholder(value) || isReference(value)) return false;
 
-  if (/^pass(?:word|wd|phrase)|^pwd/.test(ending)) {
+  if (/^(?:pass(?:word|wd|phrase)|pwd)/.test(ending) || /(?:^|[_.-])psk$/i.test(name)) {
     const isDirectory = /^(?:old)?pwd$/i.test(name) && value.startsWith('/');
     const isAbout = certainty === 'literal' && ABOUT_PASSWORD.test(owner);
     return !isDirectory && isPassword(value, isAbout ? 'nearby' : certainty);
@@ -97,7 +109,7 @@ export function isSecret(name: string, wholeValue: string, certainty: Certainty)
   if (ending.startsWith('key') && !KEY_PURPOSE.test(owner)) return false;
   // People make up the secrets of their own apps as they do passwords.
   const isMadeUp = certainty === 'setting' && /SECRET(?:_KEY)?$/.test(name);
-  return isMadeUp ? isPassword(value, certainty) : isKey(value, certainty);
+  return isMadeUp ? isPassword(value, certainty) : isKey(value, certainty) && !CURSOR.test(owner);
 }
 
 function isReference(value: string): boolean {
@@ -107,7 +119,8 @@ function isReference(value: string): boolean {
 function isPassword(value: string, certainty: Certainty): boolean {
   if (/\s/.test(value)) return certainty !== 'nearby' && isPassphrase(value, certainty);
   if (certainty === 'nearby') return isPlainlyPassword(value);
-  if (certainty === 'setting' || numbersIn(value).length > 0) return true;
+  if (certainty === 'setting') return true;
+  if (numbersIn(value).length > 0) return !UNSPACED_PROSE.test(value);
   return /[\p{L}\d]/u.test(value) && (!LABEL.test(value) || BOAST.test(value));
 }
 
@@ -126,8 +139,10 @@ function isPassphrase(value: string, certainty: Certainty): boolean {
 
 function isKey(value: string, certainty: Certainty): boolean {
   if (/\s/.test(value)) return false;
-  if (value.length < SHORTEST_KEY_LENGTH) return certainty === 'setting' && isRandom(value);
+  if (certainty === 'setting' && isRandom(value)) return true;
+  if (value.length < (certainty === 'nearby' ? USUAL_KEY_LENGTH : SHORTEST_KEY_LENGTH)) return false;
   const hasNumber = /[a-z]/i.test(value) && numbersIn(value).length > 0;
   if (certainty === 'nearby') return hasNumber && isRandom(value) && /^[\w.+/=-]+$/.test(value);
+  if (value.length < USUAL_KEY_LENGTH) return hasNumber && isRandom(value);
   return hasNumber || isRandom(value) || /^[A-Za-z/+]{40}$/.test(value);
 }
