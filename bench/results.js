@@ -88,6 +88,10 @@ for (const path of paths) {
   if (verdict === 'block') console.log(`withheld ${path}: ${findings.at(-1).reason}`);
   for (const place of new Set(places)) console.log(`masked ${path}: ${place}`);
 }
+for (const row of Object.values(rows)) {
+  row.MB = Number(row.MB.toFixed(1));
+  row.seconds = Number(row.seconds.toFixed(2));
+}
 console.table(rows);
 
 console.log('Hostile text, CPU seconds at 1, 4 and 16 MiB');

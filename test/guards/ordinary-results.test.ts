@@ -191,6 +191,7 @@ const SUBJECT_TOKEN = 'urn:ietf:params:oauth:token-type:x509';
 password: z.string().min(8),
 password: Optional[str] = None
 password: SecretStr
+paths: ['users[0].password', 'users[1].password']
 password: String!
 $password = Read-Host -AsSecureString
 {"password": "密码至少需要8个字符"}

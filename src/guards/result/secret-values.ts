@@ -46,9 +46,9 @@ const NAMES_CREDENTIAL = /pass|pwd|secret|token|key|cred|auth/i;
 /** "Password" as forms and translation files spell it. */
 const LABEL =
   /pass(?:word|wd|phrase|wort|ord)|pwd|kennwort|wachtwoord|^(?:senha|salasana|adgangskode|parola|contrasenya)\W?$|[^\0-\x7f]/i;
-/** A path, a call, a list, an option, a number, a name of several parts, or text in another script. */
+/** A path, an index, a call, a list, an option, a number, a name of several parts, or text in another script. */
 const NO_PASSWORD =
-  /[/,]|\((?!\w*\)\w)|=\w|^-|^0x|^[\d.-]+[a-z-]*$|^[a-z\d]+(?:[_-][a-z\d]+){2}|^[a-z]+_[a-z]+\d*$|[^!-~]/;
+  /[/,]|\[\d+\]|\((?!\w*\)\w)|=\w|^-|^0x|^[\d.-]+[a-z-]*$|^[a-z\d]+(?:[_-][a-z\d]+){2}|^[a-z]+_[a-z]+\d*$|[^!-~]/;
 /** People put these words in weak passwords, and not in labels. */
 const BOAST = /secret|secure|strong|super|^my/i;
 /** Chinese, Japanese and Thai put no spaces between the words of a message. */
