@@ -52,11 +52,14 @@ const ANY_PREFIX = new RegExp(
 );
 const AUTHORIZATION =
   /(bearer\s{1,8}(?=[\w.=~+/-]{20})|authorization["':= ]{1,6}(?:basic |token (?=[\w.-]{20})))([\w.=~+/-]+)/gi;
-/** Places where only a credential can stand. Each pattern ends with it, and is tried only on text with its sign. */
+/**
+ * Places where only a credential can stand. Each pattern ends with it, and is tried only on text that holds
+ * its sign. A sign that starts with a rare character is the quickest to look for.
+ */
 const PLACES: [sign: string, pattern: RegExp][] = [
   // The password in a URL. A port is none.
   ['://', /:\/\/[^\s:/@"'\\]{0,128}:(?!\d{2,5}[?#,;])([^\s/"'\\]{3,256})(?=@)/g],
-  ['/T', /hooks\.slack\.com\/services\/T\w{1,16}\/B\w{1,16}\/(\w{20,64})/g],
+  ['k.com/services', /hooks\.slack\.com\/services\/T\w{1,16}\/B\w{1,16}\/(\w{20,64})/g],
   // A Telegram bot's token, after its id.
   [':AA', /:(?<=\d{8}:)(AA[\w-]{33})(?![\w-])/g],
   // A line of .pgpass.
@@ -65,9 +68,9 @@ const PLACES: [sign: string, pattern: RegExp][] = [
   ['@tcp(', /:(?<=\w:)([^\s:"']{3,128})(?=@tcp\()/g],
   ["BY '", /IDENTIFIED (?:WITH \w{1,32} )?BY '([^'\n]{3,256})(?=')/g],
   ["by '", /identified (?:with \w{1,32} )?by '([^'\n]{3,256})(?=')/g],
-  ['curl ', /curl (?:[^\n]{0,200}? )?(?:-u|--user) ["']?[\w.@-]{1,64}:([^\s"']{3,256})/g],
-  ['ysql', /mysql(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p["']?([^\s"']{3,256})/g],
-  ['hpass', /sshpass -p ?["']?([^\s"']{3,256})/g],
+  ['-u', /curl (?:[^\n]{0,200}? )?(?:-u|--user) ["']?[\w.@-]{1,64}:([^\s"']{3,256})/g],
+  ['ql', /mysql(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p["']?([^\s"']{3,256})/g],
+  ['-p', /sshpass -p ?["']?([^\s"']{3,256})/g],
 ];
 /** Words, as in "bearer authentication/authorization". */
 const PROSE = /^[a-z]{1,16}(?:[-_/.][a-z]{1,16}){0,8}\.?$/;
