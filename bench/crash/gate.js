@@ -19,7 +19,7 @@ export function gateIn(folder, { urls = [], env, state: sharedState } = {}) {
 
   /** Resolves once the server listens or has been killed, and rejects if it ends by itself. */
   function start({ keepsArguments = false } = {}) {
-    const state = sharedState ?? { keep_arguments: keepsArguments ? '1h' : '0' };
+    const state = sharedState ?? (keepsArguments ? {} : { keep_arguments: '0' });
     const config = { webhook: { addr: '127.0.0.1:0' }, state, ...POLICY };
     // Another replica may be reading it.
     writeFileSync(join(folder, 'draft.yaml'), stringify(config, { aliasDuplicateObjects: false }));

@@ -16,7 +16,7 @@ export async function runReplicaTrial({ folder, seed, replicaCount, rounds, agen
   const shared = {
     urls: [],
     env: { DATABASE_URL: postgres.url, SALLYPORT_MASTER_KEY: randomBytes(32).toString('hex') },
-    state: { url_env: 'DATABASE_URL', keep_arguments: '4h' },
+    state: { url_env: 'DATABASE_URL' },
   };
   const replicas = Array.from({ length: replicaCount }, () => gateIn(folder, shared));
   const client = recordingClient(shared.urls);

@@ -20,11 +20,6 @@ export function measuresFor({ actions, approvals, calls }) {
     ],
     postgres: [
       { name: 'PostgreSQL asks/s : SQLite', of: 'postgres.rate', against: 'gate.rate' },
-      {
-        name: 'PostgreSQL asks/s : SQLite keeping arguments',
-        of: 'postgres.rate',
-        against: 'gateKeeping.rate',
-      },
       { name: 'PostgreSQL p99 ms : SQLite', of: 'postgres.p99Ms', against: 'gate.p99Ms' },
       { name: 'PostgreSQL cycles/s : SQLite', of: 'postgresCycles.rate', against: 'cycles.rate' },
       { name: 'PostgreSQL asks/s, one capped tool : SQLite', of: 'postgresHot.rate', against: 'hot.rate' },

@@ -44,7 +44,7 @@ export const sqlite = {
 /** Gives `work` a store on a server of its own, so that no other trial pays for its vacuum or its checkpoint. */
 export async function withPostgresStore(work) {
   const { url, remove } = await startPostgres();
-  const state = { url_env: 'DATABASE_URL', keep_arguments: '4h' };
+  const state = { url_env: 'DATABASE_URL' };
   return work({ state, env: { ...env, DATABASE_URL: url }, count: () => countAt(url) }).finally(remove);
 }
 

@@ -16,7 +16,6 @@ export const TRIALS = {
   gateAlone: (options) => loadEmptyGate(options, ALONE),
   opaAlone: (options) => withOpa((opa) => warmAndLoad(opa, options, ALONE)),
   echoAlone: (options) => withEcho((echo) => warmAndLoad(echo, options, ALONE)),
-  gateKeeping: async (options) => loadGate(keepingArguments(await sqlite.empty()), options, {}),
   postgres: (options) => loadPostgresGate(options, {}),
   postgresCycles: (options) => loadPostgresGate(options, { kind: 'cycles' }),
   postgresHot: (options) => loadPostgresGate(options, { mix: 'hot' }),
@@ -43,11 +42,6 @@ async function loadEmptyGate(options, load) {
 
 function loadPostgresGate(options, load) {
   return withPostgresStore((store) => loadGate(store, options, load));
-}
-
-/** As a gate on PostgreSQL must. */
-function keepingArguments(store) {
-  return { ...store, state: { ...store.state, keep_arguments: '4h' } };
 }
 
 async function loadGate(store, options, load) {

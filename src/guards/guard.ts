@@ -1,7 +1,6 @@
 /** What a call guard is. Each has two phases: reading happens before the transaction, and only look-ups inside it. */
 
 import type { Static, TObject } from '@sinclair/typebox';
-import type { CapUse } from '../wire/action.js';
 import type { Json, JsonObject } from '../wire/json.js';
 import type { Containable } from '../wire/operating.js';
 
@@ -47,8 +46,6 @@ export interface RunFacts {
   /** The run ended, idled out or outgrew its memory. It must be taken to have seen any text at all. */
   isForgotten: boolean;
   memory: Pick<Memory, 'get'>;
-  /** This guard's running total under `counter`, exact and in decimal. */
-  total(counter: string): string;
 }
 
 export interface Objection {
@@ -64,8 +61,14 @@ export interface Objection {
 
 export interface Opinion {
   objection?: Objection;
-  /** Budgets. `adds` is charged to `counter` when the call is allowed, and refunded if its permit goes unused. */
-  uses?: (Omit<CapUse, 'rule'> & { counter: string })[];
+}
+
+/** The limits that a guard sets on each tree of runs. */
+export interface Budgets {
+  calls?: number;
+  /** `option` is the key that sets it in the config. */
+  callsPerTool?: { option: string; maxOf(tool: string): number | undefined };
+  sum?: { arg: string; max: string };
 }
 
 /** A change to a guard's memory, worked out before the transaction that makes it. */
@@ -81,6 +84,7 @@ interface Moment {
 
 /** A guard with its options applied. A method that throws denies the call. */
 export interface CallCheck {
+  budgets?: Budgets;
   /** Called for the guard's `tools`. Return a function where the run's state is needed. */
   judge?(call: GuardedCall): Opinion | ((run: RunFacts) => Opinion) | undefined;
   /** The new arguments, or nothing to leave them. It runs before every `judge`. */

@@ -1,15 +1,13 @@
 import { argumentPattern } from './call/argument-pattern.js';
 import { blockStorm } from './call/block-storm.js';
+import { monetaryLimit, perToolBudget, runBudget } from './call/budgets.js';
 import { canary } from './call/canary.js';
 import { domainAllowList } from './call/domain-allow-list.js';
 import { forbiddenTool } from './call/forbidden-tool.js';
 import { userModule } from './call/module.js';
-import { monetaryLimit } from './call/monetary-limit.js';
-import { perToolBudget } from './call/per-tool-budget.js';
 import { probe } from './call/probe.js';
 import { referentialIntegrity } from './call/referential-integrity.js';
 import { rewrite } from './call/rewrite.js';
-import { runBudget } from './call/run-budget.js';
 import { sameBatch } from './call/same-batch.js';
 import { sequence } from './call/sequence.js';
 import { skillScript } from './call/skill-script.js';

@@ -81,3 +81,12 @@ export function isToolGlob(name: string): boolean {
 export function foldToolName(name: string): string {
   return name.trim().toLowerCase();
 }
+
+/** For stored text that is a tool's exact name or a glob. A name need not be a valid glob. */
+export function namesTool(nameOrGlob: string, tool: string): boolean {
+  try {
+    return nameOrGlob === tool || compileToolGlob(nameOrGlob)(tool);
+  } catch {
+    return false;
+  }
+}

@@ -1,4 +1,6 @@
-import { type Policy, policyHashFor } from '../policy/policy.js';
+import type { Policy } from '../policy/policy.js';
+import { isPolicyOf } from '../policy/policy.js';
+import { setBackSince } from '../store/clock.js';
 import type { StoredAction, View } from '../store/store.js';
 import type { ActionState, Binding, Check, Ruling } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
@@ -6,6 +8,7 @@ import { quoted } from '../wire/visible.js';
 import { type ActionContext, type ActionRequest, initialContext } from './action-machine.js';
 import { countAction, scopeOf } from './census.js';
 import { eventFor } from './events.js';
+import { eraseWaitingCall } from './kept-calls.js';
 import { receiptFor } from './receipts.js';
 import { lapseOf, POLICY_CHANGED, type Standing } from './refusals.js';
 import { isContested } from './replicas/roster.js';
@@ -35,23 +38,26 @@ export function isOpen(state: ActionState): boolean {
   return state === 'pending' || state === 'allowed';
 }
 
-export function standingOf(policy: Policy, { binding, ruling }: ActionContext, nowMs: number): Standing {
+export function standingOf(policy: Policy, action: Action, view: View): Standing {
+  const { binding, ruling } = action.context;
+  // The deadline is bound, so it is the time that is corrected.
+  const nowMs = view.nowMs + setBackSince(view, action);
   const policyHolds =
-    binding.policyHash === policyHashFor(policy, binding.tool) &&
+    isPolicyOf(policy, binding) &&
     policy.mayAsk(binding.caller, binding.tool) &&
     (ruling.operator === undefined || policy.operators.includes(ruling.operator));
   return { nowMs, policyHolds };
 }
 
 /** An action of another policy stays open for as long as a replica may run that policy. */
-export function hasLapsed(policy: Policy, { state, context }: Action, view: View): boolean {
-  const lapse = isOpen(state) && lapseOf(context.binding, standingOf(policy, context, view.nowMs));
+export function hasLapsed(policy: Policy, action: Action, view: View): boolean {
+  const lapse = isOpen(action.state) && lapseOf(action.binding, standingOf(policy, action, view));
   return lapse === POLICY_CHANGED ? !isContested(view, policy) : Boolean(lapse);
 }
 
 /** Only a replica whose policy is behind an open action can let it go ahead. Any replica can end it. */
-export function demandOwnPolicy({ policy, transaction }: Turn, { state, context }: Action): void {
-  if (!isOpen(state) || standingOf(policy, context, transaction.nowMs).policyHolds) return;
+export function demandOwnPolicy({ policy, transaction }: Turn, action: Action): void {
+  if (!isOpen(action.state) || standingOf(policy, action, transaction).policyHolds) return;
   throw new SallyportError(
     'unavailable',
     "the replicas run different policies, and this action is not under this replica's; try again",
@@ -98,20 +104,19 @@ export function reach<Found extends StoredAction>(found: Found | undefined, addr
  */
 export function step(turn: Turn, action: Action, request: ActionRequest, checks: Check[] = []): boolean {
   const { transaction, policy } = turn;
-  const after = advance(
-    action,
-    Object.assign(standingOf(policy, action.context, transaction.nowMs), request),
-  );
+  const isFirst = action.history.length === 0;
+  const after = advance(action, Object.assign(standingOf(policy, action, transaction), request));
   if (!after) return false;
 
   const [from, to, event] = [action.state, after.state, request.type];
-  if (to === 'allowed') book(transaction, after.context.charges);
+  if (to === 'allowed') book(turn, after.context.charges);
+  if (from === 'pending' && to !== from && after.context.revision > 0)
+    eraseWaitingCall(transaction, action.binding.actionId);
   // A permit in a backup may have been consumed after it.
   if (from === 'allowed' && to !== 'consumed' && event !== 'restore')
     refund(transaction, after.context.charges);
 
   const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
-  const isFirst = action.history.length === 0;
   if (isFirst) action.scope = scopeOf(policy, action.binding.tool);
   if (isFirst || from !== to) recount(turn, action, isFirst ? undefined : from, to);
   action.state = to;

@@ -16,19 +16,21 @@ export interface Target {
   caller?: string;
 }
 
-/** A freeze of one target. It is `by` an operator, or by the rule of a guard. */
+/** A freeze of one target, `by` an operator or by the rule of a guard. Each who orders one holds their own. */
 export interface Containment extends Target, Freeze {
   /** The run in which a guard ordered it. */
   origin?: RunAddress;
 }
 
+export type StoredContainment = Containment & { key: string };
+
 export const CONTAINMENTS: Shelf<Containment> = { name: 'containments' };
 const MCP_TOOL = /^mcp__(.+?)__/;
 const UNREADABLE = 'its record cannot be read; `contain` or `release` mends it';
 
-/** The key names the whole target, so that a damaged record still says what it holds. */
-function keyOf({ kind, id, caller }: Target): string {
-  return JSON.stringify([kind, normalized(id), caller ?? null]);
+/** The key names the whole target and its holder, so that a damaged record still says what it holds. */
+function keyOf({ kind, id, caller, by }: Target & { by: string }): string {
+  return JSON.stringify([kind, normalized(id), caller ?? null, by]);
 }
 
 /** Normalising can triple a name, which would then fit neither a store's key nor an order to release it. */
@@ -42,15 +44,15 @@ function targetOf(key: string): Target {
 }
 
 /** A record that cannot be read counts as a containment. */
-function read(view: View, key: string): Containment | undefined {
+function read(view: View, key: string): StoredContainment | undefined {
   try {
     const stored = view.get(CONTAINMENTS, key);
     if (stored === undefined) return undefined;
-    if (isSound(stored)) return { ...stored, ...targetOf(key) };
+    if (isSound(stored)) return { ...stored, ...targetOf(key), key };
   } catch (error) {
     if (!(error instanceof SallyportError)) throw error;
   }
-  return { ...targetOf(key), by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
+  return { ...targetOf(key), key, by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
 }
 
 /**
@@ -71,16 +73,17 @@ export function targetsOf(view: View, binding: Binding): Target[] {
 
 export function containmentOf(view: View, binding: Binding): Containment | undefined {
   if (view.keys(CONTAINMENTS, '', 1).length === 0) return undefined;
-  const keys = targetsOf(view, binding).flatMap(({ kind, id, caller }) => [
-    keyOf({ kind, id }),
-    keyOf({ kind, id, caller }),
-  ]);
-  return [...new Set(keys)].map((key) => read(view, key)).find((found) => found !== undefined);
+  return targetsOf(view, binding).flatMap((target) => holdsOn(view, target))[0];
 }
 
 export function isRunContained(view: View, address: RunAddress): boolean {
-  return lineageOf(view, address).some((id) =>
-    [undefined, address.caller ?? ''].some((caller) => read(view, keyOf({ kind: 'run', id, caller }))),
+  const caller = address.caller ?? '';
+  return lineageOf(view, address).some((id) => holdsOn(view, { kind: 'run', id, caller }).length > 0);
+}
+
+function holdsOn(view: View, target: Target): Containment[] {
+  return listContainments(view, target).filter(
+    ({ caller }) => caller === undefined || caller === target.caller,
   );
 }
 
@@ -89,20 +92,23 @@ export function countContainments(view: View): number {
 }
 
 /** All of them, or those of one kind and id for any caller. */
-export function listContainments(view: View, target?: Target): Containment[] {
-  const prefix = target && keyOf({ kind: target.kind, id: target.id }).replace(/null]$/, '');
+export function listContainments(view: View, target?: Target): StoredContainment[] {
+  const prefix = target && JSON.stringify([target.kind, normalized(target.id)]).replace(/]$/, ',');
   return view.keys(CONTAINMENTS, prefix).flatMap((key) => read(view, key) ?? []);
 }
 
-/** Containing what is contained already changes nothing. Gives nothing when there is no room. */
+/** A holder's second order for the same target changes nothing. Gives nothing when there is no room. */
 export function putInContainment(
   turn: Turn,
   order: Omit<Containment, 'atMs'>,
 ): { changed: boolean; containment: Containment } | undefined {
   const { transaction } = turn;
   const key = keyOf(order);
-  const earlier = read(transaction, key);
+  const earlier = listContainments(transaction, order).find(
+    ({ caller, by, unreadable }) => caller === order.caller && (by === order.by || unreadable),
+  );
   if (earlier && !earlier.unreadable) return { changed: false, containment: earlier };
+  if (earlier) transaction.delete(CONTAINMENTS, earlier.key);
   // An agent can raise storms at will, and must not use up the room that an operator needs.
   const room = order.origin ? LIMITS.guardContainments : LIMITS.containments;
   if (!earlier && countContainments(transaction) >= room) return undefined;
@@ -116,10 +122,18 @@ export function putInContainment(
   return { changed: true, containment };
 }
 
-export function liftContainment(turn: Turn, containment: Containment, operator: string): void {
-  turn.transaction.delete(CONTAINMENTS, keyOf(containment));
-  const reason = `${containment.kind} ${containment.id} released`;
-  recordChange(turn, { decision: 'release', reason, operator });
+export function liftContainment(
+  turn: Turn,
+  { key, kind, id, by }: StoredContainment,
+  operator: string,
+): void {
+  turn.transaction.delete(CONTAINMENTS, key);
+  recordChange(turn, {
+    decision: 'release',
+    reason: `${kind} ${id} released`,
+    note: `held by ${by}`,
+    operator,
+  });
 }
 
 export function containmentStateOf({ kind, id, caller, by, reason, atMs }: Containment): ContainmentState {

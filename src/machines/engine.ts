@@ -26,11 +26,14 @@ export interface EngineOptions {
   config: Config;
   store: Store;
   masterKey: Uint8Array;
+  /** The store's clock follows a recording, so its jumps are no mistakes. */
+  isClockScripted?: boolean;
 }
 
 /** An engine in this thread, which has reconciled what the last one left and sweeps until it is closed. */
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { engine, supervisor } = assemble(options);
+  supervisor.keepsTime = !options.isClockScripted;
   try {
     supervisor.meters = (await import('./meters.js')).createMeters();
     options.store.watchCommits(supervisor.meters.countCommit);

@@ -6,11 +6,10 @@ import type { Binding, Charge, Ruling } from '../wire/action.js';
 import type { Finding } from '../wire/finding.js';
 import type { JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
-import { dayOf } from '../wire/time.js';
 import { expireOverdue } from './actions.js';
 import type { Ledger } from './runs/ledger.js';
 import { prepareNotes } from './runs/notes.js';
-import { totalsOf } from './totals.js';
+import { chargesFor, usedOf } from './totals.js';
 import type { Turn } from './turn.js';
 
 /** A verdict whose charges know where they are to be booked. */
@@ -21,8 +20,6 @@ export interface Judgement extends Verdict {
 }
 
 type Asked = Pick<Binding, 'actionId' | 'tool' | 'caller' | 'definitionHash' | 'cwd'> & Pick<Call, 'batch'>;
-
-const NO_TOTALS: ReadonlyMap<string, string> = new Map();
 
 /** `args` is canonical JSON. */
 export function callOf({ actionId, tool, caller, definitionHash, cwd, batch }: Asked, args: string): Call {
@@ -58,13 +55,12 @@ export function prepareJudge(
 ): (turn: Turn, ledger?: Ledger) => Judgement {
   const decide = prepare(policy, call);
   const takeNotes = prepareNotes(policy, (check) => check.onAllow?.(call));
-  const rule = policy.ruleFor(call.tool);
 
   return (turn, ledger) => {
     const { transaction } = turn;
-    const account = rule?.capped ? { scope: rule.key, day: dayOf(transaction.nowMs) } : undefined;
+    const spender = { tool: call.tool, treeKey: ledger?.treeKey };
     const facts = (): Facts => ({
-      totals: account ? totalsOf(transaction, account) : NO_TOTALS,
+      usedOf: (limit) => usedOf(transaction, policy, limit, spender),
       runFor: (guardId) => ledger?.factsFor(guardId, turnId),
     });
     let verdict = decide(facts());
@@ -72,29 +68,19 @@ export function prepareJudge(
     const mayBeStale = verdict.decision !== 'allow' && verdict.caps.length > 0;
     if (mayBeStale && expireOverdue(turn, Number.MAX_SAFE_INTEGER) > 0) verdict = decide(facts());
 
-    const charges = [
-      ...(account ? verdict.charges.map((charge) => chargeTo(account, charge)) : []),
-      ...(ledger ? verdict.runCharges.map((charge) => chargeTo(ledger.account, charge)) : []),
-    ];
+    const charges = chargesFor(transaction, verdict.draws, spender);
     const noteAllowed: Judgement['noteAllowed'] = (how) =>
       ledger && takeNotes(ledger, { nowMs: transaction.nowMs, ...how });
     return Object.assign(verdict, { charges, noteAllowed });
   };
 }
 
-function chargeTo(
-  { scope, day }: Pick<Charge, 'scope' | 'day'>,
-  { counter, amount }: Verdict['charges'][number],
-): Charge {
-  return { scope, day, counter, amount };
-}
-
-export function rulingOf({ decidedBy, rule, reason, findings, terminates }: Verdict): Ruling {
+export function rulingOf({ decidedBy, rule, reason, findings, terminatedBy }: Verdict): Ruling {
   return {
     decidedBy,
     rule,
     reason,
     findings: findings.length > 0 ? findings : undefined,
-    terminate: terminates || undefined,
+    terminate: terminatedBy.length > 0 || undefined,
   };
 }

@@ -1,13 +1,21 @@
+import type { Policy } from '../policy/policy.js';
+import { SallyportError } from '../wire/errors.js';
+import { quoted } from '../wire/visible.js';
 import type { Action } from './actions.js';
 import { answerFor, type Reply } from './replies.js';
 
 export interface OperatorDecision {
   actionId: string;
-  /** Who decides. The entrance has checked that they may. */
+  /** Who decides. The entrance has checked that it is really they. */
   operator: string;
   note?: string;
   /** The showing that they saw. */
   revision?: number;
+}
+
+export function demandOperator({ operators }: Policy, name: string): void {
+  if (!operators.includes(name))
+    throw new SallyportError('forbidden', `${quoted(name)} is not an operator in the config`);
 }
 
 /** Why a human's decision comes too late, if it does. */

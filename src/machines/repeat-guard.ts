@@ -1,14 +1,18 @@
 /** What the gate remembers of identical calls, so that a looping agent does not page a human each time. */
+
 import { needsRun } from '../policy/guarding/guard-set.js';
+import { setBackOf, setBackSince } from '../store/clock.js';
 import type { Shelf } from '../store/store.js';
 import type { Binding, Ruling } from '../wire/action.js';
 import { sha256 } from '../wire/hash.js';
+import { LIMITS } from '../wire/limits.js';
 import { type Action, findAction } from './actions.js';
 import type { Ask } from './binding.js';
+import { haltOfAction } from './halts.js';
 import type { Turn } from './turn.js';
 
 /** It knows its time, so that a window made shorter applies to what is already remembered. */
-type Memory<Value> = Shelf<{ atMs: number; value: Value }>;
+type Memory<Value> = Shelf<{ atMs: number; setBackMs?: number; value: Value }>;
 
 const RULE_DENIALS: Memory<string> = { name: 'rule-denials' };
 const HUMAN_DENIALS: Memory<Pick<Ruling, 'note'>> = { name: 'human-denials' };
@@ -39,12 +43,20 @@ function remember<Value>(
   value: Value,
 ): void {
   const atMs = transaction.nowMs;
-  if (policy.repeatWindowMs > 0) transaction.put(shelf, key, { atMs, value }, atMs + policy.repeatWindowMs);
+  if (policy.repeatWindowMs > 0)
+    transaction.put(
+      shelf,
+      key,
+      { atMs, setBackMs: setBackOf(transaction), value },
+      atMs + policy.repeatWindowMs,
+    );
 }
 
 function recall<Value>(turn: Turn, shelf: Memory<Value>, key: string): Value | undefined {
   const memory = turn.policy.repeatWindowMs > 0 ? turn.transaction.get(shelf, key) : undefined;
-  return memory && isInWindow(turn, memory.atMs) ? memory.value : undefined;
+  return memory && isInWindow(turn, memory.atMs - setBackSince(turn.transaction, memory))
+    ? memory.value
+    : undefined;
 }
 
 function isInWindow({ transaction, policy }: Turn, atMs: number): boolean {
@@ -74,16 +86,23 @@ export function rememberedDenial(turn: Turn, binding: Binding): Ruling | undefin
 
 export function rememberedApproval(turn: Turn, binding: Binding): Ruling | undefined {
   const approval = recall(turn, APPROVALS, identity(turn, binding));
-  if (!approval) return undefined;
+  if (!approval || !turn.policy.operators.includes(approval.operator ?? '')) return undefined;
   const reason = `the operator approved an identical call (${approval.actionId}) inside repeat_window`;
   return { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator: approval.operator };
 }
 
-/** The identical call that is still being decided, unless joining it would extend this ask's own deadline. */
-export function openTwin(turn: Turn, binding: Binding, { expiresAtMs }: Ask): Action | undefined {
+/** The identical call that is still being decided, unless joining it would extend this ask's deadline or hold it up. */
+export function openTwin(turn: Turn, binding: Binding, { expiresAtMs = Infinity }: Ask): Action | undefined {
   return openPrompts(turn, binding).find(
-    (twin) => expiresAtMs === undefined || twin.binding.expiresAtMs <= expiresAtMs,
+    (twin) =>
+      twin.binding.expiresAtMs - setBackSince(turn.transaction, twin) <= expiresAtMs &&
+      (runsAfterJoining(twin, binding)?.length ?? 0) <= LIMITS.joinedRuns &&
+      !haltOfAction(turn, twin),
   );
+}
+
+export function runsAfterJoining({ binding, joinedRuns }: Action, { runId }: Binding): string[] | undefined {
+  return runId === '' || runId === binding.runId ? joinedRuns : [...new Set(joinedRuns).add(runId)];
 }
 
 /** Counts one more prompt for this call, or says why there may be no more. */
@@ -91,8 +110,10 @@ export function countPrompt(turn: Turn, binding: Binding): Ruling | undefined {
   const { transaction, policy } = turn;
   if (policy.repeatWindowMs === 0) return undefined;
   if (policy.maxRepeats > 0) {
-    const times =
-      recall(turn, PROMPT_TIMES, likeness(binding))?.filter((atMs) => isInWindow(turn, atMs)) ?? [];
+    const memory = transaction.get(PROMPT_TIMES, likeness(binding));
+    const times = (memory?.value ?? [])
+      .map((atMs) => atMs - setBackSince(transaction, memory ?? {}))
+      .filter((atMs) => isInWindow(turn, atMs));
     if (times.length >= policy.maxRepeats) {
       const reason = `an identical call has raised max_repeats (${policy.maxRepeats}) prompts inside repeat_window`;
       return { decidedBy: 'repeat-guard', rule: 'max_repeats', reason };

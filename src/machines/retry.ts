@@ -1,3 +1,4 @@
+import { isPolicyOf } from '../policy/policy.js';
 import { type Action, findAction, save } from './actions.js';
 import { aliasOf } from './aliases.js';
 import { type Ask, bind, differences } from './binding.js';
@@ -13,7 +14,9 @@ export function answerRetry(turn: Turn, request: Ask): Reply | undefined {
 
   const { binding, askedAtMs } = alias ?? known;
   const expiresAtMs = request.expiresAtMs ?? binding.expiresAtMs;
-  const changed = differences(binding, bind(turn.policy, { ...request, expiresAtMs }, askedAtMs));
+  const again = bind(turn.policy, { ...request, expiresAtMs }, askedAtMs);
+  if (again.tool === binding.tool && isPolicyOf(turn.policy, binding)) again.policyHash = binding.policyHash;
+  const changed = differences(binding, again);
   return changed.length > 0 ? conflict(request, changed, known) : wait(turn, known);
 }
 

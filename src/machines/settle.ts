@@ -1,4 +1,5 @@
 /** Carries a verdict out: what policy left to a human meets the grants and the repeat guard first. */
+
 import type { Check, Ruling } from '../wire/action.js';
 import { type Action, step } from './actions.js';
 import { saveAlias } from './aliases.js';
@@ -13,6 +14,7 @@ import {
   openTwin,
   rememberedApproval,
   rememberedDenial,
+  runsAfterJoining,
 } from './repeat-guard.js';
 import { accepted, type Reply } from './replies.js';
 import { wait } from './retry.js';
@@ -59,18 +61,19 @@ function escalate(turn: Turn, action: Action, request: Ask, judgement: Judgement
     return accepted(action);
   };
 
-  const granted = grounds.every((ground) => ground === 'approval') && useGrant(turn, binding);
+  const isRoutine = grounds.every((ground) => ground === 'approval');
+  const granted = isRoutine && useGrant(turn, binding);
   if (granted) return allow(granted);
 
   const twin = openTwin(turn, binding, request);
   if (twin) {
     saveAlias(turn.transaction, { binding, askedAtMs, joinedId: twin.binding.actionId });
+    twin.joinedRuns = runsAfterJoining(twin, binding);
     return wait(turn, twin);
   }
   const denied = rememberedDenial(turn, binding);
   if (denied) return refuse(turn, action, { ...denied, findings }, checks);
 
-  const isRoutine = grounds.every((ground) => ground === 'approval' || ground === 'review');
   const approved = isRoutine && rememberedApproval(turn, binding);
   if (approved) return allow(approved);
 

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { Policy } from '../policy/policy.js';
+import { recordTime } from '../store/clock.js';
 import type { Store, Written } from '../store/store.js';
 import { type Action, type ActionAddress, findAction, reach, upToDate } from './actions.js';
 import { resolveAction } from './aliases.js';
+import type { EarlyDeadlines } from './commands/sweep.js';
 import type { GateEvent } from './events.js';
 import { type HeldCalls, heldInMemory, heldInStore } from './held-calls.js';
 import type { Auditor } from './inspection/auditor.js';
@@ -22,6 +24,9 @@ export class Supervisor {
   meters?: Meters;
   /** Those of `policy`. An engine that is only attached runs none. */
   modules?: Modules;
+  /** Only a running gate records the time. */
+  keepsTime = false;
+  earlyDeadlines: EarlyDeadlines = { setBackMs: 0, actions: [] };
 
   constructor(
     readonly store: Store,
@@ -106,6 +111,7 @@ export class Supervisor {
       const { policy } = this;
       const { committed } = await this.store.transact((transaction) => {
         forget();
+        if (this.keepsTime) recordTime(transaction);
         const result = work({
           transaction,
           policy,

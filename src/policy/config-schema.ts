@@ -21,13 +21,13 @@ export const ConfigSchema = checked(
     { $schema: 'http://json-schema.org/draft-07/schema#', title: 'Sallyport config' },
   ),
   function* ({ webhook, state, timeouts, operators, tool_gate: gate }) {
-    const [keptMs = 0, windowMs = 0] = [state.keep_arguments, timeouts.operator_approval].map((span) =>
-      parseDurationMs(span),
+    const [keptMs = Infinity, windowMs = 0] = [state.keep_arguments, timeouts.operator_approval].map(
+      (span) => (span === undefined ? undefined : parseDurationMs(span)),
     );
     if (state.url_env !== undefined && keptMs < windowMs)
       yield {
-        at: ['state', keptMs > 0 ? 'keep_arguments' : 'url_env'],
-        message: `${keptMs > 0 ? 'must be' : 'needs `state.keep_arguments` of'} at least ${timeouts.operator_approval}, the approval window`,
+        at: ['state', 'keep_arguments'],
+        message: `must be at least ${timeouts.operator_approval}, the approval window, or left out`,
         help: 'a replica reads from the store the calls that wait for approval at the others',
       };
     if (gate.enabled && !webhook.enabled)

@@ -1,8 +1,8 @@
 import type { Check } from '../wire/action.js';
-import { capUseOf } from './caps.js';
 import type { Guard } from './guarding/guard-set.js';
 import { prepareGuards } from './guarding/judge-call.js';
 import { applyRewrites } from './guarding/rewrite.js';
+import { drawOf, useOf } from './limits/limit.js';
 import type { Policy } from './policy.js';
 import {
   approvalSteps,
@@ -42,16 +42,15 @@ export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict 
   return (facts) => {
     const { steps: guardSteps, ...guarded } = judgeGuards(facts);
     const steps = [LISTED, ...guardSteps, ...beforeCaps];
-    const charges: Verdict['charges'] = [];
     for (const { cap, measure } of measured) {
-      const use = capUseOf(cap, measure, facts);
+      const use = useOf(cap, measure, facts.usedOf(cap));
       guarded.caps.push(use);
       if (use.adds === undefined) continue;
       steps.push(capStep(rule, cap, use));
-      if (use.adds !== '0') charges.push({ counter: cap.counter, amount: use.adds });
+      guarded.draws.push(...drawOf(cap, use));
     }
     steps.push(...afterCaps);
-    return Object.assign(verdictOf(steps), guarded, { charges });
+    return Object.assign(verdictOf(steps), guarded);
   };
 }
 
@@ -72,10 +71,9 @@ function verdictOf(steps: Step[]): Verdict {
     grounds: [...new Set(hindrances.map(({ ground }) => ground))],
     checks: steps.map(checkOf),
     caps: [],
-    charges: [],
-    runCharges: [],
+    draws: [],
     findings: [],
-    terminates: false,
+    terminatedBy: [],
   };
   if (hindrances.length === 0)
     return {

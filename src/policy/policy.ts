@@ -1,8 +1,10 @@
+import type { Binding } from '../wire/action.js';
 import { durationMs } from '../wire/fields.js';
 import { sha256 } from '../wire/hash.js';
 import type { Config } from './config-schema.js';
 import { compileGuards, type GuardSet } from './guarding/guard-set.js';
 import { hashConfig } from './hash-config.js';
+import type { Limit } from './limits/limit.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';
 
 /** A config, ready to decide with. */
@@ -15,8 +17,8 @@ export interface Policy {
   repeatWindowMs: number;
   /** 0 for no cap. */
   maxRepeats: number;
-  /** 0 when arguments are never stored. */
-  keepArgumentsMs: number;
+  /** 0 when arguments are never stored. Absent when they are kept only while a call waits for a human. */
+  keepArgumentsMs?: number;
   /** Absent when nothing is pruned. Never shorter than another span in which an action or run is needed. */
   retentionMs?: number;
   /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
@@ -34,8 +36,14 @@ export interface Policy {
   /** The names and patterns that this caller is limited to, else those of all rules. */
   toolsOf(caller: string | undefined): string[];
   ruleFor(tool: string): Rule | undefined;
+  /** The pools of tools that it has, which tell a total of today's limits from one of a limit that was reworded. */
+  pools: Record<Limit['period'], ReadonlySet<string>>;
+  /** Changes when the rules that have daily caps are added, removed, reworded or reordered. */
+  capLayout: string;
   /** The policy hash of every tool that has no rule. */
   unlistedHash: string;
+  /** Of who may approve, and for how long. */
+  approversHash: string;
   /** Equal for two replicas that decide alike, and keep things equally long. */
   fingerprint(): string;
 }
@@ -44,18 +52,24 @@ export function compilePolicy(config: Config): Policy {
   const { tool_gate: gate, timeouts, operators, state, telegram } = config;
   const approvalWindowMs = durationMs(timeouts.operator_approval);
   const names = operators.map(({ name }) => name);
-  // A permit must not outlive a change in who may approve, or in how long an approval lasts.
-  const approvals = hashConfig({
+  // A permit must not outlive a change in how long an approval lasts.
+  const approvals = hashConfig({ approvalWindowMs });
+  const approvers = hashConfig({
     approvalWindowMs,
     operators: names.toSorted(),
     chat: telegram?.chat_id,
     users: telegram?.security.allowed_users.toSorted(),
   });
   const listed = gate.enabled ? gate.tools : [];
-  const rules = listed.map((rule) => compileRule(rule, hashConfig({ approvals, rule })));
+  const rules: Rule[] = listed.map((rule) =>
+    compileRule(rule, hashConfig({ approvals, rule }), (tool) => ruleFor(tool)?.config === rule),
+  );
+  const ruleFor = ruleFinder(rules);
   const guards = compileGuards(gate);
   const hasRunToken = gate.run_token_env !== undefined;
-  const spans = [state.retention, state.keep_arguments, gate.repeat_window, gate.run_idle].map(durationMs);
+  const spans = [state.retention, state.keep_arguments ?? '0', gate.repeat_window, gate.run_idle].map(
+    durationMs,
+  );
   let fingerprint: string | undefined;
   return {
     config,
@@ -66,7 +80,7 @@ export function compilePolicy(config: Config): Policy {
     runIdleMs: durationMs(gate.run_idle),
     repeatWindowMs: durationMs(gate.repeat_window),
     maxRepeats: gate.max_repeats,
-    keepArgumentsMs: durationMs(state.keep_arguments),
+    keepArgumentsMs: state.keep_arguments === undefined ? undefined : durationMs(state.keep_arguments),
     retentionMs: durationMs(state.retention) > 0 ? Math.max(approvalWindowMs, ...spans) : undefined,
     operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
     callers: gate.callers.map(({ name }) => name),
@@ -80,15 +94,37 @@ export function compilePolicy(config: Config): Policy {
       if (!entry?.tools) return entry !== undefined;
       return entry.tools.some((listed) => listed === tool || listed === this.ruleFor(tool)?.key);
     },
-    ruleFor: ruleFinder(rules),
+    ruleFor,
+    pools: {
+      day: new Set(rules.map(({ key }) => key)),
+      run: new Set(
+        guards.calls.flatMap(({ budgets }) => budgets?.shared.flatMap(({ pool }) => pool ?? []) ?? []),
+      ),
+    },
+    capLayout: sha256(JSON.stringify(rules.filter(({ caps }) => caps.length > 0).map(({ key }) => key))),
     unlistedHash: hashConfig({ approvals }),
-    fingerprint: () => (fingerprint ??= hashConfig({ approvals, gate, spans })),
+    fingerprint: () => (fingerprint ??= hashConfig({ approvals: approvers, gate, spans })),
+    approversHash: approvers,
   };
 }
 
 /** It covers only what applies to this tool, so that an edit for one tool leaves others' permits valid. */
 export function policyHashFor(policy: Policy, tool: string): string {
-  const ruleHash = policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash;
+  return withGuards(policy, tool, policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash);
+}
+
+/** Whether an action was asked under what this policy says of its tool. */
+export function isPolicyOf(
+  policy: Policy,
+  { tool, policyHash }: Pick<Binding, 'tool' | 'policyHash'>,
+): boolean {
+  if (policyHash === policyHashFor(policy, tool)) return true;
+  // A store of format 1 can hold actions whose hash also covers who may approve.
+  const withApprovers = hashConfig({ approvals: policy.approversHash, rule: policy.ruleFor(tool)?.config });
+  return policyHash === withGuards(policy, tool, withApprovers);
+}
+
+function withGuards(policy: Policy, tool: string, ruleHash: string): string {
   const guards = policy.guards.calls.filter((guard) => !guard.isConcealed && guard.appliesTo(tool));
   return guards.length > 0 ? sha256(ruleHash + guards.map(({ hash }) => hash).join()) : ruleHash;
 }

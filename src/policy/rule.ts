@@ -2,10 +2,11 @@ import Big from 'big.js';
 import { compileToolGlob } from '../wire/glob.js';
 import { compileSelector, EVERY, type Selector, stepsOf } from '../wire/selector.js';
 import { byCodePoint } from '../wire/write-json.js';
-import { type Cap, capsOf } from './caps.js';
 import type { Test } from './constraints/condition.js';
 import { type Constraint, compileConstraint } from './constraints/constraint.js';
 import { compileSchema, type SchemaTest } from './constraints/json-schema.js';
+import { dailyCapsOf } from './limits/daily-caps.js';
+import type { Limit } from './limits/limit.js';
 import { keyOf, type ToolRule } from './sections/tool-rule.js';
 
 /** One entry of `tool_gate.tools`, ready to decide with. */
@@ -15,8 +16,6 @@ export interface Rule {
   risk: ToolRule['risk'];
   /** Whether it pins a definition. */
   pinned: boolean;
-  /** Whether deciding needs today's totals. */
-  capped: boolean;
   policyHash: string;
   /** The rule as configured. */
   config: ToolRule;
@@ -25,7 +24,7 @@ export interface Rule {
   /** Under `other_args: deny`, the only top-level arguments that a call may have. */
   onlyArgs: ReadonlySet<string> | undefined;
   schema: SchemaTest | undefined;
-  caps: Cap[];
+  caps: Limit[];
 }
 
 export interface ArgumentRule {
@@ -40,14 +39,13 @@ export interface ArgumentRule {
   reviewAbove: Big | undefined;
 }
 
-export function compileRule(config: ToolRule, policyHash: string): Rule {
+export function compileRule(config: ToolRule, policyHash: string, covers: Limit['covers']): Rule {
   const constraints = constraintsOf(config).sort(([left], [right]) => byCodePoint(left, right));
-  const caps = capsOf(constraints, config.max_calls_per_day);
+  const caps = dailyCapsOf(config, constraints, covers);
   return {
     key: keyOf(config),
     risk: config.risk,
     pinned: config.definition_sha256 !== undefined,
-    capped: caps.length > 0,
     policyHash,
     config,
     args: constraints.map(([key, constraint]) => ({

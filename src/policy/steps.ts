@@ -1,10 +1,11 @@
 /** The checks that a decision is made of. Each gives a step; `decide.ts` puts them in order. */
+
 import type { CapUse } from '../wire/action.js';
 import { amountOf } from '../wire/amount.js';
 import { type Json, JsonNumber } from '../wire/json.js';
 import { quoted } from '../wire/visible.js';
-import type { Cap } from './caps.js';
 import { gravest, type Objection } from './constraints/condition.js';
+import type { Limit } from './limits/limit.js';
 import type { ArgumentRule, Rule } from './rule.js';
 import { stringFormOf } from './string-form.js';
 import type { Call, Ground } from './verdict.js';
@@ -87,20 +88,20 @@ export function definitionStep(rule: Rule, { definitionHash }: Call): Step {
   return hindered('definition', onMismatch(rule), 'mismatch', `definition outside the rule — ${problem}`);
 }
 
-export function capStep(rule: Rule, cap: Cap, { used, adds, over }: CapUse): Step {
+export function capStep(rule: Rule, cap: Limit, { used, adds, over }: CapUse): Step {
   if (over === '0') return passed(cap.rule);
   const lead = `daily total over the rule — ${cap.label}:`;
   const live = `${lead} ${adds} on top of ${used} allowed today is above ${cap.setting}`;
   return hindered(cap.rule, onMismatch(rule), 'cap', `${lead} this call would exceed ${cap.setting}`, live);
 }
 
-/** A rule that asks about every call has no use for its review thresholds. */
+/** Thresholds are checked even where every call needs approval, because a grant waives only that approval. */
 export function approvalSteps({ config, args }: Rule, call: Call): Step[] {
-  if (config.risk === 'high')
-    return [hindered('risk', 'ask', 'approval', 'a high-risk tool always needs approval')];
-  if (config.require_approval)
-    return [hindered('require_approval', 'ask', 'approval', 'the rule requires approval')];
   const steps: Step[] = [];
+  if (config.risk === 'high')
+    steps.push(hindered('risk', 'ask', 'approval', 'a high-risk tool always needs approval'));
+  else if (config.require_approval)
+    steps.push(hindered('require_approval', 'ask', 'approval', 'the rule requires approval'));
   for (const { key, select, reviewAbove } of args) {
     if (!reviewAbove) continue;
     const name = `review_above.${key}`;

@@ -1,7 +1,8 @@
 import type { GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
-import type { CapUse, Charge, Check, Decider } from '../wire/action.js';
+import type { CapUse, Check, Decider } from '../wire/action.js';
 import type { Finding } from '../wire/finding.js';
 import type { Containable } from '../wire/operating.js';
+import type { Draw, Limit } from './limits/limit.js';
 
 /** A proposed tool call, as far as policy cares. */
 export interface Call extends GuardedCall {
@@ -18,8 +19,8 @@ export interface Call extends GuardedCall {
 
 /** What a decision needs to know beyond the call. */
 export interface Facts {
-  /** Today's totals of the call's rule, by counter (`calls`, `args.<key>`). A missing one is zero. */
-  totals: ReadonlyMap<string, string>;
+  /** How much of a limit is taken before this call, exact and in decimal. */
+  usedOf(limit: Limit): string;
   /** The call's run, as one guard sees it. Nothing when the call has none. */
   runFor?(guardId: string): RunFacts | undefined;
 }
@@ -42,13 +43,11 @@ export interface Verdict {
   checks: Check[];
   /** Every cap of the rule, whether or not the call fits it. */
   caps: CapUse[];
-  /** What to add to today's totals if the call is allowed, by policy or by a human. Never negative. */
-  charges: Pick<Charge, 'counter' | 'amount'>[];
-  /** The same for the budgets of its run. */
-  runCharges: Pick<Charge, 'counter' | 'amount'>[];
+  /** What to add to each limit's total if the call is allowed, by policy or by a human. */
+  draws: Draw[];
   findings: Finding[];
-  /** A guard's block ends the run. */
-  terminates: boolean;
+  /** The rules of the guards whose block ends the run. */
+  terminatedBy: string[];
   /** A guard's block also contains something. */
   contains?: { kind: Containable; rule: string; reason: string };
 }

@@ -1,15 +1,19 @@
 /** Every database numbers actions in the order of their asks, so a window of time needs no index of its own. */
-import { SallyportError } from '../wire/errors.js';
-import type { ActionPage, ActionQuery, StoredAction } from './store.js';
 
-/** A clock that was set back by less than this hides no action from a count or a listing. */
-export const CLOCK_SLACK_MS = 10 * 60_000;
+import { SallyportError } from '../wire/errors.js';
+import { clockOf } from './clock.js';
+import type { ActionCount, ActionPage, ActionQuery, Store, StoredAction } from './store.js';
+
+/** Replicas number their actions as they commit, which can be a little out of the order of their times. */
+const SLACK_MS = 10 * 60_000;
 
 /** The most rows that a filter with no index looks at for one page. */
 export const STRETCH_ROWS = 2000;
 
 /** A cursor is the last row's id and the id that the window lies above, so that only a first page looks for that. */
 const CURSOR = /^(\d{1,15})\.(\d{1,15})$/;
+
+type Reader = Pick<Store, 'read'>;
 
 export type ActionIndex = 'all' | 'pending' | 'run';
 
@@ -21,6 +25,8 @@ export interface Stretch {
 }
 
 export interface ActionFinder {
+  /** The actions above an id that were asked at `sinceMs` or later, in order of tool and state. */
+  count(above: number, sinceMs: number): Promise<ActionCount[]>;
   /** The id of the last action that was asked before an instant. */
   lastBefore(atMs: number): Promise<number | undefined>;
   /** The id of row number `STRETCH_ROWS`, whatever the query's filters. */
@@ -28,9 +34,14 @@ export interface ActionFinder {
   find(stretch: Stretch, query: ActionQuery): Promise<{ id: number; action: StoredAction }[]>;
 }
 
-export async function pageOfActions(finder: ActionFinder, query: ActionQuery): Promise<ActionPage> {
+export async function pageOfActions(
+  store: Reader,
+  finder: ActionFinder,
+  query: ActionQuery,
+): Promise<ActionPage> {
   const { first, after, limit, sinceMs = 0, run, state, tool, agent } = query;
-  const [last, floor = 0] = after === undefined ? [undefined, await floorOf(finder, sinceMs)] : idsIn(after);
+  const [last, floor = 0] =
+    after === undefined ? [undefined, await floorOf(store, finder, sinceMs)] : idsIn(after);
   const end = Number.MAX_SAFE_INTEGER;
   const [above, below] = first === 'oldest' ? [last ?? floor, end] : [floor, last ?? end];
   const index = run ? 'run' : state === 'pending' ? 'pending' : 'all';
@@ -46,8 +57,18 @@ export async function pageOfActions(finder: ActionFinder, query: ActionQuery): P
   return { actions: rows.slice(0, limit).map(({ action }) => action), cursor };
 }
 
-async function floorOf(finder: ActionFinder, sinceMs: number): Promise<number | undefined> {
-  return sinceMs > 0 ? finder.lastBefore(sinceMs - CLOCK_SLACK_MS) : undefined;
+export async function countActions(
+  store: Reader,
+  finder: ActionFinder,
+  sinceMs: number,
+): Promise<ActionCount[]> {
+  return finder.count((await floorOf(store, finder, sinceMs)) ?? 0, sinceMs);
+}
+
+/** There is none for a window that the clock was set back in, where an early date says nothing of what came before. */
+async function floorOf(store: Reader, finder: ActionFinder, sinceMs: number): Promise<number | undefined> {
+  const isInOrder = sinceMs > 0 && sinceMs > (await store.read((view) => clockOf(view).peakMs));
+  return isInOrder ? finder.lastBefore(sinceMs - SLACK_MS) : undefined;
 }
 
 function idsIn(cursor: string): number[] {

@@ -13,14 +13,15 @@ export interface ActionRow {
   body: string;
 }
 
-type ActionBody = Pick<StoredAction, 'binding' | 'waiters' | 'scope' | 'history'>;
+type ActionBody = Omit<StoredAction, 'state' | 'askedAtMs'>;
 
 /** What the actions of one run are found by. An action outside any run has none. */
 export function runKeyOf({ caller, runId }: Pick<Binding, 'caller' | 'runId'>): string | null {
   return runId ? JSON.stringify([caller ?? null, runId]) : null;
 }
 
-export function rowOf({ binding, state, askedAtMs, waiters, scope, history }: StoredAction): ActionRow {
+export function rowOf(action: StoredAction): ActionRow {
+  const { binding, state, askedAtMs, waiters, joinedRuns, setBackMs, scope, history } = action;
   const { actionId, tool, expiresAtMs } = binding;
   return {
     actionId,
@@ -28,7 +29,7 @@ export function rowOf({ binding, state, askedAtMs, waiters, scope, history }: St
     tool,
     askedAtMs,
     expiresAtMs,
-    body: JSON.stringify({ binding, waiters, scope, history }),
+    body: JSON.stringify({ binding, waiters, joinedRuns, setBackMs, scope, history }),
   };
 }
 
@@ -37,8 +38,7 @@ export function rowOf({ binding, state, askedAtMs, waiters, scope, history }: St
  * consumed from it, while the engine can still deny it, which takes it out of the sweeper's way.
  */
 export function actionOf(row: ActionRow): StoredAction {
-  const { binding, waiters, scope, history } = soundBody(row) ?? blankBody(row);
-  return { binding, state: row.state, askedAtMs: row.askedAtMs, waiters, scope, history };
+  return Object.assign(soundBody(row) ?? blankBody(row), { state: row.state, askedAtMs: row.askedAtMs });
 }
 
 /** A damaged total or freeze must never pass for an absent one. */

@@ -10,6 +10,10 @@ export interface StoredAction {
   askedAtMs: number;
   /** How many asks have not given up on it while it is pending. */
   waiters: number;
+  /** The other runs whose identical asks joined its prompt, and so share its permit. */
+  joinedRuns?: string[];
+  /** How far the clock had been set back in all when it was asked. */
+  setBackMs?: number;
   /** What it is counted under, where that is not its tool. */
   scope?: string;
   /** Oldest first. The last step holds the snapshot to restore. */
@@ -151,8 +155,8 @@ export interface Store {
   transact<Result>(work: (transaction: Transaction) => Result): Promise<Written<Result>>;
   /** Sees committed data only. */
   read<Result>(work: (view: View) => Result): Promise<Result>;
-  /** Erases up to `limit` records that have expired, and says how many. Writes nothing when none has. */
-  prune(limit: number): Promise<number>;
+  /** Erases up to `limit` records that had expired by `atMs`, and says how many. Writes nothing when none had. */
+  prune(limit: number, atMs?: number): Promise<number>;
   /** Committed actions asked at `sinceMs` or later, in order of tool and state. Its cost follows the window. */
   countActions(sinceMs: number): Promise<ActionCount[]>;
   /** A page of committed actions, in the order of their asks. A cursor that is not ours is `bad_input`. */

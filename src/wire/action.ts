@@ -56,11 +56,11 @@ export interface Check {
 
 /** An amount added to a running total, kept with its action so that it can be taken back. */
 export interface Charge {
-  /** Whose total it is: the name or the `match` pattern of a rule. */
+  /** Whose total it is: the name or pattern of a rule, or the key of a tree of runs. */
   scope: string;
-  /** The UTC day. */
+  /** The UTC day, or `run`. */
   day: string;
-  /** `calls`, or `args.<key>`. */
+  /** The key of its entry in that total. */
   counter: string;
   /** Exact, in decimal. */
   amount: string;

@@ -29,6 +29,8 @@ export const LIMITS = {
   /** All that the guards remember of one tree of runs, as it is stored. */
   runMemoryBytes: 32 * MIB,
   runDepth: 16,
+  /** The other runs that can join one prompt. A further one gets a prompt of its own. */
+  joinedRuns: 64,
   batchTools: 256,
   /** The distinct tools that one tree of runs can be known to have proposed. */
   runTools: 256,

@@ -157,16 +157,22 @@ export const FreezeRequestSchema = Type.Object(
   CLOSED,
 );
 
+const TARGET = {
+  kind: requestedOneOf(CONTAINABLES, 'What the id names.'),
+  id: Type.Optional(name('A run id or a name, in its exact letter case.'), false),
+};
+
 export const ReleaseRequestSchema = Type.Object(
   {
-    kind: requestedOneOf(CONTAINABLES, 'What the id names.'),
-    id: Type.Optional(name('A run id or a name, in its exact letter case.'), false),
+    ...TARGET,
+    by: name("Whose containment to lift, where there are several. Default: the releasing operator's."),
+    caller: name('The caller that it holds for, where a guard has contained the same id for several.'),
   },
   CLOSED,
 );
 
 export const ContainRequestSchema = Type.Object(
-  { ...ReleaseRequestSchema.properties, reason: bounded(LIMITS.noteLength, 'Why. Agents never see it.') },
+  { ...TARGET, reason: bounded(LIMITS.noteLength, 'Why. Agents never see it.') },
   CLOSED,
 );
 

@@ -11,6 +11,7 @@ const masterKey = Buffer.alloc(32, 3);
 
 const CONFIG = `
 webhook: {addr: "127.0.0.1:0"}
+state: {keep_arguments: 0}
 operators: [{name: admin, token_env: OPERATOR_TOKEN}]
 tool_gate:
   tools:

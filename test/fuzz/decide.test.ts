@@ -82,7 +82,7 @@ fuzz(
     const { decision, reason, checks } = decide(
       policy,
       { tool: call.tool, args: parseJson(JSON.stringify(call.args)) },
-      { totals },
+      { usedOf: ({ counter }) => totals.get(counter) ?? '0' },
     );
     expect(decision).toBe(expected(call));
     if (call.tool !== SECRET) expect(JSON.stringify([reason, checks])).not.toContain(SECRET);

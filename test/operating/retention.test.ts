@@ -25,8 +25,13 @@ async function retainingGate(setup: GateSetup = {}, options = {}) {
     database.close();
     return rows;
   };
+  const { advance } = gate;
+  // An hour at a time, since the gate prunes by no gap that it did not see pass.
+  gate.advance = async (ms) => {
+    for (let leftMs = ms; leftMs > 0; leftMs -= HOUR_MS) await advance(Math.min(leftMs, HOUR_MS));
+  };
   return {
-    gate,
+    gate: Object.assign(gate, { jump: advance }),
     sql,
     ids: () => sql('SELECT action_id FROM actions ORDER BY id'),
     run: (words: string) => sallyport(words.split(' '), { cwd: gate.folder }),
@@ -48,7 +53,12 @@ test('old actions go with all that hangs on them, and their ids are new again', 
   await prune();
 
   expect(ids()).toEqual(['new']);
-  expect(sql('SELECT shelf FROM records ORDER BY shelf')).toEqual(['pruned-heads', 'totals']);
+  expect(sql('SELECT shelf FROM records ORDER BY shelf')).toEqual([
+    'cap-layouts',
+    'clock',
+    'pruned-heads',
+    'totals',
+  ]);
   expect(sql('SELECT count FROM counters')).toEqual([1, 1, 1, 1]);
   expect((await gate.receipts()).map(({ action_id }) => action_id)).toEqual(['new', 'new']);
   expect(await gate.poll('joined')).toMatchObject({ status: 404 });
@@ -61,12 +71,29 @@ test('old actions go with all that hangs on them, and their ids are new again', 
 test('the running gate prunes by itself, and by default prunes nothing', async () => {
   const { gate, ids, execute, prune } = await retainingGate({ config: '' });
   await execute({ tool: 'read', action_id: 'old' });
-  await gate.advance(900 * DAY_MS);
+  await gate.advance(4 * DAY_MS);
   await prune();
   expect(ids()).toEqual(['old']);
-  await gate.restart({ config: 'state: {retention: 30d}' });
+  await gate.restart({ config: 'state: {retention: 3d}' });
   await expect.poll(ids).toEqual([]);
   await expect(gate.restart({ config: 'state: {retention: 6m}' })).rejects.toThrow('at least 1d');
+});
+
+test('a jump ahead counts once the gate has run for two days, and an action that a wrong clock dated early stays', async () => {
+  const { gate, ids, execute, prune } = await retainingGate({ config: 'state: {retention: 5d}' });
+  await execute({ tool: 'read', action_id: 'old' });
+  await gate.jump(30 * DAY_MS);
+  await prune();
+  expect(ids()).toEqual(['old']);
+
+  await gate.advance(2 * DAY_MS);
+  await execute({ tool: 'read', action_id: 'young' });
+  await gate.jump(-90 * DAY_MS);
+  await execute({ tool: 'read', action_id: 'dated-early' });
+  await gate.jump(90 * DAY_MS);
+  await prune();
+  expect(ids()).toEqual(['young', 'dated-early']);
+  expect(await gate.store.countActions(gate.now() - HOUR_MS)).toMatchObject([{ count: 1 }]);
 });
 
 test('an action that moved lately stays with its receipts, and so do live budgets and stopped runs', async () => {

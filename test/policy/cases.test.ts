@@ -15,7 +15,9 @@ test.each(policyCases)('$name', ({ policy, tool, args_json, definition, spent, c
   const sent = parseJson(JSON.stringify(definition ?? {}));
   const call = { tool, args: parseJson(args_json), definitionHash: sent.size ? hashJson(sent) : undefined };
 
-  const { decision, rule } = decide(policyFrom(escaped(policy)), call, { totals });
+  const { decision, rule } = decide(policyFrom(escaped(policy)), call, {
+    usedOf: ({ counter }) => totals.get(counter) ?? '0',
+  });
 
   expect({ decision, rule }).toEqual({ decision: expected.expect, rule: expected.rule });
 });

@@ -18,8 +18,7 @@ test('an amount above the review threshold goes to a human, with the totals and 
     liveReason: 'above the review threshold — amount: 800 is above review_above 500',
     grounds: ['review'],
     findings: [],
-    runCharges: [],
-    terminates: false,
+    terminatedBy: [],
     checks: [
       { name: 'listed', result: 'pass' },
       { name: 'args.amount', result: 'pass' },
@@ -36,7 +35,7 @@ test('an amount above the review threshold goes to a human, with the totals and 
         text: 'amount: 1200 allowed today, max_per_day 10000',
       },
     ],
-    charges: [{ counter: 'args.amount', amount: '800' }],
+    draws: [{ limit: expect.objectContaining({ counter: 'args.amount' }), amount: '800' }],
   });
 });
 
@@ -51,9 +50,7 @@ test('an unlisted tool is denied by the allowlist', () => {
 
 test('a prepared call is decided afresh on each set of totals', () => {
   const decideOn = prepare(policyFrom(bands('deny')), { tool: 't', args: parseJson('{"amount":300}') });
-  const decisions = ['9700', '9700.01', '0'].map((used) =>
-    decideOn({ totals: new Map([['args.amount', used]]) }),
-  );
+  const decisions = ['9700', '9700.01', '0'].map((used) => decideOn({ usedOf: () => used }));
   expect(decisions.map(({ decision, caps }) => [decision, caps[0].over])).toEqual([
     ['allow', '0'],
     ['deny', '0.01'],
@@ -71,24 +68,19 @@ test('a human is told every reason, so that a small one cannot hide a large one'
   );
 });
 
-test('a review threshold adds nothing to a rule that always asks', () => {
-  const rules = '- {name: t, require_approval: true, args: {amount: {review_above: 5}}}';
-  expect(verdictFor(rules, '{"amount":9}').grounds).toEqual(['approval']);
-});
-
 test.each(['{"amount":-40}', '{"amount":"plenty"}', '{}', 'null'])(
   '%s charges nothing, and the prompt says so',
   (args) => {
     const verdict = verdictFor(bands('approve'), args);
-    expect(verdict).toMatchObject({ decision: 'ask', charges: [] });
+    expect(verdict).toMatchObject({ decision: 'ask', draws: [] });
     expect(verdict.caps[0].adds).toBeUndefined();
     expect(verdict.caps[0].text).toContain('cannot be counted');
   },
 );
 
 test('a mismatch that a human may approve still carries its charges', () => {
-  expect(verdictFor(bands('approve'), '{"amount":6e3}').charges).toEqual([
-    { counter: 'args.amount', amount: '6000' },
+  expect(verdictFor(bands('approve'), '{"amount":6e3}').draws).toMatchObject([
+    { limit: { counter: 'args.amount' }, amount: '6000' },
   ]);
 });
 
@@ -148,7 +140,7 @@ describe('the policy hash of a tool', () => {
     expect(hashUnder('{args: {b: {min: "1"}, a: {max: 5.0}}, risk: Normal, name: t}')).toBe(hashUnder(rule));
   });
 
-  test('changes with its rule, the approval window and who may approve', () => {
+  test('changes with its rule and the approval window, and not with who may approve', () => {
     const hashes = [
       hashUnder(rule),
       hashUnder(rule.replace('5', '5.00000000000000000001')),
@@ -157,6 +149,6 @@ describe('the policy hash of a tool', () => {
       hashUnder(rule, 'operators: [{name: admin, token_env: A}]'),
       hashUnder(rule, 'telegram: {security: {allowed_users: [1]}}'),
     ];
-    expect(new Set(hashes).size).toBe(hashes.length);
+    expect(hashes.map((hash) => hash === hashes[0])).toEqual([true, false, false, false, true, true]);
   });
 });

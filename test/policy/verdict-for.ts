@@ -18,5 +18,5 @@ export function verdictFor(
   cwd?: string,
 ): Verdict {
   const call = { tool: 't', args: parseJson(argsJson) as JsonObject, cwd };
-  return decide(policyFrom(rules), call, { totals: new Map(Object.entries(totals)) });
+  return decide(policyFrom(rules), call, { usedOf: ({ counter }) => totals[counter] ?? '0' });
 }

@@ -4,7 +4,7 @@ import { storeLocationOf } from '../../src/policy/store-location.js';
 import { MASTER_KEY, STATE } from './cluster.js';
 
 test.each([
-  ['state:\n  url_env: DB', /:2:\d+ .*needs `state.keep_arguments` of at least 4h/],
+  ['state:\n  url_env: DB\n  keep_arguments: 0', /:3:\d+ .*must be at least 4h.*or left out/],
   ['state:\n  url_env: DB\n  keep_arguments: 1h', /:3:\d+ .*must be at least 4h/],
   ['state:\n  url_env: DB\n  keep_arguments: 4h\n  path: ./state.db', /:4:\d+ .*cannot be used together/],
   ['state: {url_env: "postgres://me:secret@db/x", keep_arguments: 4h}', /^(?!.*secret@).*name of an env/],

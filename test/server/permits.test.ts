@@ -193,8 +193,8 @@ describe('revoking and completing', () => {
 });
 
 describe('restarting', () => {
-  test('a permit survives, a spent one stays spent, and pending work expires with a receipt', async () => {
-    const gate = await startGate({ tools });
+  test('a permit survives, a spent one stays spent, and pending work that is not kept expires with a receipt', async () => {
+    const gate = await startGate({ tools, config: 'state: {keep_arguments: 0}' });
     const allowed = await gate.ask(refund);
     const spent = await gate.consume(await gate.ask({ tool: 'refund' }));
     const pending = await gate.ask({ tool: 'update_record', mode: 'async' });

@@ -41,7 +41,10 @@ async function checkOrders(world: World): Promise<void> {
   };
   keepModels(world, NOTHING_LOST, found, (model) => ({
     halted: model.halted,
-    grants: liveGrants(model).map(({ expiresAtMs, left }) => ({ expiresAtMs, left })),
+    grants: liveGrants(model).map(({ expiresAtMs, left }) => ({
+      expiresAtMs: expiresAtMs - model.setBackMs,
+      left,
+    })),
   }));
 }
 

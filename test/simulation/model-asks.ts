@@ -38,6 +38,7 @@ export function playAsk(model: Model, call: Call): Expected {
     model.cases.add('an ask joins a prompt');
     model.joined[call.id] = { ...asked, actionId: twin.id };
     twin.waiters += 1;
+    twin.joinedRuns = [...new Set(twin.joinedRuns).add(call.run)].sort();
   } else model.actions[call.id] = action;
   return answer(twin ?? action);
 }

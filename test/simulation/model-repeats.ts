@@ -1,5 +1,5 @@
 /** What the model remembers of identical calls. */
-import type { Action, Asked, Call, Model } from './model.js';
+import { type Action, type Asked, type Call, haltOf, type Model } from './model.js';
 import { LIMITS, MINUTE_MS } from './policy.js';
 
 /** Enough to be refused again. */
@@ -37,6 +37,6 @@ export function recall({ memories, nowMs, settings, cases }: Model, fact: Fact, 
 export function twinOf(model: Model, asked: Asked, { expiresAtMs = Infinity }: Call): Action | undefined {
   if (model.settings.repeatMinutes === 0) return undefined;
   return Object.values(model.actions)
-    .filter((other) => other.state === 'pending' && other.isJoinable)
+    .filter((other) => other.state === 'pending' && other.isJoinable && !haltOf(model, other))
     .find((other) => identityOf(other) === identityOf(asked) && other.expiresAtMs <= expiresAtMs);
 }

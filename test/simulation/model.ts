@@ -15,6 +15,8 @@ export interface Call {
   parent?: string;
   precondition?: string;
   expiresAtMs?: number;
+  /** How far the clock was behind when the caller worked that deadline out. */
+  setBackMs: number;
 }
 
 /** A call whose id is taken, by its own action or by the one that it joined. */
@@ -33,6 +35,8 @@ export interface Action extends Asked {
   /** Each of its limits, as the human last saw it. */
   shown: readonly Standing[];
   isJoinable?: boolean;
+  /** The runs whose asks joined it, sorted. */
+  joinedRuns?: readonly string[];
   keptUntilMs?: number;
   allowedOnDay?: number;
   outcome?: string;
@@ -59,7 +63,10 @@ export interface Grant {
 export interface Model {
   /** The settings that no edit changes. */
   fixed?: Partial<Settings>;
+  /** The true time. */
   nowMs: number;
+  /** How far the gate's clock is behind it. */
+  setBackMs: number;
   settings: Settings;
   actions: Record<string, Action>;
   joined: Record<string, Asked>;
@@ -78,7 +85,7 @@ export interface Model {
 
 export function newModel(nowMs: number, settings: Settings): Model {
   const records = { actions: {}, joined: {}, parents: {}, memories: {}, changes: {} };
-  return { nowMs, settings, ...records, grants: [], halted: new Set(), cases: new Set() };
+  return { nowMs, setBackMs: 0, settings, ...records, grants: [], halted: new Set(), cases: new Set() };
 }
 
 /** An action's fields are replaced and never changed in place, so a shallow copy of each is enough. */
@@ -118,9 +125,15 @@ export function standingsOf(model: Model, call: Call): Standing[] {
 }
 
 /** The rule under which this call is stopped, whatever policy says. */
-export function haltOf(model: Model, { agent, run }: Call): string | undefined {
+export function haltOf(
+  model: Model,
+  { agent, run, joinedRuns = [] }: Call & Pick<Action, 'joinedRuns'>,
+): string | undefined {
   if (model.halted.has('gate')) return 'freeze';
-  const targets = [`agent ${agent}`, ...lineageOf(model, run).map((id) => `run ${id}`)];
+  const targets = [
+    `agent ${agent}`,
+    ...[run, ...joinedRuns].flatMap((each) => lineageOf(model, each)).map((id) => `run ${id}`),
+  ];
   const target = targets.find((name) => model.halted.has(name));
   if (target?.startsWith('run') && target !== `run ${run}`) model.cases.add('a parent holds its child');
   return target && 'containment';
@@ -143,7 +156,7 @@ export function allow(model: Model, action: Action, receipt: string): void {
 
 export function show(model: Model, action: Action): void {
   change(action, 'prompt', { revision: action.revision + 1, shown: standingsOf(model, action) });
-  const keptUntilMs = action.askedAtMs + model.settings.keepMinutes * MINUTE_MS;
+  const keptUntilMs = action.askedAtMs + (model.settings.keepMinutes ?? Infinity) * MINUTE_MS;
   if (keptUntilMs > model.nowMs) action.keptUntilMs = keptUntilMs;
 }
 

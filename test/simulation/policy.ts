@@ -7,7 +7,7 @@ export const MAX_REPEATS = 2;
 /** What a reload or a restart can change, and to what. */
 export const CHOICES = {
   repeatMinutes: [10, 10, 10, 0],
-  keepMinutes: [0, 30, 10_080],
+  keepMinutes: [null, null, 0, 30, 10_080],
   reviewAbove: [3, 2],
   pastBudget: ['deny', 'approve'],
   allowsGrants: [true, true, true, false],
@@ -21,7 +21,7 @@ export function yamlOf(settings: Settings): string {
   const byHuman = `require_approval: true, remember_approval: true, allow_grants: ${settings.allowsGrants}`;
   return `
 timeouts: {operator_approval: 1h}
-state: {keep_arguments: ${settings.keepMinutes}m}
+state: {retention: 90d${settings.keepMinutes === null ? '' : `, keep_arguments: ${settings.keepMinutes}m`}}
 operators: [{name: admin, token_env: OPERATOR_TOKEN}${deputy}]
 tool_gate:
   repeat_window: ${settings.repeatMinutes}m
@@ -62,15 +62,12 @@ export function deniesPast({ kind }: Limit, tool: string, { pastBudget }: Settin
 }
 
 /** All that bears on one tool. An action is outdated while this differs from what it was at the ask. */
-export function termsOf(
-  tool: string,
-  { hasDeputy, reviewAbove, pastBudget, allowsGrants }: Settings,
-): string {
+export function termsOf(tool: string, { reviewAbove, pastBudget, allowsGrants }: Settings): string {
   const own = {
     pay: [reviewAbove, pastBudget],
     refund: pastBudget,
     mail: allowsGrants,
     lookup: allowsGrants,
   };
-  return `${hasDeputy} ${own[tool]}`;
+  return String(own[tool]);
 }

@@ -17,7 +17,7 @@ import { newWorld, shutDown } from './world.js';
 
 const USUAL_SEED = 1;
 /** Only the longer of these is enough to meet every case. */
-const USUAL_RUNS = { SQLite: 48, PostgreSQL: 8 };
+const USUAL_RUNS = { SQLite: 60, PostgreSQL: 8 };
 /** Given by `npm run simulate`. */
 const { seed = USUAL_SEED, runs, path, shrink = true, database: only } = inject('simulation') ?? {};
 

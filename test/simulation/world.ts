@@ -16,6 +16,8 @@ interface Gate {
 export interface World extends Gate {
   database: Database;
   clock: { nowMs: number };
+  /** How often it has leapt ahead. */
+  leaps: number;
   /** More than one while a race could have gone several ways that nobody can yet tell apart. */
   models: Model[];
   bindings: Map<string, string>;
@@ -27,8 +29,8 @@ export interface World extends Gate {
   announced: string[];
 }
 
-/** A gate on a shared store must keep arguments for the whole approval window, as `validate` demands. */
-const FIXED_IF_SHARED = { keepMinutes: 10_080 } as const;
+/** A gate on a shared store must keep a waiting call's arguments, as `validate` demands. */
+const FIXED_IF_SHARED = { keepMinutes: null } as const;
 
 export const configOf = (settings: Settings) => configFrom(yamlOf(settings));
 
@@ -37,7 +39,13 @@ export async function newWorld(database: Database, first: Settings): Promise<Wor
   const settings = { ...first, ...fixed };
   const nowMs = Date.parse('2031-04-09T23:15:00.250Z');
   const told = { bindings: new Map(), grants: new Map(), permits: [], announced: [] };
-  const world = { database, clock: { nowMs }, models: [{ ...newModel(nowMs, settings), fixed }], ...told };
+  const world = {
+    database,
+    clock: { nowMs },
+    leaps: 0,
+    models: [{ ...newModel(nowMs, settings), fixed }],
+    ...told,
+  };
   return Object.assign(world, await boot(world, settings));
 }
 

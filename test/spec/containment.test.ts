@@ -72,8 +72,8 @@ test('only a change leaves a receipt, and the first reason stays', async () => {
     changed: false,
     reason: 'first',
   });
-  expect((await release(gate, 'run', 'r1')).json).toEqual({ changed: true });
-  expect((await release(gate, 'run', 'r1')).json).toEqual({ changed: false });
+  expect((await release(gate, 'run', 'r1')).json).toEqual({ changed: true, remaining: [] });
+  expect((await release(gate, 'run', 'r1')).json).toEqual({ changed: false, remaining: [] });
   expect((await gate.request('/operator/status')).json.contained).toBe(1);
   expect(await gate.receipts()).toMatchObject([
     { decision: 'contain', reason: 'run r1 contained', operator: 'admin', note: 'first' },

@@ -22,8 +22,8 @@ const bytesOnDisk = ({ statePath }: Gate) =>
     .map((path) => readFileSync(path, 'latin1'))
     .join('');
 
-test('by default nothing is kept, and a restart interrupts an open prompt', async () => {
-  const gate = await startGate({ tools });
+test('with 0 nothing is kept, and a restart interrupts an open prompt', async () => {
+  const gate = await startGate({ tools, config: 'state: {keep_arguments: 0}' });
   const asked = await propose(gate, { args });
   expect(sealedCalls(gate)).toEqual([]);
   await gate.restart();

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { counterOf } from '../../policy/limits/limit.js';
 import { loadConfig } from '../../policy/load-config.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { readText } from '../../policy/read-text.js';
@@ -72,7 +73,7 @@ function addSpent(pair: string, earlier: Map<string, string> = new Map()): Map<s
   const [, key, text = ''] = /^(.+)=(.*)$/.exec(pair) ?? [];
   const total = amountOf(text);
   if (!total?.gte(0)) throw new InvalidArgumentError('Write it as amount=9800, with a total of 0 or more.');
-  return earlier.set(`args.${key}`, total.toFixed());
+  return earlier.set(counterOf(key ?? ''), total.toFixed());
 }
 
 function parseTime(text: string): number {

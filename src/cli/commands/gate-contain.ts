@@ -13,7 +13,10 @@ export function gateContainCommand(): Command {
 }
 
 export function gateReleaseCommand(): Command {
-  return targetCommand('release', 'lift a containment').action(release);
+  return targetCommand('release', 'lift one containment')
+    .option('--by <holder>', 'whose, as `gate contained` lists it, where there are several (default: cli)')
+    .option('--caller <name>', 'the caller that it holds for, where a guard contained several')
+    .action(release);
 }
 
 export function gateContainedCommand(): Command {
@@ -34,12 +37,20 @@ async function contain(kind: Containable, id: string, options: StoreOptions): Pr
   else print(visible(`${kind} ${containment.id} ${changed ? 'contained' : 'was already contained'}`));
 }
 
-async function release(kind: Containable, id: string, options: StoreOptions): Promise<void> {
-  const { changed } = await withStoreEngine(locateStore(options.config), (engine) =>
-    engine.call('release', { kind, id, by: BY }),
+async function release(
+  kind: Containable,
+  id: string,
+  options: StoreOptions & { by?: string; caller?: string },
+): Promise<void> {
+  const { changed, remaining } = await withStoreEngine(locateStore(options.config), (engine) =>
+    engine.call('release', { kind, id, by: BY, heldBy: options.by, caller: options.caller }),
   );
-  if (options.json) printJson({ changed });
-  else print(visible(`${kind} ${id} ${changed ? 'released' : 'was not contained'}`));
+  const states = remaining.map(containmentStateOf);
+  if (options.json) return printJson({ changed, remaining: states });
+  if (states.length === 0)
+    return print(visible(`${kind} ${id} ${changed ? 'released' : 'was not contained'}`));
+  print(`${changed ? 'released one containment' : 'no containment fits'}; still contained:`);
+  for (const state of states) print(describe(state));
 }
 
 async function contained(options: StoreOptions): Promise<void> {

@@ -52,6 +52,6 @@ function destinationOf(loaded: LoadedConfig, file: string): string {
   }
   const location = storeLocationOf(loaded);
   if ('url' in location) return location.url;
-  const help = 'stop the gate, and replace `state.path` with `state.url_env` and `state.keep_arguments`';
+  const help = 'stop the gate, and replace `state.path` with `state.url_env`';
   throw new SallyportError('bad_setup', `the config names no PostgreSQL database to move to\n  ${help}`);
 }

@@ -94,9 +94,7 @@ async function recover(
   const recovery = await engine.call('recover', { origin, loss });
   if (!replaced) return { ...recovery, carried_over: false };
   try {
-    // An ask can be stamped a moment before the backup, and committed after it.
-    for await (const page of salvageOf(replaced, origin.takenAtMs - 60_000))
-      await engine.call('salvage', page);
+    for await (const page of salvageOf(replaced)) await engine.call('salvage', page);
     return { ...recovery, carried_over: loss !== undefined };
   } catch (error) {
     warnOfDamage(error);

@@ -3,7 +3,7 @@ import { startModules } from '../../machines/modules/modules.js';
 import { decide } from '../../policy/decide.js';
 import { applyRewrites } from '../../policy/guarding/rewrite.js';
 import type { Policy } from '../../policy/policy.js';
-import type { Call, Facts, Verdict } from '../../policy/verdict.js';
+import type { Call, Verdict } from '../../policy/verdict.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import { warn } from '../print.js';
 import { type Report, reportOf } from './report.js';
@@ -14,7 +14,7 @@ export interface Decided {
 }
 
 /** Decides a call as the first of a fresh run, with `totals` in place of the store's, at `atMs` or else now. */
-type DecideAlone = (call: Call, totals: Facts['totals'], atMs?: number) => Promise<Decided>;
+type DecideAlone = (call: Call, totals: ReadonlyMap<string, string>, atMs?: number) => Promise<Decided>;
 
 /** Keeps the user's modules running for as long as `use` does. */
 export async function withLoneCalls<Result>(
@@ -30,7 +30,10 @@ export async function withLoneCalls<Result>(
   return use(async (asked, totals, atMs = Date.now()) => {
     nowMs = atMs;
     const call = (await modules.consult(asked)) ?? applyRewrites(policy.guards, asked);
-    const verdict = decide(policy, call, { totals, runFor: () => freshRun(atMs) });
+    const verdict = decide(policy, call, {
+      usedOf: ({ period, counter }) => (period === 'day' && totals.get(counter)) || '0',
+      runFor: () => freshRun(atMs),
+    });
     const isRewritten = verdict.decision !== 'deny' && canonicalJson(call.args) !== canonicalJson(asked.args);
     return {
       report: reportOf(call.tool, verdict, isRewritten ? call.args : undefined),
@@ -47,6 +50,5 @@ function freshRun(nowMs: number): RunFacts {
     denials: 0,
     isForgotten: false,
     memory: { get: () => undefined },
-    total: () => '0',
   };
 }

@@ -20,7 +20,7 @@ export interface Report {
 }
 
 export function reportOf(tool: string, verdict: Verdict, rewrittenArgs?: Json): Report {
-  const { decision, rule, liveReason, caps, findings, terminates } = verdict;
+  const { decision, rule, liveReason, caps, findings, terminatedBy } = verdict;
   const words = decision === 'ask' ? { reason: 'a human decides', why: liveReason } : { reason: liveReason };
   return {
     tool,
@@ -30,7 +30,7 @@ export function reportOf(tool: string, verdict: Verdict, rewrittenArgs?: Json): 
     totals: caps.length > 0 ? caps.map(({ text }) => text) : undefined,
     findings: findings.length > 0 ? findings.map(({ concealed: _, ...finding }) => finding) : undefined,
     args: rewrittenArgs,
-    terminate: terminates || undefined,
+    terminate: terminatedBy.length > 0 || undefined,
   };
 }
 

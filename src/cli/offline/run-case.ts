@@ -1,4 +1,5 @@
 import type { Config } from '../../policy/config-schema.js';
+import { counterOf } from '../../policy/limits/limit.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { definitionHashOf } from '../../wire/hash.js';
 import { parseTimeMs } from '../../wire/time.js';
@@ -73,6 +74,6 @@ async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise
 }
 
 export function totalsOf({ spent, calls }: CallCase): Map<string, string> {
-  const totals = new Map(Object.entries(spent).map(([key, total]) => [`args.${key}`, total]));
+  const totals = new Map(Object.entries(spent).map(([key, total]) => [counterOf(key), total]));
   return calls ? totals.set('calls', String(calls)) : totals;
 }

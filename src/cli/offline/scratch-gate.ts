@@ -71,7 +71,12 @@ export async function withScratchGate<Result>(
   const masterKey = randomBytes(32);
   const store = openScratchStore(masterKey, clock);
   // With no operator, every ask would be denied for want of one.
-  const engine = await startEngine({ config: { ...config, operators: [OPERATOR] }, store, masterKey });
+  const engine = await startEngine({
+    config: { ...config, operators: [OPERATOR] },
+    store,
+    masterKey,
+    isClockScripted: true,
+  });
   engine.subscribe((event) => event.type === 'fault' && warn(event.message));
   let count = 0;
   const ask: ScratchGate['ask'] = (call) => askOf(engine, store, `call-${++count}`, call);

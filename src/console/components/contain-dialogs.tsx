@@ -51,17 +51,26 @@ export function ContainDialog({ target, onClose }: { target?: Target; onClose: (
   );
 }
 
-export function ReleaseDialog({ target, onClose }: { target: Target; onClose: () => void }): ReactNode {
+export function ReleaseDialog({
+  target,
+  onClose,
+}: {
+  target: ContainmentState;
+  onClose: () => void;
+}): ReactNode {
   return (
     <OrderDialog
       title={`Release this ${target.kind}?`}
       verb="Release"
       done="Released"
       path="/operator/release"
-      bodyOf={() => ({ kind: target.kind, id: target.id })}
+      bodyOf={() => ({ kind: target.kind, id: target.id, by: target.by, caller: target.caller })}
       onClose={onClose}
     >
-      <p className="muted">Its calls go by the policy again, and its unexpired permits work again.</p>
+      <p className="muted">
+        This lifts only the containment by <Text>{target.by}</Text>. Unless another holds it too, its calls go
+        by the policy again, and its unexpired permits work again.
+      </p>
       <Text mono className="code-block">
         {target.id}
       </Text>

@@ -42,7 +42,7 @@ export async function admit(supervisor: Supervisor, report: ResultReport): Promi
     if (ledger) {
       ledger.receiveResult(actionId);
       takeNotes?.(ledger, { nowMs: turn.transaction.nowMs, isWithheld: verdict === 'block' });
-      if (terminates) ledger.run.isTerminated = true;
+      if (terminates) ledger.terminate();
       ledger.save();
     }
     return { verdict, content: verdict === 'allow' ? undefined : writeJson(content), findings, terminates };

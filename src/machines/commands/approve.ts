@@ -1,9 +1,9 @@
 import Big from 'big.js';
 import type { CapUse } from '../../wire/action.js';
 import { demandOwnPolicy, step } from '../actions.js';
-import { haltOf } from '../halts.js';
+import { haltOfAction } from '../halts.js';
 import { callOf, prepareJudge, recalled, rulingOf } from '../judge.js';
-import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
+import { demandOperator, type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
 import { prompt } from '../prompt.js';
 import { rememberDecision } from '../repeat-guard.js';
 import { accepted, type Reply } from '../replies.js';
@@ -14,7 +14,8 @@ import type { Supervisor } from '../supervisor.js';
 export function approve(supervisor: Supervisor, decision: OperatorDecision): Promise<Reply> {
   const { actionId, operator, note, revision = 1 } = decision;
   return supervisor.runWith({ actionId }, (turn, action) => {
-    const refusal = refuseDecision(action, revision) ?? haltOf(turn, action.binding)?.reason;
+    demandOperator(turn.policy, operator);
+    const refusal = refuseDecision(action, revision) ?? haltOfAction(turn, action)?.reason;
     if (refusal) return unmoved(action, refusal);
     demandOwnPolicy(turn, action);
     const args = turn.held.get(turn.transaction, action.binding.actionId)?.args;

@@ -1,5 +1,6 @@
 import { applyRewrites } from '../../policy/guarding/rewrite.js';
 import type { Call } from '../../policy/verdict.js';
+import { setBackOf } from '../../store/clock.js';
 import { SallyportError } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';
 import { canonicalJson } from '../../wire/write-json.js';
@@ -51,7 +52,8 @@ export function decideNew(turn: Turn, request: Ask, judge: Judge): Reply {
   if (action.binding.expiresAtMs <= nowMs) {
     throw new SallyportError('bad_input', '`expires_at` must be at least a whole second in the future');
   }
-  keepCall(turn, action, { args: request.args, liveReason: '' });
+  action.setBackMs = setBackOf(turn.transaction);
+  if (turn.policy.keepArgumentsMs) keepCall(turn, action, { args: request.args, liveReason: '' });
 
   const misplaced = placeRun(turn, request);
   const ledger = Ledger.of(turn, request);

@@ -1,5 +1,5 @@
 import { type Action, type ActionAddress, demandOwnPolicy, standingOf, step } from '../actions.js';
-import { haltOf } from '../halts.js';
+import { haltOfAction } from '../halts.js';
 import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume } from '../refusals.js';
 import { accepted, type Reply, refused } from '../replies.js';
 import { Ledger } from '../runs/ledger.js';
@@ -13,7 +13,7 @@ export function consume(
 ): Promise<Reply> {
   const { bindingHash, precondition, argsHash } = request;
   return supervisor.runOutsideQueue(request, (turn, action) => {
-    const claim = { bindingHash, precondition, argsHash, halt: haltOf(turn, action.binding) };
+    const claim = { bindingHash, precondition, argsHash, halt: haltOfAction(turn, action) };
     if (!step(turn, action, { type: 'consume', ...claim })) {
       demandOwnPolicy(turn, action);
       return refused(action, explain(turn, action, claim));
@@ -35,6 +35,6 @@ function explain({ policy, transaction }: Turn, action: Action, claim: Claim): R
   if (action.state !== 'allowed') return undefined;
   return refuseConsume(action.binding, {
     ...claim,
-    ...standingOf(policy, action.context, transaction.nowMs),
+    ...standingOf(policy, action, transaction),
   });
 }

@@ -1,12 +1,16 @@
 import { SallyportError } from '../../wire/errors.js';
 import { LIMITS } from '../../wire/limits.js';
+import { quoted, visible } from '../../wire/visible.js';
+import type { StoredContainment } from '../containment.js';
 import { type Containment, liftContainment, listContainments, putInContainment } from '../containment.js';
 import { pardonRun } from '../runs/pardon.js';
 import type { Supervisor } from '../supervisor.js';
 
 type Order = Pick<Containment, 'kind' | 'id' | 'by' | 'reason'>;
 
-/** Stops every call of one run, agent, server or caller. A second order keeps the first reason and time. */
+const MOST_NAMED = 10;
+
+/** Stops every call of one run, agent, server or caller. An operator's second order keeps their first reason. */
 export async function contain(
   supervisor: Supervisor,
   order: Order,
@@ -21,17 +25,46 @@ export async function contain(
   );
 }
 
-/** Lifts every containment of this kind and id, whoever ordered it. */
-export function release(supervisor: Supervisor, order: Omit<Order, 'reason'>): Promise<{ changed: boolean }> {
+/** Which containment of a target to lift, where it has several. */
+interface Release extends Omit<Order, 'reason'> {
+  heldBy?: string;
+  caller?: string;
+}
+
+/** Lifts one containment, and gives those that still hold the same kind and id. */
+export function release(
+  supervisor: Supervisor,
+  order: Release,
+): Promise<{ changed: boolean; remaining: Containment[] }> {
   return supervisor.runForGate((turn) => {
-    const found = listContainments(turn.transaction, order);
-    for (const containment of found) {
-      liftContainment(turn, containment, order.by);
-      const run = runBehind(containment);
-      if (run) pardonRun(turn.transaction, run);
+    const all = listContainments(turn.transaction, order);
+    const chosen = choose(all, order);
+    if (chosen) {
+      liftContainment(turn, chosen, order.by);
+      const run = runBehind(chosen);
+      if (run) pardonRun(turn.transaction, run, chosen.by);
     }
-    return { changed: found.length > 0 };
+    return { changed: chosen !== undefined, remaining: all.filter((held) => held !== chosen) };
   });
+}
+
+/** The one that the order names. If it names none: the only one there is, or else the operator's own. */
+function choose(
+  all: StoredContainment[],
+  { kind, id, by, heldBy, caller }: Release,
+): StoredContainment | undefined {
+  const fitting = all.filter(
+    (held) => held.by === (heldBy ?? held.by) && held.caller === (caller ?? held.caller),
+  );
+  if (fitting.length <= 1) return fitting[0];
+  const exact = fitting.find((held) => held.by === (heldBy ?? by) && !held.caller);
+  if (exact) return exact;
+  const holders = fitting.map((held) => `by ${held.by}${held.caller ? ` for caller ${held.caller}` : ''}`);
+  const choices = visible(holders.slice(0, MOST_NAMED).join('; '));
+  throw new SallyportError(
+    'conflict',
+    `${kind} ${quoted(id)} is contained ${fitting.length} times (${choices}): say whose containment to release`,
+  );
 }
 
 /** Newest first. */

@@ -1,5 +1,5 @@
 import { step } from '../actions.js';
-import { type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
+import { demandOperator, type OperatorDecision, refuseDecision, unmoved } from '../operator-decision.js';
 import { rememberDecision } from '../repeat-guard.js';
 import { accepted, type Reply } from '../replies.js';
 import type { Supervisor } from '../supervisor.js';
@@ -8,6 +8,7 @@ import type { Supervisor } from '../supervisor.js';
 export function deny(supervisor: Supervisor, decision: OperatorDecision): Promise<Reply> {
   const { actionId, operator, note, revision } = decision;
   return supervisor.runWith({ actionId }, (turn, action) => {
+    demandOperator(turn.policy, operator);
     const refusal = refuseDecision(action, revision ?? action.context.revision);
     if (refusal) return unmoved(action, refusal);
     const { findings } = action.context.ruling;

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { deadlineIn, dueAtMs, isDue } from '../../store/clock.js';
 import { formatDuration } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
-import { GRANTS, type Grant, keyOf, liveGrants } from '../grants.js';
+import { GRANTS, type Grant, keyOf, liveGrants, ruleForGrant } from '../grants.js';
 import { recordChange } from '../receipts.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -19,7 +20,7 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
     const { transaction, policy } = turn;
     // Such a grant would be issued and never apply.
     if (!policy.operators.includes(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
-    const rule = policy.rules.find(({ key }) => key === tool) ?? policy.ruleFor(tool);
+    const rule = ruleForGrant(policy, tool);
     if (!rule) refuse(`tool ${quoted(tool)} is not in tool_gate.tools`);
     if (!rule.config.allow_grants) refuse(`the rule for ${quoted(tool)} does not have allow_grants: true`);
     if (!(durationMs >= LIMITS.shortestGrantMs && durationMs <= LIMITS.longestGrantMs))
@@ -27,9 +28,9 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
     if (!Number.isInteger(uses) || uses < 1 || uses > LIMITS.grantUses)
       refuse(`a grant covers between 1 and ${LIMITS.grantUses} calls`);
 
-    const expiresAtMs = transaction.nowMs + durationMs;
-    const issued = { id, tool, ruleKey: rule.key, agent, operator, uses, used: 0, expiresAtMs };
-    transaction.put(GRANTS, keyOf(issued), issued, expiresAtMs);
+    const deadline = deadlineIn(transaction, durationMs);
+    const issued = { id, tool, ruleKey: rule.key, agent, operator, uses, used: 0, ...deadline };
+    transaction.put(GRANTS, keyOf(issued), issued, deadline.expiresAtMs);
     const reason = `standing grant for ${uses} call(s) within ${formatDuration(durationMs)}`;
     recordChange(turn, { decision: 'grant', reason, rule: `grant:${id}`, tool, agent, operator });
     return issued;
@@ -42,11 +43,11 @@ export async function ungrant(
 ): Promise<Grant> {
   const found = await supervisor.runForGate((turn) => {
     const [, ended] = turn.transaction.list(GRANTS).find(([, stored]) => stored.id === id) ?? [];
-    if (!ended) return undefined;
+    if (!ended || isDue(turn.transaction, ended)) return undefined;
     turn.transaction.delete(GRANTS, keyOf(ended));
     const reason = `standing grant ended after ${ended.used} of ${ended.uses} uses`;
     recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool: ended.tool, operator });
-    return ended;
+    return { ...ended, expiresAtMs: dueAtMs(turn.transaction, ended) };
   });
   if (!found) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);
   return found;

@@ -1,11 +1,12 @@
+import type { Deadline } from '../../store/clock.js';
+import { deadlineIn, isDue } from '../../store/clock.js';
 import type { Shelf } from '../../store/store.js';
 import type { Supervisor } from '../supervisor.js';
 
 /** Work that one replica does for all. */
 type Duty = 'telegram' | 'retention';
 
-/** The id of each holder. */
-const LEASES: Shelf<string> = { name: 'leases' };
+const LEASES: Shelf<Deadline & { holder: string }> = { name: 'leases' };
 
 /** Takes a free lease or renews this replica's own, and says whether it now holds it. */
 export function holdLease(
@@ -14,14 +15,16 @@ export function holdLease(
 ): Promise<boolean> {
   const { id } = supervisor;
   return supervisor.runForGate(({ transaction }) => {
-    if ((transaction.get(LEASES, duty) ?? id) !== id) return false;
-    transaction.put(LEASES, duty, id, transaction.nowMs + lifeMs);
+    const lease = transaction.get(LEASES, duty);
+    if (lease && lease.holder !== id && !isDue(transaction, lease)) return false;
+    const deadline = deadlineIn(transaction, lifeMs);
+    transaction.put(LEASES, duty, { holder: id, ...deadline }, deadline.expiresAtMs);
     return true;
   });
 }
 
 export function dropLease(supervisor: Supervisor, { duty }: { duty: Duty }): Promise<void> {
   return supervisor.runForGate(({ transaction }) => {
-    if (transaction.get(LEASES, duty) === supervisor.id) transaction.delete(LEASES, duty);
+    if (transaction.get(LEASES, duty)?.holder === supervisor.id) transaction.delete(LEASES, duty);
   });
 }

@@ -1,4 +1,6 @@
-import type { Shelf } from '../../store/store.js';
+import type { Deadline } from '../../store/clock.js';
+import { deadlineIn, isDue } from '../../store/clock.js';
+import type { Shelf, View } from '../../store/store.js';
 import type { Supervisor } from '../supervisor.js';
 
 /** What lets a browser act as an operator for a while: a one-time code, or a session. */
@@ -7,6 +9,8 @@ export interface Pass {
   /** Ties the pass to the token that its operator had when it was issued. */
   proof: string;
 }
+
+type StoredPass = Pass & { deadline?: Deadline };
 
 export type PassKind = keyof typeof PASSES;
 
@@ -17,8 +21,8 @@ interface PassAddress {
 
 /** Keys are keyed hashes, so one who can read or write the store can neither use a pass nor make one. */
 export const PASSES = {
-  code: { name: 'sign-in-codes' } as Shelf<Pass>,
-  session: { name: 'sessions' } as Shelf<Pass>,
+  code: { name: 'sign-in-codes' } as Shelf<StoredPass>,
+  session: { name: 'sessions' } as Shelf<StoredPass>,
 };
 
 /** Returns when the pass expires. */
@@ -27,9 +31,9 @@ export function keepPass(
   { kind, secret, pass, lifeMs }: PassAddress & { pass: Pass; lifeMs: number },
 ): Promise<number> {
   return supervisor.runForGate(({ transaction, vault }) => {
-    const expiresAtMs = transaction.nowMs + lifeMs;
-    transaction.put(PASSES[kind], vault.fingerprint(secret), pass, expiresAtMs);
-    return expiresAtMs;
+    const deadline = deadlineIn(transaction, lifeMs);
+    transaction.put(PASSES[kind], vault.fingerprint(secret), { ...pass, deadline }, deadline.expiresAtMs);
+    return deadline.expiresAtMs;
   });
 }
 
@@ -37,7 +41,12 @@ export function findPass(
   { store, vault }: Supervisor,
   { kind, secret }: PassAddress,
 ): Promise<Pass | undefined> {
-  return store.read((view) => view.get(PASSES[kind], vault.fingerprint(secret)));
+  return store.read((view) => livePass(view, kind, vault.fingerprint(secret)));
+}
+
+function livePass(view: View, kind: PassKind, key: string): Pass | undefined {
+  const pass = view.get(PASSES[kind], key);
+  return pass?.deadline && isDue(view, pass.deadline) ? undefined : pass;
 }
 
 /** Ends every code and session of these operators. */
@@ -53,7 +62,7 @@ export function endPasses(supervisor: Supervisor, { operators }: { operators: st
 export function takePass(supervisor: Supervisor, { kind, secret }: PassAddress): Promise<Pass | undefined> {
   return supervisor.runForGate(({ transaction, vault }) => {
     const key = vault.fingerprint(secret);
-    const pass = transaction.get(PASSES[kind], key);
+    const pass = livePass(transaction, kind, key);
     if (pass) transaction.delete(PASSES[kind], key);
     return pass;
   });

@@ -1,3 +1,4 @@
+import { setBackSince } from '../../store/clock.js';
 import type { StoredAction, View } from '../../store/store.js';
 import type { PendingApproval } from '../../wire/answer.js';
 import type { PendingList } from '../../wire/inspection/pending.js';
@@ -78,6 +79,6 @@ function approvalOf(
     revision: context.revision,
     grantable: policy.ruleFor(binding.tool)?.config.allow_grants || undefined,
     asked_at: formatTime(stored.askedAtMs),
-    expires_at: formatTime(binding.expiresAtMs),
+    expires_at: formatTime(binding.expiresAtMs - setBackSince(view, stored)),
   };
 }

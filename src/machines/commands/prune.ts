@@ -1,10 +1,12 @@
+import { surelyNowMs } from '../../store/clock.js';
 import { pruneThrough } from '../../store/pruned-heads.js';
 import { isContested } from '../replicas/roster.js';
 import { pruneActions, pruneAliases, spareWhatActionsNeed } from '../retention/actions.js';
 import { pruneDailyTotals, pruneRuns, pruneTrees } from '../retention/runs.js';
-import { BATCH, type Position, type Stage } from '../retention/stage.js';
+import { BATCH, type Position, type Stage, shelfStage } from '../retention/stage.js';
 import type { Supervisor } from '../supervisor.js';
 import { holdLease } from './lease.js';
+import { SIGNATURE_PERIODS } from './spend-signature.js';
 
 const LEASE_MS = 60_000;
 
@@ -22,6 +24,13 @@ const pruneReceipts: Stage = async (supervisor, { beforeMs }) => {
   return { beforeMs };
 };
 
+const pruneSignaturePeriods = shelfStage(
+  SIGNATURE_PERIODS,
+  ({ transaction }, [key, { latestMs }], beforeMs) => {
+    if (latestMs < beforeMs) transaction.delete(SIGNATURE_PERIODS, key);
+  },
+);
+
 /** Receipts are last, so that a broken chain stops nothing else. */
 const STAGES = [
   pruneAliases,
@@ -30,6 +39,7 @@ const STAGES = [
   pruneRuns,
   pruneTrees,
   pruneDailyTotals,
+  pruneSignaturePeriods,
   pruneReceipts,
 ];
 
@@ -45,7 +55,7 @@ async function mayPrune(supervisor: Supervisor): Promise<boolean> {
 export async function prune(supervisor: Supervisor, pass?: Pass): Promise<Pass | undefined> {
   const { retentionMs } = supervisor.policy;
   if (retentionMs === undefined || !(await mayPrune(supervisor))) return undefined;
-  const horizonMs = await supervisor.store.read(({ nowMs }) => nowMs - retentionMs);
+  const horizonMs = await supervisor.store.read((view) => surelyNowMs(view) - retentionMs);
   const { stage, ...position } = pass ?? { stage: 0, beforeMs: horizonMs };
   // A reload has made the retention longer.
   if (position.beforeMs > horizonMs) return undefined;

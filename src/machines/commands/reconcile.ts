@@ -1,5 +1,7 @@
-import { BACKUP_MARK, BACKUP_MARK_KEY } from '../../store/backup-mark.js';
+import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
+import { startClock } from '../../store/clock.js';
 import { findAction, step } from '../actions.js';
+import { endUnbackedGrants } from '../grants.js';
 import { keptCall } from '../kept-calls.js';
 import { recoverFrom } from '../recovery/recover.js';
 import { closeStranded } from '../replicas/stranded.js';
@@ -11,10 +13,13 @@ export async function reconcile(supervisor: Supervisor): Promise<void> {
   const { isShared } = supervisor.store;
   // First, or the others would take this replica's prompts for those of a policy that is gone.
   if (isShared) await beat(supervisor);
+  const { takenAtMs: lastReceiptMs } = await originOf(supervisor.store);
   await supervisor.runForGate((turn) => {
+    if (supervisor.keepsTime) startClock(turn.transaction, lastReceiptMs);
     // A backup that was simply copied into place.
     const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
     if (origin) recoverFrom(turn, origin);
+    endUnbackedGrants(turn);
     if (isShared) return;
     for (const actionId of turn.transaction.pendingActionIds()) {
       const action = findAction(turn, actionId);

@@ -1,6 +1,7 @@
 import type { Config } from '../../policy/config-schema.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { findAction } from '../actions.js';
+import { endUnbackedGrants } from '../grants.js';
 import { recordChange } from '../receipts.js';
 import { closeStranded } from '../replicas/stranded.js';
 import type { Supervisor } from '../supervisor.js';
@@ -16,9 +17,10 @@ export async function reload(
   const policy = isUnchanged ? supervisor.policy : compilePolicy(config);
   const modules = await supervisor.startModules(policy);
   try {
-    await supervisor.runForGate((turn) =>
-      recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by }),
-    );
+    await supervisor.runForGate((turn) => {
+      recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by });
+      endUnbackedGrants({ ...turn, policy });
+    });
   } catch (error) {
     modules.close();
     throw error;

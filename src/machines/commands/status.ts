@@ -1,11 +1,10 @@
-import { dayOf } from '../../wire/time.js';
 import { censusOf, sumOf } from '../census.js';
 import { countContainments } from '../containment.js';
 import { type Freeze, freezeOf } from '../freeze.js';
 import { type Grant, liveGrants } from '../grants.js';
 import { type Replica, rosterOf } from '../replicas/roster.js';
 import type { Supervisor } from '../supervisor.js';
-import { totalsOf } from '../totals.js';
+import { usedOf } from '../totals.js';
 
 export interface Status {
   nowMs: number;
@@ -34,10 +33,12 @@ export function status({ id, store, policy }: Supervisor): Promise<Status> {
         }))
       : undefined,
     caps: policy.rules.flatMap(({ key, caps }) =>
-      caps.map(({ rule, counter, limit }) => {
-        const used = totalsOf(view, { day: dayOf(view.nowMs), scope: key }).get(counter) ?? '0';
-        return { tool: key, rule, used, limit: limit.toFixed() };
-      }),
+      caps.map((cap) => ({
+        tool: key,
+        rule: cap.rule,
+        used: usedOf(view, policy, cap, { tool: key }),
+        limit: cap.max.toFixed(),
+      })),
     ),
   }));
 }

@@ -1,4 +1,6 @@
-import { expireOverdue } from '../actions.js';
+import { clockOf, isReadingDue, setBackSince, surelyNowMs } from '../../store/clock.js';
+import type { View } from '../../store/store.js';
+import { expireOverdue, findAction } from '../actions.js';
 import { isContested } from '../replicas/roster.js';
 import { forgetIdleRuns, isIdleCheckDue } from '../runs/idle.js';
 import type { Supervisor } from '../supervisor.js';
@@ -6,16 +8,58 @@ import type { Supervisor } from '../supervisor.js';
 /** Small enough that asks get their turns between the batches of a long backlog. */
 const BATCH = 200;
 const IDLE_BATCH = 10;
+/** An idle gate records the time this often, which bounds what setting the clock back can add to a deadline. */
+const READING_MS = 10_000;
+/** Kept arguments must go on time after a night or a weekend off, so only a longer gap holds their erasure back. */
+const LONGEST_BREAK_MS = 7 * 24 * 60 * 60_000;
 
 /** Expires what is overdue and erases stale records, a batch of each. Says whether more is waiting. */
 export async function sweep(supervisor: Supervisor): Promise<boolean> {
-  const isDue = await supervisor.store.read((view) => view.overdueActionIds(1).length > 0);
-  const expired = isDue ? await supervisor.runForGate((turn) => expireOverdue(turn, BATCH)) : 0;
+  const { store } = supervisor;
+  const { isOverdue, needsReading, eraseBeforeMs, early } = await store.read((view) => ({
+    isOverdue: view.overdueActionIds(1).length > 0,
+    needsReading: isReadingDue(view, READING_MS),
+    eraseBeforeMs: view.nowMs - surelyNowMs(view) > LONGEST_BREAK_MS ? surelyNowMs(view) : view.nowMs,
+    early: earlyDeadlines(view, supervisor.earlyDeadlines),
+  }));
+  const expired =
+    isOverdue || needsReading || early.dueIds.length > 0
+      ? await supervisor.runForGate((turn) => {
+          for (const actionId of early.dueIds) findAction(turn, actionId);
+          return isOverdue ? expireOverdue(turn, BATCH) : 0;
+        })
+      : 0;
+  supervisor.earlyDeadlines = early.waiting;
   // Another policy may let runs idle for longer.
-  const mayBeIdle = await supervisor.store.read(
-    (view) => isIdleCheckDue(view) && !isContested(view, supervisor.policy),
+  const mayBeIdle = await store.read(
+    (view) => isIdleCheckDue(view, eraseBeforeMs) && !isContested(view, supervisor.policy),
   );
   const checked = mayBeIdle ? await supervisor.runForGate((turn) => forgetIdleRuns(turn, IDLE_BATCH)) : 0;
-  const pruned = await supervisor.store.prune(BATCH);
+  const pruned = await store.prune(BATCH, eraseBeforeMs);
   return expired === BATCH || checked === IDLE_BATCH || pruned === BATCH;
+}
+
+/** The open actions that were asked before the clock was set back, and so are due before their stored deadline. */
+export interface EarlyDeadlines {
+  setBackMs: number;
+  actions: { actionId: string; dueAtMs: number }[];
+}
+
+/** It looks through the open actions once for each time that the clock is set back. */
+function earlyDeadlines(view: View, known: EarlyDeadlines): { dueIds: string[]; waiting: EarlyDeadlines } {
+  const { setBackMs } = clockOf(view);
+  const actions =
+    setBackMs === known.setBackMs
+      ? known.actions
+      : view.openActionIds().flatMap((actionId) => {
+          const action = view.action(actionId);
+          const earlierByMs = action ? setBackSince(view, action) : 0;
+          return action && earlierByMs > 0
+            ? { actionId, dueAtMs: action.binding.expiresAtMs - earlierByMs }
+            : [];
+        });
+  return {
+    dueIds: actions.filter(({ dueAtMs }) => dueAtMs <= view.nowMs).map(({ actionId }) => actionId),
+    waiting: { setBackMs, actions: actions.filter(({ dueAtMs }) => dueAtMs > view.nowMs) },
+  };
 }

@@ -1,4 +1,5 @@
 /** What makes a store that has gone back in time safe to serve from. */
+
 import { BACKUP_MARK, BACKUP_MARK_KEY, type Origin } from '../../store/backup-mark.js';
 import { getUnlessDamaged } from '../../store/rows.js';
 import type { Shelf, Transaction } from '../../store/store.js';
@@ -13,6 +14,7 @@ import { APPROVALS } from '../repeat-guard.js';
 import { forget } from '../runs/memory.js';
 import { TREES } from '../runs/run.js';
 import { contextOf } from '../snapshots.js';
+import { CAP_LAYOUTS } from '../totals.js';
 import type { Turn } from '../turn.js';
 
 /** What the replaced store did after the copy was taken. */
@@ -56,7 +58,7 @@ export function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
 
   const expired_actions = expireOpenActions(turn);
   const ended_grants = endGrants(turn);
-  for (const shelf of [APPROVALS, ...Object.values(PASSES)]) clear(transaction, shelf);
+  for (const shelf of [APPROVALS, CAP_LAYOUTS, ...Object.values(PASSES)]) clear(transaction, shelf);
   refuseSignaturesUntilNow(transaction);
   distrustRuns(transaction);
   transaction.delete(BACKUP_MARK, BACKUP_MARK_KEY);

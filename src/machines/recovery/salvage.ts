@@ -39,16 +39,16 @@ const MERGERS = [
     const higher = Object.entries(lost).filter(([name, total]) => Big(total).gt(restored[name] ?? 0));
     return { ...restored, ...Object.fromEntries(higher) };
   }),
-  merger(RUNS, (lost, restored) => ({ ...lost, isTerminated: lost.isTerminated || restored?.isTerminated })),
+  merger(RUNS, (lost, restored) => ({ ...lost, ...(restored?.isTerminated && { isTerminated: true }) })),
   merger(TREES, (lost) => ({ ...lost, memoryBytes: 0, isForgotten: true })),
   merger(ALIASES, (lost, restored, view) => restored ?? (view.action(lost.joinedId) && lost)),
 ];
 
-/** In pages. Aliases come after the actions that they point to. */
-export async function* salvageOf(replaced: Store, sinceMs: number): AsyncGenerator<Salvage> {
+/** In pages. It looks at every action, since dates cannot say which came after the backup. Aliases come after the actions that they point to. */
+export async function* salvageOf(replaced: Store): AsyncGenerator<Salvage> {
   let after: string | undefined;
   do {
-    const page = await replaced.actions({ first: 'oldest', sinceMs, after, limit: PAGE });
+    const page = await replaced.actions({ first: 'oldest', after, limit: PAGE });
     yield { consumed: page.actions.filter(hasRun).map(({ binding, askedAtMs }) => ({ binding, askedAtMs })) };
     after = page.cursor;
   } while (after !== undefined);

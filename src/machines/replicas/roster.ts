@@ -35,9 +35,12 @@ export function signRoster(
   const { nowMs } = transaction;
   const roster = rosterOf(transaction);
   const last = roster.find((replica) => replica.id === id);
-  const steadySinceMs = last && nowMs - last.seenAtMs < SILENCE_MS / 2 ? last.steadySinceMs : nowMs;
+  const steadySinceMs = last && Math.abs(nowMs - last.seenAtMs) < SILENCE_MS / 2 ? last.steadySinceMs : nowMs;
   transaction.put(ROSTER, id, { id, host, policy: policy.fingerprint(), seenAtMs: nowMs, steadySinceMs });
-  const silent = roster.filter(({ seenAtMs }) => nowMs - Math.max(seenAtMs, steadySinceMs) >= SILENCE_MS);
+  // An entry dated ahead was written before the clock was set back.
+  const silent = roster.filter(
+    ({ seenAtMs }) => Math.min(Math.abs(nowMs - seenAtMs), nowMs - steadySinceMs) >= SILENCE_MS,
+  );
   for (const replica of silent) transaction.delete(ROSTER, replica.id);
   return silent;
 }

@@ -1,3 +1,4 @@
+import { clockOf } from '../../store/clock.js';
 import type { StoredAction } from '../../store/store.js';
 import { isOpen } from '../actions.js';
 import { ALIASES } from '../aliases.js';
@@ -18,7 +19,14 @@ export const pruneAliases = shelfStage(ALIASES, ({ transaction }, [actionId, { j
 
 export const pruneActions: Stage = async (supervisor, { beforeMs, after }) => {
   const { actions, cursor } = await supervisor.store.actions({ first: 'oldest', after, limit: BATCH });
-  const old = actions.filter(({ askedAtMs }) => askedAtMs < beforeMs);
+  // In the order of the asks, whatever their dates: one that a wrong clock dated early waits for those before it.
+  const firstYoung = await supervisor.store.read((view) =>
+    actions.findIndex((action) => {
+      const askedAtMs = action.askedAtMs + Math.max(0, (action.setBackMs ?? 0) - clockOf(view).setBackMs);
+      return askedAtMs >= beforeMs && action.askedAtMs <= view.nowMs;
+    }),
+  );
+  const old = firstYoung < 0 ? actions : actions.slice(0, firstYoung);
   if (old.length === 0) return { beforeMs };
   await supervisor.runForGate(({ transaction }) => {
     for (const { binding } of old) {
@@ -30,7 +38,7 @@ export const pruneActions: Stage = async (supervisor, { beforeMs, after }) => {
       if (binding.runId) dropFromActivity(transaction, action);
     }
   });
-  return { beforeMs, after: cursor };
+  return { beforeMs, after: firstYoung < 0 ? cursor : undefined };
 };
 
 /** An action that stays needs its receipts, the totals that it may refund, and its run. */

@@ -3,8 +3,8 @@ import type { Turn } from '../turn.js';
 import { checkIdleAt, forget, IDLE_CHECKS } from './memory.js';
 import { TREES } from './run.js';
 
-export function isIdleCheckDue(view: View): boolean {
-  return view.list(IDLE_CHECKS, '', 1).some(([, { atMs }]) => atMs <= view.nowMs);
+export function isIdleCheckDue(view: View, nowMs: number): boolean {
+  return view.list(IDLE_CHECKS, '', 1).some(([, { atMs }]) => atMs <= nowMs);
 }
 
 /** Erases the memories of up to `limit` trees that have idled out. Says how many it looked at. */

@@ -2,7 +2,6 @@ import type { Memory, RunFacts } from '../../guards/guard.js';
 import type { Verdict } from '../../policy/verdict.js';
 import type { StoredAction } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
-import { totalsOf } from '../totals.js';
 import type { Turn } from '../turn.js';
 import { forget, memoryOf } from './memory.js';
 import { keyOf, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
@@ -40,11 +39,6 @@ export class Ledger {
     Object.assign(this.tree, { activeAtMs: nowMs, memoryHash });
   }
 
-  /** Where its budgets are booked. They belong to no day. */
-  get account(): { scope: string; day: string } {
-    return { scope: this.treeKey, day: 'run' };
-  }
-
   memoryFor(guardId: string): Memory {
     return memoryOf(this.turn, this.treeKey, this.tree, guardId);
   }
@@ -69,17 +63,22 @@ export class Ledger {
       denials,
       isForgotten: Boolean(isForgotten || this.run.isEnded),
       memory: this.memoryFor(guardId),
-      total: (counter) => totalsOf(this.turn.transaction, this.account).get(`${guardId} ${counter}`) ?? '0',
     };
   }
 
-  recordAsk({ binding: { tool }, state }: StoredAction, { terminates }: Verdict): void {
+  recordAsk({ binding: { tool }, state }: StoredAction, { terminatedBy }: Verdict): void {
     const { proposed } = this.tree;
     this.run.isRooted = true;
-    if (terminates) this.run.isTerminated = true;
+    for (const rule of terminatedBy) this.terminate(rule);
     if (state === 'denied') this.tree.denials += 1;
     if (!proposed || proposed.includes(tool)) return;
     this.tree.proposed = proposed.length < LIMITS.runTools ? [...proposed, tool] : null;
+  }
+
+  terminate(rule?: string): void {
+    const { run } = this;
+    run.terminatedBy = run.isTerminated && run.terminatedBy !== rule ? undefined : rule;
+    run.isTerminated = true;
   }
 
   awaitResult(call: Tree['awaited'][number]): void {

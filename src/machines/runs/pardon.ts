@@ -1,11 +1,12 @@
 import type { Transaction } from '../../store/store.js';
 import { keyOf, RUNS, type RunAddress, TREES } from './run.js';
 
-/** Clears what a storm left on a run, which would stop its next ask again. Budgets and history stay. */
-export function pardonRun(transaction: Transaction, address: RunAddress): void {
+/** Clears what the storm guard `rule` left on a run, which would stop its next ask again. All else stays. */
+export function pardonRun(transaction: Transaction, address: RunAddress, rule: string): void {
   const run = transaction.get(RUNS, keyOf(address));
   if (!run) return;
-  transaction.put(RUNS, keyOf(address), { ...run, isTerminated: false });
+  if (run.terminatedBy === rule)
+    transaction.put(RUNS, keyOf(address), { ...run, isTerminated: false, terminatedBy: undefined });
   const treeKey = keyOf({ caller: address.caller, runId: run.lineage[0] ?? address.runId });
   const tree = transaction.get(TREES, treeKey);
   if (tree) transaction.put(TREES, treeKey, { ...tree, denials: 0 });

@@ -15,6 +15,8 @@ export interface Run {
   isOpened?: boolean;
   isEnded?: boolean;
   isTerminated?: boolean;
+  /** The rule of the guard that terminated it, as long as no other has too. */
+  terminatedBy?: string;
 }
 
 /** What the runs of one tree share. It names tools and actions, and holds no text of theirs. */

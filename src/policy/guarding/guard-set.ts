@@ -6,6 +6,8 @@ import { toolMatcher } from '../../guards/tool-names.js';
 import { sha256 } from '../../wire/hash.js';
 import type { Config } from '../config-schema.js';
 import { hashConfig } from '../hash-config.js';
+import type { RunBudgets } from '../limits/run-budgets.js';
+import { runBudgetsOf } from '../limits/run-budgets.js';
 import type { GuardConfig } from '../sections/guards.js';
 
 /** One guard of the config, or one predicate of a contract, ready to run. */
@@ -14,7 +16,7 @@ export interface Guard<Check = CallCheck> extends Traits {
   name: string;
   /** In rulings: `guard.<name>` or `contract.<kind>`. */
   rule: string;
-  /** Tells it from every other guard, and so keys its memory and its budgets. */
+  /** Tells it from every other guard, and so keys its memory. */
   id: string;
   /** As configured. */
   config: GuardConfig;
@@ -24,6 +26,7 @@ export interface Guard<Check = CallCheck> extends Traits {
   asksHuman: boolean;
   appliesTo(tool: string): boolean;
   check: Check;
+  budgets?: RunBudgets;
   /** The watchdog's measurements since the policy was loaded. */
   timing: { calls: number; totalMs: number; longestMs: number };
 }
@@ -82,6 +85,7 @@ export function compileGuards(gate: Config['tool_gate']): GuardSet {
   );
   const results = compile(RESULT_GUARDS, gate.result_guards);
   const calls = [...predicates, ...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
+  for (const guard of calls) guard.budgets = guard.check.budgets && runBudgetsOf(guard, guard.check.budgets);
   const listeners = calls.filter(({ check }) => check.onInput || check.onAllow || check.onResult);
   return {
     calls,

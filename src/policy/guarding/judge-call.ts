@@ -1,11 +1,13 @@
 import type { Objection, Opinion, RunFacts } from '../../guards/guard.js';
 import type { Finding } from '../../wire/finding.js';
+import { drawOf, useOf } from '../limits/limit.js';
+import { budgetProblem } from '../limits/run-budgets.js';
 import { passed, type Step } from '../steps.js';
 import type { Call, Facts, Verdict } from '../verdict.js';
 import { type Guard, needsRun, timed } from './guard-set.js';
 
 /** What the guards add to a verdict. */
-interface Guarded extends Pick<Verdict, 'findings' | 'caps' | 'runCharges' | 'terminates' | 'contains'> {
+interface Guarded extends Pick<Verdict, 'findings' | 'caps' | 'draws' | 'terminatedBy' | 'contains'> {
   steps: Step[];
 }
 
@@ -21,17 +23,18 @@ export function prepareGuards(guards: Guard[], call: Call): (facts: Facts) => Gu
     .filter((guard) => guard.appliesTo(call.tool) || needsRun(guard, call.tool))
     .map((guard) => ({ guard, pending: attempt(guard, () => firstLook(guard, call), 1) }));
 
-  return ({ runFor }) => {
+  return ({ runFor, usedOf }) => {
     const guarded: Guarded = {
       steps: [],
       findings: [...(call.mutations ?? [])],
       caps: [],
-      runCharges: [],
-      terminates: false,
+      draws: [],
+      terminatedBy: [],
     };
     for (const { guard, pending } of concerned) {
       const run = pending !== FAILED && needsRun(guard, call.tool) ? runFor?.(guard.id) : null;
       if (run === undefined) weigh(guarded, guard, NO_RUN);
+      else if (guard.budgets) weigh(guarded, guard, checkBudgets(guarded, guard, call, usedOf));
       else if (typeof pending !== 'function') weigh(guarded, guard, pending);
       else weigh(guarded, guard, run ? attempt(guard, () => pending(run), 0) : FAILED);
     }
@@ -46,6 +49,21 @@ function firstLook(guard: Guard, call: Call): Pending {
   return guard.isExternal ? FAILED : guard.check.judge?.(call);
 }
 
+/** Adds what the call draws to `guarded`, and objects if it does not fit. A guard that only warns still counts. */
+function checkBudgets(guarded: Guarded, guard: Guard, call: Call, usedOf: Facts['usedOf']): Opinion {
+  const problems: string[] = [];
+  for (const limit of guard.budgets?.forTool(call.tool) ?? []) {
+    const measure = limit.measure(call);
+    if (!measure) continue;
+    const use = useOf(limit, measure, usedOf(limit));
+    if (guard.enforcement !== 'warn_only') guarded.caps.push(use);
+    guarded.draws.push(...drawOf(limit, use));
+    const problem = budgetProblem(limit, measure, use);
+    if (problem) problems.push(problem);
+  }
+  return problems.length > 0 ? { objection: { reason: problems.join('; ') } } : {};
+}
+
 function attempt<Result>(guard: Guard, work: () => Result, calls: number): Result | Opinion {
   try {
     return timed(guard, work, calls);
@@ -56,13 +74,8 @@ function attempt<Result>(guard: Guard, work: () => Result, calls: number): Resul
 
 /** A guard that failed blocks under every enforcement, and no human can answer for it or for a missing run. */
 function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): void {
-  const { objection, uses = [] } = opinion ?? {};
+  const { objection } = opinion ?? {};
   const enforced = opinion === FAILED || guard.enforcement !== 'warn_only';
-  for (const { counter, ...use } of uses) {
-    if (enforced) guarded.caps.push({ ...use, rule: `${guard.rule} ${guard.id} ${counter}` });
-    if (use.adds && use.adds !== '0')
-      guarded.runCharges.push({ counter: `${guard.id} ${counter}`, amount: use.adds });
-  }
   if (!objection) {
     if (!guard.isConcealed) guarded.steps.push(passed(guard.rule));
     return;
@@ -80,7 +93,7 @@ function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): vo
   guarded.findings.push(guard.isConcealed ? { ...finding, concealed: true } : finding);
   guarded.steps.push(enforced ? hindranceFor(guard, objection, asks) : passed(guard.rule));
   if (!enforced) return;
-  guarded.terminates ||= !asks && guard.enforcement === 'terminate';
+  if (!asks && guard.enforcement === 'terminate') guarded.terminatedBy.push(guard.rule);
   if (objection.contain) guarded.contains ??= { kind: objection.contain, rule: guard.rule, reason };
 }
 

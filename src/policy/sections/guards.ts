@@ -1,8 +1,12 @@
 import { type TArray, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
+import { isSameKey } from '../../guards/call/named-argument.js';
 import { ENFORCEMENTS, type Enforcement, type GuardKind } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolList } from '../../guards/tool-names.js';
 import { type Complaint, choice, mapping, name, tagged } from '../../wire/fields.js';
+import { counterOf } from '../limits/limit.js';
+import { suggest } from '../yaml/suggest.js';
+import type { ToolRule } from './tool-rule.js';
 
 /** The keys that every guard has. Its own options stand beside them. */
 export interface GuardConfig {
@@ -38,12 +42,31 @@ function guardList(kinds: Kinds, extra: TProperties, description: string): TArra
 }
 
 interface GuardSections {
+  tools: ToolRule[];
   enforcement: Enforcement;
   guards: GuardConfig[];
   result_guards: GuardConfig[];
 }
 
+/** A budget that names no tools lets a call without its `arg` pass, so a misspelled one would limit nothing. */
+function* misspelledAmounts({ tools, guards }: GuardSections): Iterable<Complaint> {
+  const known = [...new Set(tools.flatMap(({ args = {} }) => Object.keys(args)))];
+  for (const [index, guard] of guards.entries()) {
+    const { arg, max_total } = guard as { arg?: string; max_total?: string };
+    if (!arg || !max_total || guard.tools) continue;
+    const help = suggest(arg, known);
+    const isKnown = known.some((key) => isSameKey(counterOf(key), counterOf(arg)));
+    if (!isKnown && help.endsWith('?'))
+      yield {
+        at: ['guards', index, 'arg'],
+        message: 'is an argument of no rule',
+        help: `${help} If not, give the guard its \`tools\``,
+      };
+  }
+}
+
 export function* checkGuards(gate: GuardSections): Iterable<Complaint> {
+  yield* misspelledAmounts(gate);
   const names = new Set<string>();
   for (const [section, kinds] of [
     ['guards', CALL_GUARDS],

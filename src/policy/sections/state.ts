@@ -15,11 +15,12 @@ const StateFields = mapping(
     url_env: Type.Optional(
       variable({ description: 'The variable that holds a PostgreSQL URL, in place of `path`.' }),
     ),
-    keep_arguments: duration({
-      default: '0',
-      description:
-        'How long to keep arguments, encrypted, so that open approvals survive a restart. 0 is never.',
-    }),
+    keep_arguments: Type.Optional(
+      duration({
+        description:
+          "How long to keep every call's arguments, encrypted. Default: only while a call waits for a human. 0 is never.",
+      }),
+    ),
     retention: checked(
       duration({
         default: '0',

@@ -25,7 +25,7 @@ export const contain = route({
   access: 'operator',
   input: ContainRequestSchema,
   output: Type.Object({ changed: Type.Boolean(), ...ContainmentStateSchema.properties }),
-  statuses: { 200: 'Contained. What already was keeps its first reason and time.' },
+  statuses: { 200: "Contained. An operator's second order keeps their first reason and time." },
   async handle({ identity, input: { kind, id, reason } }, { engine }) {
     const { changed, containment } = await engine.call('contain', { kind, id, reason, by: identity.name });
     return { status: 200, body: { changed, ...containmentStateOf(containment) } };
@@ -39,9 +39,17 @@ export const release = route({
   path: '/operator/release',
   access: 'operator',
   input: ReleaseRequestSchema,
-  output: Type.Object({ changed: Type.Boolean() }),
-  statuses: { 200: 'Not contained.' },
-  async handle({ identity, input: { kind, id } }, { engine }) {
-    return { status: 200, body: await engine.call('release', { kind, id, by: identity.name }) };
+  output: Type.Object({ changed: Type.Boolean(), remaining: Type.Array(ContainmentStateSchema) }),
+  statuses: { 200: '`remaining` lists the containments that still hold this kind and id.' },
+  refusals: { 409: 'Several containments fit. Name one with `by` and `caller`.' },
+  async handle({ identity, input: { kind, id, by: heldBy, caller } }, { engine }) {
+    const { changed, remaining } = await engine.call('release', {
+      kind,
+      id,
+      heldBy,
+      caller,
+      by: identity.name,
+    });
+    return { status: 200, body: { changed, remaining: remaining.map(containmentStateOf) } };
   },
 });

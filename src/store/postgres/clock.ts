@@ -19,6 +19,6 @@ const DATABASE_CLOCK: Clock = {
 };
 
 /** The database's, which all servers share, unless another is given. */
-export function clockOf(given?: () => number): Clock {
+export function databaseClock(given?: () => number): Clock {
   return given ? { read: (sql) => DATABASE_CLOCK.read(sql).then(given), guess: given } : DATABASE_CLOCK;
 }

@@ -1,4 +1,5 @@
-import { type ActionFinder, CLOCK_SLACK_MS, STRETCH_ROWS, type Stretch } from '../action-pages.js';
+import type { ActionFinder, Stretch } from '../action-pages.js';
+import { STRETCH_ROWS } from '../action-pages.js';
 import type { ActionCount, ActionQuery } from '../store.js';
 import { ACTION_COLUMNS, type ActionEntry, actionIn, runDigestOf } from './actions.js';
 import type { Sql } from './driver.js';
@@ -15,6 +16,14 @@ const INDEXES = {
 
 export function actionFinder(sql: Sql): ActionFinder {
   return {
+    async count(above, sinceMs) {
+      const counts = await sql<ActionCount>(
+        `SELECT tool, state, count(*) FROM actions WHERE id > $1 AND asked_at_ms >= $2
+         GROUP BY tool, state ORDER BY tool, state`,
+        [above, sinceMs],
+      );
+      return counts.map((count) => ({ ...count, tool: decode(count.tool) }));
+    },
     lastBefore: async (atMs) => (await sql<{ id: number }>(LAST_BEFORE, [atMs]))[0]?.id,
     async edgeOf(stretch, query) {
       const [edge] = await sql<{ id: number }>(
@@ -33,15 +42,6 @@ export function actionFinder(sql: Sql): ActionFinder {
       return rows.map((row) => ({ id: row.id, action: actionIn(row) }));
     },
   };
-}
-
-export async function countActions(sql: Sql, sinceMs: number): Promise<ActionCount[]> {
-  const counts = await sql<ActionCount>(
-    `SELECT tool, state, count(*) FROM actions WHERE id > coalesce((${LAST_BEFORE}), 0) AND asked_at_ms >= $2
-     GROUP BY tool, state ORDER BY tool, state`,
-    [sinceMs - CLOCK_SLACK_MS, sinceMs],
-  );
-  return counts.map((count) => ({ ...count, tool: decode(count.tool) }));
 }
 
 function rowsIn({ index }: Stretch): string {

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { SallyportError } from '../../wire/errors.js';
-import { pageOfActions } from '../action-pages.js';
+import { countActions, pageOfActions } from '../action-pages.js';
 import { asSetupError } from '../failures.js';
 import type { Store } from '../store.js';
 import type { Role } from '../writers.js';
 import { writtenBy } from '../written.js';
 import { nameOfDatabase } from './address.js';
 import { type Bookmark, eraseOldAnnouncements, latestBookmark } from './announcements.js';
-import { clockOf } from './clock.js';
+import { databaseClock } from './clock.js';
 import { eraseSpentCounters } from './counters.js';
 import { groupCommit } from './group-commit.js';
 import { openInbox } from './inbox.js';
-import { actionFinder, countActions } from './list-actions.js';
+import { actionFinder } from './list-actions.js';
 import { openPool } from './pool.js';
 import { read } from './read.js';
 import { listChains, listLinks, receiptAt, streamReceipts } from './receipts.js';
@@ -35,7 +35,7 @@ export async function openPostgresStore(options: PostgresOptions): Promise<Store
     openWriter(server, masterKey, { role, mayMigrate });
   const [writer, bookmark] = await start(url, connect(role === 'server'));
 
-  const clock = clockOf(options.clock);
+  const clock = databaseClock(options.clock);
   const sender = randomUUID();
   const batches = groupCommit(writer, () => connect(false), { clock, sender, hints: new Map() });
   const inbox = openInbox(server, sender, bookmark);
@@ -43,17 +43,18 @@ export async function openPostgresStore(options: PostgresOptions): Promise<Store
   const { sql } = pool;
   let closing: Promise<unknown> | undefined;
 
-  return {
+  const finder = actionFinder(sql);
+  const store: Store = {
     isShared: true,
     transact: async (work) => writtenBy(() => batches.join(work)),
     read: (work) => read(pool, clock, work),
-    async prune(limit) {
+    async prune(limit, atMs) {
       await eraseOldAnnouncements(sql);
       await eraseSpentCounters(sql);
-      return eraseExpired(sql, await clock.read(sql), limit);
+      return eraseExpired(sql, atMs ?? (await clock.read(sql)), limit);
     },
-    countActions: (sinceMs) => countActions(sql, sinceMs),
-    actions: (query) => pageOfActions(actionFinder(sql), query),
+    countActions: (sinceMs) => countActions(store, finder, sinceMs),
+    actions: (query) => pageOfActions(store, finder, query),
     receipts: (first = 'oldest', filter = {}) => streamReceipts(sql, first, filter),
     chains: () => listChains(sql),
     links: (query) => listLinks(sql, query),
@@ -65,6 +66,7 @@ export async function openPostgresStore(options: PostgresOptions): Promise<Store
       await closing;
     },
   };
+  return store;
 }
 
 /** At the start, a database that is out of reach is a mistake in the set-up. */

@@ -1,7 +1,7 @@
 import type Database from 'better-sqlite3';
 import { type ActionFinder, type ActionIndex, STRETCH_ROWS, type Stretch } from '../action-pages.js';
 import { type ActionRow, actionOf, runKeyOf } from '../rows.js';
-import type { ActionQuery } from '../store.js';
+import type { ActionCount, ActionQuery } from '../store.js';
 import type { Attempt } from './draft.js';
 
 interface Pages {
@@ -14,7 +14,12 @@ export function prepareFinder(reader: Database.Database, attempt: Attempt): Acti
   const lastBefore = reader
     .prepare<[number], number>('SELECT id FROM actions WHERE asked_at_ms < ? ORDER BY id DESC LIMIT 1')
     .pluck();
+  const count = reader.prepare<[number, number], ActionCount>(
+    `SELECT tool, state, count(*) AS count FROM actions WHERE id > ? AND asked_at_ms >= ?
+     GROUP BY tool, state ORDER BY tool, state`,
+  );
   return {
+    count: async (above, sinceMs) => attempt(() => count.all(above, sinceMs)),
     lastBefore: async (atMs) => attempt(() => lastBefore.get(atMs)),
     edgeOf: async (stretch, query) =>
       attempt(() => pages[query.first][stretch.index].stretchEnd.get(termsOf(stretch, query))),

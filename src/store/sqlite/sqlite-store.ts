@@ -1,11 +1,10 @@
-import { pageOfActions } from '../action-pages.js';
+import { countActions, pageOfActions } from '../action-pages.js';
 import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipt-chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../writers.js';
 import { writtenBy } from '../written.js';
 import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
-import { prepareCount } from './count-actions.js';
 import type { Attempt } from './draft.js';
 import { groupCommit } from './group-commit.js';
 import { prepareFinder } from './list-actions.js';
@@ -44,7 +43,6 @@ export function storeOver(
   const batches = groupCommit(writer, LOCK_WAIT_MS[role]);
   const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
   const viewAt = prepareView(reader);
-  const countSince = prepareCount(reader);
   const finder = prepareFinder(reader, attemptRead);
   const lookUp = prepareLookup(reader);
   const listLinks = prepareLinks(reader);
@@ -65,7 +63,7 @@ export function storeOver(
     logHoldsErased = attemptRead(() => emptyLog.get()) !== 0;
   }
 
-  return {
+  const store: Store = {
     isShared: false,
     transact: async (work) => writtenBy(() => batches.join((draft) => work(transactionAt(draft, clock())))),
     async read(work) {
@@ -78,8 +76,7 @@ export function storeOver(
         if (reader.inTransaction) attemptRead(() => endRead.run());
       }
     },
-    async prune(limit) {
-      const nowMs = clock();
+    async prune(limit, nowMs = clock()) {
       if (!attemptRead(() => anyExpired.get(nowMs))) {
         scrubLog();
         return 0;
@@ -89,8 +86,8 @@ export function storeOver(
       if (result.changes < limit) scrubLog();
       return result.changes;
     },
-    countActions: async (sinceMs) => attemptRead(() => countSince(sinceMs)),
-    actions: (query) => pageOfActions(finder, query),
+    countActions: (sinceMs) => countActions(store, finder, sinceMs),
+    actions: (query) => pageOfActions(store, finder, query),
     receipts: (first = 'oldest', filter = {}) => streamReceipts(reader, attemptRead, first, filter),
     chains: async () => Object.values(CHAIN_OF),
     links: async (query) => attemptRead(() => listLinks(query)),
@@ -102,6 +99,7 @@ export function storeOver(
       close();
     },
   };
+  return store;
 }
 
 const attemptRead: Attempt = (statement) => {

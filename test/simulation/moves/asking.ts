@@ -11,7 +11,8 @@ const ASKS_IN_A_FAMILY = 20;
 const PLACES = [['top'], ['top'], ['mid', 'top'], ['mid', 'top'], ['low', 'mid'], ['lone'], ['lone', 'top']];
 
 function requestFor(call: Call): Request {
-  const { id, tool, agent, run, parent, precondition, expiresAtMs } = call;
+  const { id, tool, agent, run, parent, precondition } = call;
+  const expiresAtMs = call.expiresAtMs && call.expiresAtMs - call.setBackMs;
   const args = argsOf(call);
   const ask = { actionId: id, tool, agent, runId: run, parentRunId: parent, precondition, expiresAtMs };
   return {
@@ -26,7 +27,11 @@ const countAsks = ({ actions, joined }: Model): number => Object.keys({ ...actio
 const NEW_ID = { slot: fc.nat(9), hurried: rarely };
 
 function newId(known: Model, { slot, hurried }: { slot: number; hurried: boolean }) {
-  return { id: `a${countAsks(known)}-${slot}`, expiresAtMs: hurried ? known.nowMs + 60_000 : undefined };
+  return {
+    id: `a${countAsks(known)}-${slot}`,
+    expiresAtMs: hurried ? known.nowMs + 60_000 : undefined,
+    setBackMs: known.setBackMs,
+  };
 }
 
 export const askFor = (tools: string[]) =>

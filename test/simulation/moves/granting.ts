@@ -32,7 +32,7 @@ const grant = move(
           model.grants.push({ expiresAtMs, tool, agent, operator, left: uses });
           model.grants.sort((first, second) => first.expiresAtMs - second.expiresAtMs);
           changeGate(model, 'grant');
-          return { expiresAtMs, uses, used: 0 };
+          return { expiresAtMs: expiresAtMs - model.setBackMs, uses, used: 0 };
         },
       };
     },
@@ -56,7 +56,7 @@ const ungrant = move(
           if (!isLive) return { error: 'not_found' };
           ended.left = 0;
           changeGate(model, 'ungrant');
-          return { expiresAtMs };
+          return { expiresAtMs: expiresAtMs - model.setBackMs };
         },
       };
     },

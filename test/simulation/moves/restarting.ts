@@ -20,9 +20,13 @@ const edited = ({ settings, fixed }: Model, edit: Partial<Settings>): Settings =
 
 /** Outdated prompts are closed at once. Returns the others. */
 function adopt(model: Model, settings: Settings) {
-  const grantsBefore = liveGrants(model).length;
+  const grantsBefore = liveGrants(model);
   model.settings = settings;
-  if (liveGrants(model).length < grantsBefore) model.cases.add('a new policy stops a grant');
+  for (const grant of grantsBefore.filter((earlier) => !liveGrants(model).includes(earlier))) {
+    model.cases.add('a new policy stops a grant');
+    grant.left = 0;
+    changeGate(model, 'ungrant');
+  }
   return Object.values(model.actions).filter(
     (action) => action.state === 'pending' && touch(model, action).state === 'pending',
   );

@@ -8,6 +8,7 @@ import { reasonOf } from './freeze.js';
 const TARGET = `<${CONTAINABLES.join('|')}> <id>`;
 /** An id with spaces goes in quotes, which a phone makes curly. */
 const ORDER = /^(\S+)\s+(?:["“„](.+?)["”“]|(\S+))(?:\s+(.*))?$/s;
+const CHOICE = /^by\s+(.+?)(?:\s+for\s+(.+))?$/i;
 
 export const contain: ChatCommand = {
   takes: `${TARGET} [reason]`,
@@ -26,14 +27,25 @@ export const contain: ChatCommand = {
 };
 
 export const release: ChatCommand = {
-  takes: TARGET,
-  summary: 'lift a containment',
+  takes: `${TARGET} [by <holder> [for <caller>]]`,
+  summary: 'lift one containment',
   async run({ bot, operator, rest }) {
     const order = parseOrder(rest);
-    if (!order || order.words) return [`Usage: /release ${TARGET}`, 'Put an id with spaces in quotes.'];
+    const [isChoice, heldBy, caller] = CHOICE.exec(order?.words ?? '') ?? [];
+    if (!order || (order.words && !isChoice))
+      return [`Usage: /release ${release.takes}`, 'Put an id with spaces in quotes.'];
     const { kind, id } = order.target;
-    const { changed } = await bot.engine.call('release', { kind, id, by: operator });
-    return [changed ? line`Released ${kind} ${id}.` : line`${kind} ${id} was not contained.`];
+    const { changed, remaining } = await bot.engine.call('release', {
+      kind,
+      id,
+      heldBy,
+      caller,
+      by: operator,
+    });
+    if (remaining.length === 0)
+      return [changed ? line`Released ${kind} ${id}.` : line`${kind} ${id} was not contained.`];
+    const heading = `${changed ? 'Released one containment' : 'No containment fits'}. Still contained:`;
+    return [heading, ...remaining.map(containmentLine)];
   },
 };
 

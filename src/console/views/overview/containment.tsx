@@ -33,7 +33,7 @@ export function Containment(): ReactNode {
           ) : (
             <ul className="orders">
               {contained.slice(0, mostShown).map((held) => (
-                <li key={JSON.stringify([held.kind, held.id, held.caller])}>
+                <li key={JSON.stringify([held.kind, held.id, held.caller, held.by])}>
                   <Held held={held} />
                   <Button size="small" onClick={() => setReleasing(held)}>
                     Release

@@ -1,0 +1,81 @@
+import Big from 'big.js';
+import type { CapUse } from '../../wire/action.js';
+import { amountOf } from '../../wire/amount.js';
+import type { Selector } from '../../wire/selector.js';
+import { stepsOf } from '../../wire/selector.js';
+import type { Call } from '../verdict.js';
+
+/** The most that some tools may use in a period: a number of calls, or the sum of an argument. */
+export interface Limit {
+  /** Its name in answers, such as `max_per_day.amount`. */
+  rule: string;
+  /** What is counted: `calls`, or `args.<key>`. */
+  counter: string;
+  period: 'day' | 'run';
+  max: Big;
+  /** Whether it counts the calls of this tool. */
+  covers(tool: string): boolean;
+  /** The names and patterns of those tools as written, a line each. A limit on one tool alone has none. */
+  pool?: string;
+  /** The key of the rule that sets a daily cap, or the id and counter of a guard's budget. */
+  owner: string;
+  /** For people: `amount`, or `calls`. */
+  label: string;
+  /** For people: `max_per_day 10000`. */
+  setting: string;
+  /** What a call adds. Nothing if it may leave the argument out, and does. */
+  measure(call: Call): Measure | undefined;
+}
+
+export interface Measure {
+  /** Absent when no part of the amount can be counted. */
+  sum?: Big;
+  /** Some or all of the amount is missing, negative or not a number. */
+  hasGaps: boolean;
+}
+
+/** What a call adds to a limit's total if it is allowed. The amount is exact, in decimal, and above zero. */
+export interface Draw {
+  limit: Limit;
+  amount: string;
+}
+
+const ONE_CALL: Measure = { sum: new Big(1), hasGaps: false };
+const SPANS = { day: 'today', run: 'in this run' };
+
+export const countCalls: Limit['measure'] = () => ONE_CALL;
+
+export function sumArgument(select: Selector, { isOptional }: { isOptional: boolean }): Limit['measure'] {
+  return ({ args }) => {
+    const { values, missing, misshapen } = select(args);
+    const amounts = values.map(amountOf).filter((amount): amount is Big => amount?.gte(0) === true);
+    const hasGaps = misshapen || (missing && !isOptional) || amounts.length < values.length;
+    if (amounts.length === 0) return hasGaps ? { hasGaps } : undefined;
+    return { sum: amounts.reduce((sum, amount) => sum.plus(amount)), hasGaps };
+  };
+}
+
+/** One name for an argument's total, whether the argument is written `amount` or `/amount`. */
+export function counterOf(key: string): string {
+  const [only, second] = stepsOf(key);
+  return `args.${typeof only === 'string' && second === undefined && !only.startsWith('/') ? only : key}`;
+}
+
+/** How a call of this measure stands against a limit of which `used` is taken. */
+export function useOf(limit: Limit, measure: Measure | undefined, used: string): CapUse {
+  const text = `${limit.label}: ${used} allowed ${SPANS[limit.period]}, ${limit.setting}`;
+  const use: CapUse = { rule: limit.rule, limit: limit.max.toFixed(), used, over: '0', text };
+  if (!measure) use.adds = '0';
+  else if (!measure.sum) use.text += " (this call's amount cannot be counted)";
+  else {
+    const total = measure.sum.plus(used);
+    use.adds = measure.sum.toFixed();
+    if (measure.hasGaps) use.text += " (part of this call's amount cannot be counted)";
+    if (total.gt(limit.max)) use.over = total.minus(limit.max).toFixed();
+  }
+  return use;
+}
+
+export function drawOf(limit: Limit, { adds }: CapUse): Draw[] {
+  return adds === undefined || adds === '0' ? [] : [{ limit, amount: adds }];
+}

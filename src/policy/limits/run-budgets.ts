@@ -1,0 +1,70 @@
+import Big from 'big.js';
+import { selectArgument } from '../../guards/call/named-argument.js';
+import type { Budgets } from '../../guards/guard.js';
+import { foldToolName } from '../../guards/tool-names.js';
+import type { CapUse } from '../../wire/action.js';
+import { visible } from '../../wire/visible.js';
+import type { Guard } from '../guarding/guard-set.js';
+import type { Limit, Measure } from './limit.js';
+import { countCalls, counterOf, sumArgument } from './limit.js';
+
+/** The limits that one budget guard sets on a run. */
+export interface RunBudgets {
+  /** Those that all of the guard's tools share. */
+  shared: Limit[];
+  /** Those, and the tool's own. */
+  forTool(tool: string): Limit[];
+}
+
+export function runBudgetsOf(guard: Guard, { calls, callsPerTool, sum }: Budgets): RunBudgets {
+  const { tools } = guard.config;
+  const limitOf = (name: string, option: string, max: string | number): Omit<Limit, 'counter' | 'label'> => ({
+    rule: `${guard.rule} ${guard.id} ${name}`,
+    owner: `${guard.id} ${name}`,
+    period: 'run',
+    max: new Big(max),
+    covers: guard.appliesTo,
+    pool: tools?.join('\n') ?? '*',
+    setting: `${option} ${max}`,
+    measure: countCalls,
+  });
+  const inAll =
+    calls === undefined
+      ? []
+      : [{ ...limitOf('calls', 'max_calls', calls), counter: 'calls', label: 'calls' }];
+  const sums = (sum ? [sum] : []).map(({ arg, max }) => ({
+    ...limitOf(`args.${arg}`, 'max_total', max),
+    // Guards read an argument's name in any letter case.
+    counter: counterOf(arg).toLowerCase(),
+    label: arg,
+    // A tool that the guard names is there to be counted, so a misspelled `arg` must not make its calls free.
+    measure: sumArgument(selectArgument(arg), { isOptional: tools === undefined }),
+  }));
+
+  function ownLimit(tool: string): Limit[] {
+    const max = callsPerTool?.maxOf(tool);
+    if (!callsPerTool || max === undefined) return [];
+    const name = foldToolName(tool);
+    const alone = { pool: undefined, covers: (other: string) => foldToolName(other) === name };
+    return [
+      {
+        ...limitOf(`calls.${name}`, callsPerTool.option, max),
+        ...alone,
+        counter: 'calls',
+        label: `calls of ${visible(name)}`,
+      },
+    ];
+  }
+  return { shared: [...inAll, ...sums], forTool: (tool) => [...inAll, ...ownLimit(tool), ...sums] };
+}
+
+/** Why a call does not fit a run's budget, if it does not. */
+export function budgetProblem(
+  { label, setting }: Limit,
+  { hasGaps }: Measure,
+  { over }: CapUse,
+): string | undefined {
+  if (hasGaps)
+    return `${label} cannot be counted: it must be there, a plain decimal number, and not negative`;
+  return over === '0' ? undefined : `${label} would exceed ${setting} for this run`;
+}

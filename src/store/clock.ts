@@ -1,0 +1,167 @@
+/**
+ * The gate follows the wall clock, which can jump. The store therefore records what the clock has done, so
+ * that setting it back extends no deadline, and setting it ahead erases no history.
+ */
+
+import { dayOf } from '../wire/time.js';
+import { getUnlessDamaged } from './rows.js';
+import type { Shelf, Transaction, View } from './store.js';
+
+export interface Clock {
+  /** The last reading. */
+  seenMs: number;
+  /** How far the clock has been set back, in all. */
+  setBackMs: number;
+  /** The latest of those steps, until the opposite step takes it back. */
+  lastSetBackMs: number;
+  /** The highest reading that it was set back from. Up to there, the order of times is not that of events. */
+  peakMs: number;
+  /** Time that the gate did not see pass, as a jump ahead or while it was off. */
+  ahead: Doubt;
+  /** Steps back that undo no such gap. */
+  behind: Doubt;
+  /** How much of this day of running is over. */
+  ranMs: number;
+}
+
+/** Milliseconds that the gate believes only after a whole day of running: those of this day, and of the last. */
+type Doubt = [recentMs: number, earlierMs: number];
+
+/** A time that may have been fixed before the clock was set back. */
+export interface Deadline {
+  expiresAtMs: number;
+  /** The clock's `setBackMs` when the deadline was fixed. */
+  setBackMs?: number;
+}
+
+const CLOCK: Shelf<Clock> = { name: 'clock' };
+const KEY = 'gate';
+
+const SECOND_MS = 1000;
+const MINUTE_MS = 60 * SECOND_MS;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+/** A gap up to this long is too short to matter to anything that is erased, and counts as running. */
+const LONGEST_BELIEVED_GAP_MS = 60 * MINUTE_MS;
+
+const clocks = new WeakMap<View, Clock>();
+
+/** The clock as of the view's instant, with any jump since the last reading taken into account. */
+export function clockOf(view: View): Clock {
+  let clock = clocks.get(view);
+  if (!clock) {
+    clock = advanced(recordedClock(view) ?? newClock(view.nowMs), view.nowMs);
+    clocks.set(view, clock);
+  }
+  return clock;
+}
+
+function recordedClock(view: View): Clock | undefined {
+  const clock = getUnlessDamaged(view, CLOCK, KEY);
+  return Array.isArray(clock?.ahead) ? clock : undefined;
+}
+
+function newClock(seenMs: number): Clock {
+  return { seenMs, setBackMs: 0, lastSetBackMs: 0, peakMs: 0, ahead: [0, 0], behind: [0, 0], ranMs: 0 };
+}
+
+/** Begins the record if there is none. `lastReceiptMs` is then the last reading that is known. */
+export function startClock(transaction: Transaction, lastReceiptMs: number): void {
+  if (recordedClock(transaction)) return;
+  const clock = advanced(newClock(lastReceiptMs || transaction.nowMs), transaction.nowMs);
+  clocks.set(transaction, clock);
+  transaction.put(CLOCK, KEY, clock);
+}
+
+/** Whether the last recorded reading is further than this from the time now. */
+export function isReadingDue(view: View, afterMs: number): boolean {
+  const clock = recordedClock(view);
+  return (
+    clock !== undefined && (view.nowMs - clock.seenMs >= afterMs || clock.seenMs - view.nowMs >= SECOND_MS)
+  );
+}
+
+/** Every write records the time, at most once a second. */
+export function recordTime(transaction: Transaction): void {
+  if (isReadingDue(transaction, SECOND_MS)) transaction.put(CLOCK, KEY, clockOf(transaction));
+}
+
+function advanced(clock: Clock, nowMs: number): Clock {
+  const gapMs = nowMs - clock.seenMs;
+  if (Math.abs(gapMs) < SECOND_MS) return clock;
+  return { ...clock, seenMs: nowMs, ...(gapMs < 0 ? setBack(clock, -gapMs) : wentOn(clock, gapMs)) };
+}
+
+function setBack({ seenMs, setBackMs, peakMs, ahead, behind }: Clock, stepMs: number): Partial<Clock> {
+  const undoneMs = dwarfs(stepMs, sumOf(ahead)) ? 0 : Math.min(stepMs, sumOf(ahead));
+  return {
+    setBackMs: setBackMs + stepMs,
+    lastSetBackMs: stepMs,
+    peakMs: Math.max(peakMs, seenMs),
+    ahead: plus(ahead, -undoneMs),
+    behind: plus(behind, stepMs - undoneMs),
+  };
+}
+
+function wentOn({ setBackMs, lastSetBackMs, ahead, behind, ranMs }: Clock, gapMs: number): Partial<Clock> {
+  const isCorrection = lastSetBackMs > 2 * MINUTE_MS && Math.abs(gapMs - lastSetBackMs) <= MINUTE_MS;
+  if (isCorrection || gapMs > LONGEST_BELIEVED_GAP_MS) {
+    const isAlike = !dwarfs(gapMs, sumOf(behind)) && !dwarfs(sumOf(behind), gapMs);
+    const undoneMs =
+      isCorrection || isAlike ? Math.min(gapMs + MINUTE_MS, isCorrection ? lastSetBackMs : sumOf(behind)) : 0;
+    return {
+      ...(isCorrection && { setBackMs: setBackMs - lastSetBackMs, lastSetBackMs: 0 }),
+      ahead: plus(ahead, Math.max(0, gapMs - undoneMs)),
+      behind: plus(behind, -undoneMs),
+    };
+  }
+  if (ranMs + gapMs < DAY_MS) return { ranMs: ranMs + gapMs };
+  return { ranMs: 0, ahead: [0, ahead[0]], behind: [0, behind[0]] };
+}
+
+/** Whether one jump is too much larger than an opposite one to be its correction. */
+function dwarfs(largerMs: number, smallerMs: number): boolean {
+  return largerMs > 2 * smallerMs + LONGEST_BELIEVED_GAP_MS;
+}
+
+function sumOf([recentMs, earlierMs]: Doubt): number {
+  return recentMs + earlierMs;
+}
+
+/** What is taken away comes off the recent part first. */
+function plus([recentMs, earlierMs]: Doubt, changeMs: number): Doubt {
+  const leftMs = recentMs + changeMs;
+  return leftMs >= 0 ? [leftMs, earlierMs] : [0, Math.max(0, earlierMs + leftMs)];
+}
+
+/** A time that has surely come, for whatever cannot be undone. */
+export function surelyNowMs(view: View): number {
+  return view.nowMs - sumOf(clockOf(view).ahead);
+}
+
+/** The UTC day that daily totals are booked to. Setting the clock back does not reopen an earlier day. */
+export function todayOf(view: View): string {
+  return dayOf(view.nowMs + sumOf(clockOf(view).behind));
+}
+
+/** What to store beside a time, so that `setBackSince` can correct it later. */
+export function setBackOf(view: View): number | undefined {
+  return clockOf(view).setBackMs || undefined;
+}
+
+/** How far the clock has been set back since something was stored. */
+export function setBackSince(view: View, { setBackMs = 0 }: Pick<Deadline, 'setBackMs'>): number {
+  return Math.max(0, clockOf(view).setBackMs - setBackMs);
+}
+
+export function deadlineIn(view: View, lifeMs: number): Deadline {
+  return { expiresAtMs: view.nowMs + lifeMs, setBackMs: setBackOf(view) };
+}
+
+/** When a deadline falls by the clock as it is set now. */
+export function dueAtMs(view: View, deadline: Deadline): number {
+  return deadline.expiresAtMs - setBackSince(view, deadline);
+}
+
+export function isDue(view: View, deadline: Deadline): boolean {
+  return view.nowMs >= dueAtMs(view, deadline);
+}
