@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { MASK } from '../dist/guards/result/secret-shapes.js';
-import { compileGuards } from '../dist/policy/guarding/guard-set.js';
-import { prepareAdmission } from '../dist/policy/guarding/judge-result.js';
-import { parseConfig } from '../dist/policy/load-config.js';
+import { parseConfig } from '../dist/policy/config/load.js';
+import { compileGuards } from '../dist/policy/guards/guard-set.js';
+import { prepareAdmission } from '../dist/policy/guards/results.js';
 
 const WARM_UP_COUNT = 2000;
 const MIB = 2 ** 20;

@@ -2,7 +2,7 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { createLogger } from '../../dist/cli/logger.js';
 import { runGate } from '../../dist/cli/run-gate.js';
-import { loadConfig } from '../../dist/policy/load-config.js';
+import { loadConfig } from '../../dist/policy/config/load.js';
 
 const sockets = new Set();
 subscribe('net.server.socket', ({ socket }) => {

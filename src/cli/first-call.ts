@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { LoadedConfig } from '../policy/load-config.js';
+import type { LoadedConfig } from '../policy/config/load.js';
 import { shellWord } from './shell-words.js';
 
 /** A curl command for a first ask. It reads the token where the gate found it, so that none is printed. */

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { foldPath } from '../guards/text/paths.js';
-import type { LoadedConfig } from '../policy/load-config.js';
-import { realPathOf } from '../store/real-path.js';
+import type { LoadedConfig } from '../policy/config/load.js';
+import { realPathOf } from '../store/paths.js';
 
 const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 

@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { problemWithModule } from '../machines/modules/modules.js';
-import type { Config } from '../policy/config-schema.js';
-import { isModuleConfig, pinModules } from '../policy/guarding/module-files.js';
-import { readText } from '../policy/read-text.js';
+import { isModuleConfig, pinModules } from '../policy/config/module-files.js';
+import { readText } from '../policy/config/read-text.js';
+import type { Config } from '../policy/config/schema.js';
 import { formatPath, type Problem } from '../policy/yaml/problem.js';
 import { readYaml } from '../policy/yaml/read-yaml.js';
 

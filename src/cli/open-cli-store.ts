@@ -1,5 +1,5 @@
-import type { Setup } from '../policy/load-config.js';
-import { storeLocationOf } from '../policy/store-location.js';
+import type { Setup } from '../policy/config/load.js';
+import { storeLocationOf } from '../policy/config/settings.js';
 import { loadMasterKey } from '../store/keys.js';
 import { openStore } from '../store/open-store.js';
 import type { Survey } from '../store/postgres/survey.js';

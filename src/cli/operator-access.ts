@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Config } from '../policy/config-schema.js';
-import { type Environment, findConfig, loadConfig } from '../policy/load-config.js';
-import { settingsOf } from '../policy/settings.js';
+import { type Environment, findConfig, loadConfig } from '../policy/config/load.js';
+import type { Config } from '../policy/config/schema.js';
+import { settingsOf } from '../policy/config/settings.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
 import type { OperatorAccess } from './operator-request.js';

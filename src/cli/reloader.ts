@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import type { Logger } from 'pino';
-import { loadConfig, type Setup } from '../policy/load-config.js';
+import { loadConfig, type Setup } from '../policy/config/load.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import type { ReloadReport } from '../wire/operating.js';
 

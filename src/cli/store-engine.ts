@@ -1,5 +1,5 @@
 import { attachEngine, type Engine } from '../machines/engine.js';
-import { type LoadedConfig, loadConfig } from '../policy/load-config.js';
+import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
 import { readYaml } from '../policy/yaml/read-yaml.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';

@@ -1,4 +1,4 @@
-import { loadConfig } from '../policy/load-config.js';
+import { loadConfig } from '../policy/config/load.js';
 import { formatTime } from '../wire/time.js';
 import { openCliStore } from './open-cli-store.js';
 

@@ -1,16 +1,16 @@
-import type { Config } from '../policy/config-schema.js';
+import type { Config } from '../policy/config/schema.js';
 import { compilePolicy } from '../policy/policy.js';
 import type { Store } from '../store/store.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './command-table.js';
+import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './commands.js';
 import type { GateEvent } from './events.js';
-import { Auditor } from './inspection/auditor.js';
-import { startPruner } from './pruner.js';
-import { startMembership } from './replicas/membership.js';
+import { Auditor } from './queries/auditor.js';
 import { Supervisor } from './supervisor.js';
-import { startSweeper } from './sweeper.js';
+import { startMembership } from './upkeep/membership.js';
+import { startPruner } from './upkeep/retention.js';
+import { startSweeper } from './upkeep/sweep.js';
+import { startWatchdog } from './upkeep/watchdog.js';
 import { createVault } from './vault.js';
-import { startWatchdog } from './watchdog.js';
 
 /** The gate as its entrances see it, whether it runs in their thread or in its own. */
 export interface Engine {

@@ -1,6 +1,6 @@
-import type { ActionState, Decider, Outcome, Step } from '../wire/action.js';
-import type { ActionContext } from './action-machine.js';
-import type { Containment } from './containment.js';
+import type { ActionState, Decider, Outcome, Transition } from '../wire/action.js';
+import type { ActionContext } from './action.js';
+import type { Containment } from './controls/containment.js';
 
 /** An action's machine took a step, and the step is committed. It holds no argument value. */
 export interface ActionEvent {
@@ -51,9 +51,9 @@ export type GateEvent = (ActionEvent | ChangeEvent | FaultEvent | GapEvent) & {
   isRemote?: true;
 };
 
-export function eventFor({ binding, ruling, outcome }: ActionContext, step: Step): ActionEvent {
+export function eventFor({ binding, decision, outcome }: ActionContext, step: Transition): ActionEvent {
   const { actionId, tool, agent, argsHash } = binding;
-  const { decidedBy, rule, operator, reason } = ruling;
+  const { decidedBy, rule, operator, reason } = decision;
   const { event, from, to, receiptId, checks } = step;
   const announced: ActionEvent = {
     type: 'action',

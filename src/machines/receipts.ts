@@ -1,7 +1,7 @@
-import type { ActionState, Ruling } from '../wire/action.js';
+import type { ActionState, Decision } from '../wire/action.js';
 import type { ReceiptFacts } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
-import type { ActionContext, ActionRequest } from './action-machine.js';
+import type { ActionContext, ActionRequest } from './action.js';
 import type { ChangeEvent } from './events.js';
 import type { Turn } from './turn.js';
 
@@ -53,11 +53,11 @@ export function receiptFor(
 }
 
 /** The steps of an execution have grounds of their own, which are not those of the permit. */
-function groundsOf(event: ActionRequest['type'], { ruling, outcome, result }: ActionContext): Ruling {
+function groundsOf(event: ActionRequest['type'], { decision, outcome, result }: ActionContext): Decision {
   if (event === 'consume') return { reason: 'permit-consume' };
   if (event === 'admit') return { reason: `result verdict: ${result?.verdict}`, findings: result?.findings };
   if (event === 'complete') return { reason: `the caller reports that the tool ${outcome?.status}` };
-  return ruling;
+  return decision;
 }
 
 /** Gives an operator's change to the gate as a whole its receipt and its event. */

@@ -2,16 +2,15 @@ import { randomBytes } from 'node:crypto';
 import type { Policy } from '../policy/policy.js';
 import { recordTime } from '../store/clock.js';
 import type { Store, Written } from '../store/store.js';
-import { type Action, type ActionAddress, findAction, reach, upToDate } from './actions.js';
-import { resolveAction } from './aliases.js';
-import type { EarlyDeadlines } from './commands/sweep.js';
+import { type Action, type ActionAddress, findAction, reach, resolveAction, upToDate } from './actions.js';
+import { type HeldCalls, heldInMemory, heldInStore } from './approvals/held-calls.js';
 import type { GateEvent } from './events.js';
-import { type HeldCalls, heldInMemory, heldInStore } from './held-calls.js';
-import type { Auditor } from './inspection/auditor.js';
 import type { Meters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
-import { ToolQueues } from './tool-queues.js';
+import type { Auditor } from './queries/auditor.js';
+import { ToolQueues } from './queues.js';
 import type { Turn } from './turn.js';
+import type { EarlyDeadlines } from './upkeep/sweep.js';
 import type { Vault } from './vault.js';
 
 /** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */
@@ -72,14 +71,14 @@ export class Supervisor {
     address: ActionAddress,
     work: (turn: Turn, action: Action) => Result,
   ): Promise<Result> {
-    return this.runForGate((turn) => {
+    return this.write((turn) => {
       const stored = reach(resolveAction(turn.transaction, address.actionId), address);
       return work(turn, upToDate(turn, stored));
     });
   }
 
   /** A turn that belongs to no one tool. */
-  runForGate<Result>(work: (turn: Turn) => Result): Promise<Result> {
+  write<Result>(work: (turn: Turn) => Result): Promise<Result> {
     return this.take(work, (write) => write());
   }
 
@@ -87,7 +86,7 @@ export class Supervisor {
   async rehearse<Result>(work: (turn: Turn) => Result): Promise<Result> {
     const abort = new Error('the rehearsal is over');
     let result!: Result;
-    await this.runForGate((turn) => {
+    await this.write((turn) => {
       result = work(turn);
       throw abort;
     }).catch((error: unknown) => {

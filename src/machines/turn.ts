@@ -1,7 +1,7 @@
 import type { Policy } from '../policy/policy.js';
 import type { Transaction } from '../store/store.js';
+import type { HeldCalls } from './approvals/held-calls.js';
 import type { GateEvent } from './events.js';
-import type { HeldCalls } from './held-calls.js';
 import type { Vault } from './vault.js';
 
 /** One command's time in the store. What it announces waits for the commit. */

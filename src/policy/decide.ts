@@ -1,7 +1,8 @@
-import type { Check } from '../wire/action.js';
-import type { Guard } from './guarding/guard-set.js';
-import { prepareGuards } from './guarding/judge-call.js';
-import { applyRewrites } from './guarding/rewrite.js';
+import type { CheckResult } from '../wire/action.js';
+import type { Call, Facts, PolicyDecision } from './decision.js';
+import { prepareGuards } from './guards/calls.js';
+import type { Guard } from './guards/guard-set.js';
+import { applyRewrites } from './guards/rewrite.js';
 import { drawOf, useOf } from './limits/limit.js';
 import type { Policy } from './policy.js';
 import {
@@ -14,18 +15,17 @@ import {
   type Step,
   unlistedStep,
 } from './steps.js';
-import type { Call, Facts, Verdict } from './verdict.js';
 
 const LISTED = passed('listed');
 const ALLOWED = 'allowlisted in tool_gate';
 
 /** The one decision function. It does no I/O, and no clock bears on its answer. */
-export function decide(policy: Policy, call: Call, facts: Facts): Verdict {
+export function decide(policy: Policy, call: Call, facts: Facts): PolicyDecision {
   return prepare(policy, call)(facts);
 }
 
 /** Does at once all that needs no facts, so that only look-ups are left for the transaction. */
-export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict {
+export function prepare(policy: Policy, asked: Call): (facts: Facts) => PolicyDecision {
   const { guards } = policy;
   const lures = guards.calls.filter((guard) => guard.isConcealed && guard.appliesTo(asked.tool));
   const mayAsk = policy.mayAsk(asked.caller, asked.tool);
@@ -55,7 +55,7 @@ export function prepare(policy: Policy, asked: Call): (facts: Facts) => Verdict 
 }
 
 /** A lure is answered like any tool that this caller lacks. Only the checks and the findings tell the truth. */
-function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Facts) => Verdict {
+function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Facts) => PolicyDecision {
   if (lures.length === 0) return () => verdictOf([refusal]);
   const judgeGuards = prepareGuards(lures, { ...call, mutations: undefined });
   return (facts) => {
@@ -65,7 +65,7 @@ function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Fac
 }
 
 /** The strictest step wins: deny, then ask, then allow. */
-function verdictOf(steps: Step[]): Verdict {
+function verdictOf(steps: Step[]): PolicyDecision {
   const hindrances = steps.filter((step) => step.result !== 'pass');
   const found = {
     grounds: [...new Set(hindrances.map(({ ground }) => ground))],
@@ -104,6 +104,6 @@ function verdictOf(steps: Step[]): Verdict {
   return { decision: 'ask', decidedBy: 'policy', reason, liveReason, ...found };
 }
 
-function checkOf(step: Step): Check {
+function checkOf(step: Step): CheckResult {
   return step.result === 'pass' ? step : { name: step.name, result: step.result, detail: step.reason };
 }

@@ -1,8 +1,8 @@
 import type { Binding } from '../wire/action.js';
 import { durationMs } from '../wire/fields.js';
 import { sha256 } from '../wire/hash.js';
-import type { Config } from './config-schema.js';
-import { compileGuards, type GuardSet } from './guarding/guard-set.js';
+import type { Config } from './config/schema.js';
+import { compileGuards, type GuardSet } from './guards/guard-set.js';
 import { hashConfig } from './hash-config.js';
 import type { Limit } from './limits/limit.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';

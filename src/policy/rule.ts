@@ -2,12 +2,12 @@ import Big from 'big.js';
 import { compileToolGlob } from '../wire/glob.js';
 import { compileSelector, EVERY, type Selector, stepsOf } from '../wire/selector.js';
 import { byCodePoint } from '../wire/write-json.js';
+import { keyOfRule, type ToolRule } from './config/tool-rule.js';
 import type { Test } from './constraints/condition.js';
 import { type Constraint, compileConstraint } from './constraints/constraint.js';
 import { compileSchema, type SchemaTest } from './constraints/json-schema.js';
 import { dailyCapsOf } from './limits/daily-caps.js';
 import type { Limit } from './limits/limit.js';
-import { keyOf, type ToolRule } from './sections/tool-rule.js';
 
 /** One entry of `tool_gate.tools`, ready to decide with. */
 export interface Rule {
@@ -43,7 +43,7 @@ export function compileRule(config: ToolRule, policyHash: string, covers: Limit[
   const constraints = constraintsOf(config).sort(([left], [right]) => byCodePoint(left, right));
   const caps = dailyCapsOf(config, constraints, covers);
   return {
-    key: keyOf(config),
+    key: keyOfRule(config),
     risk: config.risk,
     pinned: config.definition_sha256 !== undefined,
     policyHash,

@@ -4,11 +4,11 @@ import type { CapUse } from '../wire/action.js';
 import { amountOf } from '../wire/amount.js';
 import { type Json, JsonNumber } from '../wire/json.js';
 import { quoted } from '../wire/visible.js';
-import { gravest, type Objection } from './constraints/condition.js';
+import { gravest, type Mismatch } from './constraints/condition.js';
+import type { Call, Ground } from './decision.js';
 import type { Limit } from './limits/limit.js';
 import type { ArgumentRule, Rule } from './rule.js';
 import { stringFormOf } from './string-form.js';
-import type { Call, Ground } from './verdict.js';
 
 /** A check that the call did not pass. */
 export interface Hindrance {
@@ -74,7 +74,7 @@ function otherArgumentsStep(rule: Rule, named: ReadonlySet<string>, { args }: Ca
   return hindered('other_args', onMismatch(rule), 'mismatch', `${lead} ${others.length} of them`, live);
 }
 
-function schemaStep(rule: Rule, objection: Objection | undefined): Step {
+function schemaStep(rule: Rule, objection: Mismatch | undefined): Step {
   if (!objection) return passed('schema');
   const result = objection.refuses ? 'deny' : onMismatch(rule);
   return hindered('schema', result, 'mismatch', ...reasonsOf(`${MISMATCH} — schema`, objection));
@@ -130,7 +130,7 @@ function onMismatch(rule: Rule): Hindrance['result'] {
   return rule.config.on_mismatch === 'deny' ? 'deny' : 'ask';
 }
 
-function reasonsOf(lead: string, { problem, culprit }: Objection): [stored: string, live: string] {
+function reasonsOf(lead: string, { problem, culprit }: Mismatch): [stored: string, live: string] {
   const stored = `${lead}: the value ${problem}`;
   return [stored, culprit === undefined ? stored : `${lead}: ${shown(culprit)} ${problem}`];
 }

@@ -1,4 +1,4 @@
-import type { Credentials } from '../policy/credentials.js';
+import type { Credentials } from '../policy/config/credentials.js';
 import { SallyportError } from '../wire/errors.js';
 import { sha256 } from '../wire/hash.js';
 

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
+import type { ActionResponse } from '../machines/answers.js';
 import type { Engine } from '../machines/engine.js';
-import type { Reply } from '../machines/replies.js';
-import type { Settings } from '../policy/settings.js';
+import type { Settings } from '../policy/config/settings.js';
 import type { ReloadReport } from '../wire/operating.js';
 import type { Passes } from './console/passes.js';
 import type { GrantSigner } from './grant-signer.js';
@@ -95,6 +95,6 @@ export function route<Who extends Access, Schema extends TObject>(definition: Ro
   return definition as unknown as Route;
 }
 
-export function responseFor({ answer, refused }: Reply): JsonResponse {
+export function responseFor({ answer, refused }: ActionResponse): JsonResponse {
   return { status: refused ? 409 : 200, body: answer };
 }

@@ -7,8 +7,8 @@ import {
 } from 'fastify';
 import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
-import type { Credentials } from '../policy/credentials.js';
-import type { Settings } from '../policy/settings.js';
+import type { Credentials } from '../policy/config/credentials.js';
+import type { Settings } from '../policy/config/settings.js';
 import type { SignInCode } from '../wire/session.js';
 import { admissionOf } from './admission.js';
 import { consolePages } from './console/pages.js';

@@ -1,5 +1,5 @@
-import { type ChainHead, emptyChain } from './receipt-chain.js';
-import type { Shelf, Store } from './store.js';
+import { type ChainHead, emptyChain } from './receipts/chain.js';
+import type { Store, Table } from './store.js';
 
 /** The state of the gate that a copy holds. */
 export interface Origin {
@@ -9,7 +9,7 @@ export interface Origin {
 }
 
 /** One record, which is in every backup until a gate has recovered from it. */
-export const BACKUP_MARK: Shelf<Origin> = { name: 'backup-mark' };
+export const BACKUP_MARK: Table<Origin> = { name: 'backup-mark' };
 export const BACKUP_MARK_KEY = 'origin';
 
 /** Where a store stands. For a copy that nobody marked, its last receipt is the best guess at its time. */

@@ -5,7 +5,7 @@
 
 import { dayOf } from '../wire/time.js';
 import { getUnlessDamaged } from './rows.js';
-import type { Shelf, Transaction, View } from './store.js';
+import type { Table, Transaction, View } from './store.js';
 
 export interface Clock {
   /** The last reading. */
@@ -34,7 +34,7 @@ export interface Deadline {
   setBackMs?: number;
 }
 
-const CLOCK: Shelf<Clock> = { name: 'clock' };
+const CLOCK: Table<Clock> = { name: 'clock' };
 const KEY = 'gate';
 
 const SECOND_MS = 1000;

@@ -3,8 +3,8 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { dirname } from 'node:path';
 import { SallyportError } from '../wire/errors.js';
 import { asSetupError, noStoreAt } from './failures.js';
+import { syncPath } from './paths.js';
 import { versionOfFile } from './sqlite/identify.js';
-import { syncPath } from './sync-path.js';
 
 const KEY_BYTES = 32;
 const KEY_VARIABLE = 'SALLYPORT_MASTER_KEY';

@@ -1,6 +1,5 @@
 import { openSqliteScratch, openSqliteStore } from './sqlite/sqlite-store.js';
-import type { Store } from './store.js';
-import type { Role } from './writers.js';
+import type { Role, Store } from './store.js';
 
 /** A SQLite file, or a PostgreSQL database. The URL holds a password, so no message may quote it. */
 export type StoreLocation = { path: string } | { url: string };

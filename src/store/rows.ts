@@ -1,7 +1,7 @@
 import type { ActionState, Binding } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { unavailable } from './failures.js';
-import type { Shelf, StoredAction, View } from './store.js';
+import type { StoredAction, Table, View } from './store.js';
 
 /** An action as any database holds it: columns for what is searched, and JSON for the rest. */
 export interface ActionRow {
@@ -42,16 +42,16 @@ export function actionOf(row: ActionRow): StoredAction {
 }
 
 /** A damaged total or freeze must never pass for an absent one. */
-export function recordOf<Value>(shelf: Shelf<Value>, json: string): Value {
+export function recordOf<Value>(table: Table<Value>, json: string): Value {
   const value = parse(json);
-  if (value === undefined) throw unavailable(`a record of \`${shelf.name}\` is damaged`);
+  if (value === undefined) throw unavailable(`a record of \`${table.name}\` is damaged`);
   return value as Value;
 }
 
 /** For the few readers to whom a damaged record is safely the same as none. */
-export function getUnlessDamaged<Value>(view: View, shelf: Shelf<Value>, key: string): Value | undefined {
+export function getUnlessDamaged<Value>(view: View, table: Table<Value>, key: string): Value | undefined {
   try {
-    return view.get(shelf, key);
+    return view.get(table, key);
   } catch (error) {
     if (error instanceof SallyportError) return undefined;
     throw error;

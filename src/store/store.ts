@@ -1,6 +1,6 @@
-import type { ActionState, Binding, Step } from '../wire/action.js';
+import type { ActionState, Binding, Transition } from '../wire/action.js';
 import type { Receipt, ReceiptFacts } from '../wire/receipt.js';
-import type { Place } from './receipt-chain.js';
+import type { Place } from './receipts/chain.js';
 
 export type ReceiptOrder = 'oldest' | 'newest';
 
@@ -17,14 +17,14 @@ export interface StoredAction {
   /** What it is counted under, where that is not its tool. */
   scope?: string;
   /** Oldest first. The last step holds the snapshot to restore. */
-  history: Step[];
+  history: Transition[];
 }
 
 /**
  * A named set of small JSON records under string keys: totals, grants, the freeze. The command that
  * needs one declares it, so a new kind of fact needs no change to any store.
  */
-export interface Shelf<Value> {
+export interface Table<Value> {
   readonly name: string;
   /** Never set. It only carries the type. */
   readonly value?: Value;
@@ -42,16 +42,16 @@ export interface View {
   /** Ids of all pending and allowed actions, the earliest deadline first. */
   openActionIds(): string[];
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
-  get<Value>(shelf: Shelf<Value>, key: string): Value | undefined;
+  get<Value>(table: Table<Value>, key: string): Value | undefined;
   /** The first `limit` records whose keys start with `prefix` and follow `after`, in the order of their keys. */
   list<Value>(
-    shelf: Shelf<Value>,
+    table: Table<Value>,
     prefix?: string,
     limit?: number,
     after?: string,
   ): [key: string, value: Value][];
   /** The keys that `list` would give. It reads no value, so a damaged record is among them. */
-  keys(shelf: Shelf<unknown>, prefix?: string, limit?: number): string[];
+  keys(table: Table<unknown>, prefix?: string, limit?: number): string[];
   /** The counters of a group that are not zero. A transaction's own counting shows only after its commit. */
   counters(group: string): [name: string, count: number][];
 }
@@ -61,8 +61,8 @@ export interface Transaction extends View {
   saveAction(action: StoredAction): void;
   /** Frees its id. A cursor that has passed it stays good. */
   deleteAction(actionId: string): void;
-  put<Value>(shelf: Shelf<Value>, key: string, value: Value, expiresAtMs?: number): void;
-  delete(shelf: Shelf<unknown>, key: string): void;
+  put<Value>(table: Table<Value>, key: string, value: Value, expiresAtMs?: number): void;
+  delete(table: Table<unknown>, key: string): void;
   /** Adds to a counter without reading it, so work that counts never waits for other work that does. One at zero takes no room. */
   count(group: string, name: string, by: number): void;
   /** Adds a link to this writer's chain, and returns its `receipt_id`. */
@@ -175,4 +175,14 @@ export interface Store {
   listen(listener: Listener): void;
   /** Commits what is written, then lets go of the database. */
   close(): Promise<void>;
+}
+
+/** A `server` creates and migrates the store. The `cli` writes beside it, to a store that is ready. */
+export type Role = 'server' | 'cli';
+
+/** All command lines share one chain. The first server has the other, and further servers have 3, 4 and so on. */
+export const CHAIN_OF: Readonly<Record<Role, number>> = { server: 1, cli: 2 };
+
+export function writerOf(chain: number): Role {
+  return chain === CHAIN_OF.cli ? 'cli' : 'server';
 }

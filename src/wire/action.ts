@@ -32,7 +32,7 @@ export interface Binding {
 }
 
 /** Who settled an action, and on what ground. It is stored, so it holds no argument value. */
-export interface Ruling {
+export interface Decision {
   decidedBy?: Decider;
   /** The config that decided, such as `args.amount`. */
   rule?: string;
@@ -47,7 +47,7 @@ export interface Ruling {
 }
 
 /** One step on the way to a decision. It is stored, so it holds no argument value. */
-export interface Check {
+export interface CheckResult {
   /** Named like a rule: `listed`, `args.amount`, `max_calls_per_day`. */
   name: string;
   result: 'pass' | 'ask' | 'deny';
@@ -89,12 +89,12 @@ export interface Outcome {
 }
 
 /** One transition of an action's machine. */
-export interface Step {
+export interface Transition {
   event: string;
   atMs: number;
   from: ActionState;
   to: ActionState;
-  checks: Check[];
+  checks: CheckResult[];
   /** The machine's persisted snapshot after this step, less the binding. */
   snapshot: unknown;
   receiptId: string;

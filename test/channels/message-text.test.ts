@@ -5,7 +5,7 @@ import { dueDayReader } from '../../src/channels/telegram/digest.js';
 import { maskFor } from '../../src/channels/telegram/mask.js';
 import { endedHtml, openHtml, promptText } from '../../src/channels/telegram/prompt-text.js';
 import { line, messageHtml } from '../../src/channels/telegram/text.js';
-import { parseConfig } from '../../src/policy/load-config.js';
+import { parseConfig } from '../../src/policy/config/load.js';
 import { quoted } from '../../src/wire/visible.js';
 
 const NOW_MS = Date.parse('2026-09-17T14:00:00Z');

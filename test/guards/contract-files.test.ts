@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { buildContracts, contract } from '../../src/guards/contracts/builder.js';
-import { loadConfig, parseConfig } from '../../src/policy/load-config.js';
+import { loadConfig, parseConfig } from '../../src/policy/config/load.js';
 import { compilePolicy, policyHashFor } from '../../src/policy/policy.js';
 import { tempFolder } from '../harness/cli.js';
 

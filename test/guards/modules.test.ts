@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import { sallyport, serve, tempFolder } from '../harness/cli.js';
 import { startGate } from '../harness/gate.js';
 import { gateClient } from '../harness/gate-client.js';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import type { SnapshotFrom } from 'xstate';
 import { getShortestPaths } from 'xstate/graph';
-import { actionMachine, initialContext } from '../../src/machines/action-machine.js';
-import { advance, contextOf, persist } from '../../src/machines/snapshots.js';
+import { actionMachine, initialContext } from '../../src/machines/action.js';
+import { advance, contextOf, persist } from '../../src/machines/actions.js';
 import { ACTION_STATES } from '../../src/wire/action.js';
 import { BINDING, EVENTS, TABLE } from './transition-table.js';
 
@@ -85,5 +85,5 @@ test.each([
   ['revoke', 'revoked'],
 ])('an action that ends by "%s" names the rule %s', (name, rule) => {
   const snapshot = replay(EVENTS.filter((event) => event.name === name));
-  expect(snapshot.context.ruling.rule).toBe(rule);
+  expect(snapshot.context.decision.rule).toBe(rule);
 });

@@ -66,7 +66,7 @@ const DAMAGE: Record<string, Damage> = {
   'disagrees with the stored state': inSnapshot({ value: 'consumed' }),
   'is of a failed actor': inSnapshot({ status: 'error' }),
   'has no context': inSnapshot({ context: undefined }),
-  'has no ruling': inContext({ ruling: null }),
+  'has no decision': inContext({ decision: null }),
   'has lost its charges': inContext({ charges: undefined }),
 };
 

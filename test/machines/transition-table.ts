@@ -1,5 +1,5 @@
 /** What the action machine must do, written from its promises and not from its definition. */
-import type { MachineEvent } from '../../src/machines/action-machine.js';
+import type { MachineEvent } from '../../src/machines/action.js';
 import type { Binding } from '../../src/wire/action.js';
 
 export const BINDING: Binding = {
@@ -15,19 +15,19 @@ export const BINDING: Binding = {
 };
 
 const inTime = { nowMs: BINDING.expiresAtMs - 1, policyHolds: true };
-const ruling = { reason: 'decided' };
+const decision = { reason: 'decided' };
 const charges = [{ scope: 'update_record', day: '1970-01-01', counter: 'calls', amount: '1' }];
 const outcome = { status: 'succeeded', completedAtMs: 1 } as const;
 const result = { verdict: 'allow', findings: [] };
 const { bindingHash, precondition } = BINDING;
 
 const PLAIN: Record<string, MachineEvent> = {
-  allow: { type: 'allow', ruling, charges, ...inTime },
-  deny: { type: 'deny', ruling, ...inTime },
+  allow: { type: 'allow', decision, charges, ...inTime },
+  deny: { type: 'deny', decision, ...inTime },
   prompt: { type: 'prompt', reason: 'needs a human', caps: [], ...inTime },
-  'approve revision 1': { type: 'approve', ruling, charges, revision: 1, ...inTime },
-  'approve revision 2': { type: 'approve', ruling, charges, revision: 2, ...inTime },
-  reject: { type: 'reject', ruling, ...inTime },
+  'approve revision 1': { type: 'approve', decision, charges, revision: 1, ...inTime },
+  'approve revision 2': { type: 'approve', decision, charges, revision: 2, ...inTime },
+  reject: { type: 'reject', decision, ...inTime },
   withdraw: { type: 'withdraw', ...inTime },
   interrupt: { type: 'interrupt', ...inTime },
   restore: { type: 'restore', ...inTime },

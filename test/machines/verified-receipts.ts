@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { verifyChains } from '../../src/store/receipt-chain.js';
+import { verifyChains } from '../../src/store/receipts/chain.js';
 import type { Store } from '../../src/store/store.js';
 import type { ReceiptBody } from '../../src/wire/receipt.js';
 

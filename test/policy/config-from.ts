@@ -1,5 +1,5 @@
-import type { Config } from '../../src/policy/config-schema.js';
-import { parseConfig } from '../../src/policy/load-config.js';
+import { parseConfig } from '../../src/policy/config/load.js';
+import type { Config } from '../../src/policy/config/schema.js';
 
 export function configFrom(yaml: string): Config {
   return parseConfig(yaml).config;

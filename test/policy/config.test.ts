@@ -1,9 +1,9 @@
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ConfigSchema } from '../../src/policy/config-schema.js';
-import { parseConfig, reviewConfig } from '../../src/policy/load-config.js';
-import { settingsOf } from '../../src/policy/settings.js';
+import { parseConfig, reviewConfig } from '../../src/policy/config/load.js';
+import { ConfigSchema } from '../../src/policy/config/schema.js';
+import { settingsOf } from '../../src/policy/config/settings.js';
 import { configFrom } from './config-from.js';
 
 const CLEAN = `webhook: {enabled: true, addr: "127.0.0.1:0", secret_env: TOKEN}

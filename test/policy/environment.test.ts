@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { credentialsOf } from '../../src/policy/credentials.js';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { credentialsOf } from '../../src/policy/config/credentials.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import { configFrom } from './config-from.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { reviewConfig } from '../../src/policy/load-config.js';
+import { reviewConfig } from '../../src/policy/config/load.js';
 import { compileToolGlob, toolGlobsOverlap } from '../../src/wire/glob.js';
 import { guardedBy } from '../guards/guarded.js';
 import { sallyport, serve, tempFolder } from '../harness/cli.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/policy/load-config.js';
-import { withTelegramVariables } from '../../src/policy/telegram-variables.js';
+import { parseConfig } from '../../src/policy/config/load.js';
+import { withTelegramVariables } from '../../src/policy/config/telegram.js';
 
 const resolved = (section, env) =>
   withTelegramVariables(

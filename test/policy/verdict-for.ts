@@ -1,6 +1,6 @@
 import { decide } from '../../src/policy/decide.js';
+import type { PolicyDecision } from '../../src/policy/decision.js';
 import { compilePolicy, type Policy } from '../../src/policy/policy.js';
-import type { Verdict } from '../../src/policy/verdict.js';
 import type { JsonObject } from '../../src/wire/json.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { configFrom } from './config-from.js';
@@ -16,7 +16,7 @@ export function verdictFor(
   argsJson: string,
   totals: Record<string, string> = {},
   cwd?: string,
-): Verdict {
+): PolicyDecision {
   const call = { tool: 't', args: parseJson(argsJson) as JsonObject, cwd };
   return decide(policyFrom(rules), call, { usedOf: ({ counter }) => totals[counter] ?? '0' });
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { signCheckpoint } from '../../src/store/checkpoint.js';
-import { verifyChains } from '../../src/store/receipt-chain.js';
+import { verifyChains } from '../../src/store/receipts/chain.js';
+import { signCheckpoint } from '../../src/store/receipts/checkpoint.js';
 import { sallyport, tempFolder } from '../harness/cli.js';
 import { masterKey } from '../store/samples.js';
 import { allowed, FIVE, jsonLines, ledgerOf, rowsIn } from './ledger.js';

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { countAction } from '../../src/machines/census.js';
-import { isWatched } from '../../src/machines/commands/watch.js';
+import { isWatched } from '../../src/machines/approvals/prompts.js';
+import { countAction } from '../../src/machines/counts.js';
 import { LIMITS } from '../../src/wire/limits.js';
 import { OPERATOR_TOKEN } from '../harness/gate.js';
 import { hasPostgres } from '../harness/postgres.js';

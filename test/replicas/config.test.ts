@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/policy/load-config.js';
-import { storeLocationOf } from '../../src/policy/store-location.js';
+import { parseConfig } from '../../src/policy/config/load.js';
+import { storeLocationOf } from '../../src/policy/config/settings.js';
 import { MASTER_KEY, STATE } from './cluster.js';
 
 test.each([

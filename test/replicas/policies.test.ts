@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import { hasPostgres } from '../harness/postgres.js';
 import { startPair, startReplica, TOOLS } from './cluster.js';
 

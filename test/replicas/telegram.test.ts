@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startTelegram } from '../../src/channels/telegram/channel.js';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import { AGENT_TOKEN } from '../harness/gate.js';
 import { hasPostgres } from '../harness/postgres.js';
 import { BOT_TOKEN, startFakeTelegram } from '../harness/telegram.js';

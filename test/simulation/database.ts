@@ -6,8 +6,7 @@ import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { vi } from 'vitest';
 import { openStore } from '../../src/store/open-store.js';
-import type { Store } from '../../src/store/store.js';
-import type { Role } from '../../src/store/writers.js';
+import type { Role, Store } from '../../src/store/store.js';
 import { hasPostgres, newPostgresDatabase } from '../harness/postgres.js';
 
 export const MASTER_KEY = Buffer.alloc(32, 7);

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { inspect, isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
-import type { Reply } from '../../src/machines/replies.js';
+import type { ActionResponse } from '../../src/machines/answers.js';
 import { SallyportError } from '../../src/wire/errors.js';
 import { copyOf, type Expected, type Model } from './model.js';
 import type { Plan, Request } from './move.js';
@@ -54,7 +54,7 @@ export async function race(world: World, racers: Racer[], commitsFail: boolean):
 async function exchange(world: World, request: Request, isLate: boolean): Promise<Exchange> {
   if (isLate) await setImmediate();
   try {
-    const reply = (await request.send(world)) as Partial<Reply> | undefined;
+    const reply = (await request.send(world)) as Partial<ActionResponse> | undefined;
     const { action_id, binding_hash, permit } = reply?.answer ?? {};
     if (action_id && binding_hash && !world.bindings.has(action_id))
       world.bindings.set(action_id, binding_hash);

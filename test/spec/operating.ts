@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import type { Gate } from '../harness/gate.js';
 
 export const MINUTE_MS = 60_000;

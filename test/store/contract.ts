@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { StoreOptions } from '../../src/store/open-store.js';
-import { placeOf, verifyChains } from '../../src/store/receipt-chain.js';
+import { placeOf, verifyChains } from '../../src/store/receipts/chain.js';
 import type { Store, Transaction } from '../../src/store/store.js';
 import { action, commit, FACTS, masterKey, NOTES, receiptsOf } from './samples.js';
 

@@ -4,7 +4,7 @@ import { symlinkSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { verifyChains } from '../../src/store/receipt-chain.js';
+import { verifyChains } from '../../src/store/receipts/chain.js';
 import { commit, FACTS, masterKey, NOTES, newPath, open } from './samples.js';
 
 vi.setConfig({ testTimeout: 60_000 });

@@ -2,7 +2,7 @@ import { createHash, createHmac, hkdfSync } from 'node:crypto';
 import { Readable } from 'node:stream';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { verifyChains } from '../../src/store/receipt-chain.js';
+import { verifyChains } from '../../src/store/receipts/chain.js';
 import { commit, FACTS, masterKey, newPath, open, receiptsOf } from './samples.js';
 
 async function storeOfFive() {

@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openStore, type StoreOptions } from '../../src/store/open-store.js';
-import type { Shelf, Store, StoredAction, Transaction } from '../../src/store/store.js';
+import type { Store, StoredAction, Table, Transaction } from '../../src/store/store.js';
 import type { ActionState } from '../../src/wire/action.js';
 
 export const masterKey = new Uint8Array(32).fill(7);
-export const NOTES: Shelf<unknown> = { name: 'notes' };
+export const NOTES: Table<unknown> = { name: 'notes' };
 export const FACTS = { decision: 'policy_approve', reason: 'listed' };
 
 export function newPath() {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TABLES } from '../../src/store/contents.js';
-import { verifyChains } from '../../src/store/receipt-chain.js';
+import { verifyChains } from '../../src/store/receipts/chain.js';
 import { connect } from '../../src/store/sqlite/connect.js';
 import { storeOver } from '../../src/store/sqlite/sqlite-store.js';
 import { storeContract } from './contract.js';

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { startTelegram } from '../../src/channels/telegram/channel.js';
-import { loadConfig } from '../../src/policy/load-config.js';
+import { loadConfig } from '../../src/policy/config/load.js';
 import { AGENT_TOKEN, startGate } from '../harness/gate.js';
 import { BOT_TOKEN, CHAT_ID, OPERATOR_ID, startFakeTelegram } from '../harness/telegram.js';
 

@@ -1,6 +1,6 @@
-import type { Config } from '../../policy/config-schema.js';
-import type { Environment } from '../../policy/load-config.js';
-import { settingsOf } from '../../policy/settings.js';
+import type { Environment } from '../../policy/config/load.js';
+import type { Config } from '../../policy/config/schema.js';
+import { settingsOf } from '../../policy/config/settings.js';
 import type { Bot } from './bot.js';
 import { type RunningBot, runBot } from './run-bot.js';
 import { type TelegramSettings, telegramSettingsOf } from './settings.js';

@@ -1,5 +1,5 @@
-import type { Config } from '../../policy/config-schema.js';
-import type { Environment } from '../../policy/load-config.js';
+import type { Environment } from '../../policy/config/load.js';
+import type { Config } from '../../policy/config/schema.js';
 import { messageOf } from '../../wire/errors.js';
 import { BotApiError, connect } from './bot-api.js';
 import { telegramSettingsOf } from './settings.js';

@@ -1,4 +1,4 @@
-import type { TelegramConfig } from '../../policy/sections/telegram.js';
+import type { TelegramConfig } from '../../policy/config/telegram.js';
 import { pause } from './backoff.js';
 import { type Bot, sendHtml } from './bot.js';
 import { statusLines } from './commands/status.js';

@@ -1,4 +1,4 @@
-import type { PromptMessage } from '../../machines/commands/channel-memory.js';
+import type { PromptMessage } from '../../machines/approvals/channel-memory.js';
 import type { ActionEvent } from '../../machines/events.js';
 import type { Bot } from './bot.js';
 import { handleOf } from './buttons.js';

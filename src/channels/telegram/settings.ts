@@ -1,6 +1,6 @@
-import type { Config } from '../../policy/config-schema.js';
-import type { Environment } from '../../policy/load-config.js';
-import type { TelegramConfig } from '../../policy/sections/telegram.js';
+import type { Environment } from '../../policy/config/load.js';
+import type { Config } from '../../policy/config/schema.js';
+import type { TelegramConfig } from '../../policy/config/telegram.js';
 import { SallyportError } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
 import { type Mask, maskFor } from './mask.js';

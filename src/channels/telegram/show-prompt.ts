@@ -1,6 +1,6 @@
 /** Sends and edits the one message that stands for a prompt. */
 import type { InlineKeyboardMarkup } from 'telegraf/types';
-import type { PromptMessage } from '../../machines/commands/channel-memory.js';
+import type { PromptMessage } from '../../machines/approvals/channel-memory.js';
 import type { PendingApproval } from '../../wire/answer.js';
 import { type Bot, FORMAT, say, sendHtml } from './bot.js';
 import { BotApiError, isRefusal } from './bot-api.js';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import type { LoadedConfig } from '../../policy/load-config.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { backUp } from '../../store/sqlite/backup.js';
 import { SallyportError } from '../../wire/errors.js';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { checkTelegram } from '../../channels/telegram/check.js';
-import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
+import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
 import { visibleLines } from '../../wire/visible.js';
 import { checkAddress, checkApprovers, checkTokens } from '../doctor/access.js';
 import { type Check, type Finding, failure, orFine, warn } from '../doctor/check.js';

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { loadConfig } from '../../policy/config/load.js';
+import { readText } from '../../policy/config/read-text.js';
 import { counterOf } from '../../policy/limits/limit.js';
-import { loadConfig } from '../../policy/load-config.js';
 import { compilePolicy } from '../../policy/policy.js';
-import { readText } from '../../policy/read-text.js';
 import { amountOf } from '../../wire/amount.js';
 import { SallyportError } from '../../wire/errors.js';
 import { definitionHashOf } from '../../wire/hash.js';

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { containmentStateOf } from '../../machines/containment.js';
+import { containmentStateOf } from '../../machines/controls/containment.js';
 import { CONTAINABLES, type Containable, type ContainmentState } from '../../wire/operating.js';
 import { visible } from '../../wire/visible.js';
 import { print, printJson } from '../print.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { freezeStateOf } from '../../machines/freeze.js';
+import { freezeStateOf } from '../../machines/controls/freeze.js';
 import { visible } from '../../wire/visible.js';
 import { print, printJson } from '../print.js';
 import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
-import { readText } from '../../policy/read-text.js';
+import { readText } from '../../policy/config/read-text.js';
 import { SallyportError } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
 import { objectFrom } from '../offline/json-input.js';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, Option } from 'commander';
-import { readText } from '../../policy/read-text.js';
+import { readText } from '../../policy/config/read-text.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
 import { type Connection, findConnection } from '../install/connection.js';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import type { Config } from '../../policy/config-schema.js';
-import { loadConfig } from '../../policy/load-config.js';
+import { loadConfig } from '../../policy/config/load.js';
+import type { Config } from '../../policy/config/schema.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { quoted } from '../../wire/visible.js';
 import { type Case, readCases } from '../offline/cases-file.js';

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { type CompactVerifyGetKey, createLocalJWKSet, createRemoteJWKSet } from 'jose';
-import { grantSigningOf } from '../../policy/grant-signing.js';
-import { loadConfig } from '../../policy/load-config.js';
-import { readText } from '../../policy/read-text.js';
+import { grantSigningOf } from '../../policy/config/credentials.js';
+import { loadConfig } from '../../policy/config/load.js';
+import { readText } from '../../policy/config/read-text.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { checkGrant } from '../../wire/execution-grant.js';

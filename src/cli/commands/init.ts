@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { DEFAULT_FILES } from '../../policy/load-config.js';
+import { DEFAULT_FILES } from '../../policy/config/load.js';
 import { BILLING } from '../init/billing.js';
 import { CODING } from '../init/coding.js';
 import { MCP } from '../init/mcp.js';

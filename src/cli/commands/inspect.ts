@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { describeStatechart } from '../../machines/statechart.js';
+import { describeStatechart } from '../../machines/queries/statechart.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { ActionHistory } from '../../wire/inspection/history.js';
 import { historyText } from '../inspect/history-text.js';

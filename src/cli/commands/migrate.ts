@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
-import { storeLocationOf } from '../../policy/store-location.js';
+import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
+import { storeLocationOf } from '../../policy/config/settings.js';
 import { keyPathOf } from '../../store/keys.js';
 import { moveToPostgres } from '../../store/move.js';
 import { SallyportError } from '../../wire/errors.js';

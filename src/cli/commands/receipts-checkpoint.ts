@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { signCheckpoint } from '../../store/checkpoint.js';
+import { signCheckpoint } from '../../store/receipts/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
 import { checkStore } from '../receipts/check-chains.js';

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
-import { publicKeyOf } from '../../store/checkpoint.js';
-import { type PrunedHead, prunedHeadsOf, startOf } from '../../store/pruned-heads.js';
-import type { Place } from '../../store/receipt-chain.js';
+import type { Place } from '../../store/receipts/chain.js';
+import { publicKeyOf } from '../../store/receipts/checkpoint.js';
+import { type PrunedHead, prunedHeadsOf, startOf } from '../../store/receipts/pruned-heads.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
 import { outdatedChains } from '../receipts/check-chains.js';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { placeOf } from '../../store/receipt-chain.js';
+import { placeOf } from '../../store/receipts/chain.js';
 import { SallyportError } from '../../wire/errors.js';
 import { quoted } from '../../wire/visible.js';
 import { configOption, jsonOption } from '../options.js';

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { loadConfig } from '../../policy/load-config.js';
-import { type Checkpoint, publicKeyOf } from '../../store/checkpoint.js';
+import { loadConfig } from '../../policy/config/load.js';
+import { type Checkpoint, publicKeyOf } from '../../store/receipts/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
 import { existingMasterKey } from '../open-cli-store.js';
 import { configOption, jsonOption } from '../options.js';

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
+import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { configOption, jsonOption, parseSinceMs } from '../options.js';

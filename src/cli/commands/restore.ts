@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { attachEngine } from '../../machines/engine.js';
-import { lossSince } from '../../machines/recovery/loss.js';
-import type { Recovery } from '../../machines/recovery/recover.js';
-import { salvageOf } from '../../machines/recovery/salvage.js';
-import type { LoadedConfig } from '../../policy/load-config.js';
-import { storeLocationOf } from '../../policy/store-location.js';
+import type { Recovery } from '../../machines/upkeep/recover.js';
+import { lossSince } from '../../machines/upkeep/recover.js';
+import { salvageOf } from '../../machines/upkeep/salvage.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
+import { storeLocationOf } from '../../policy/config/settings.js';
 import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
 import { hasMasterKey, keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { openStore } from '../../store/open-store.js';

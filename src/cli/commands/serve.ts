@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import type { Level } from 'pino';
-import { loadConfig } from '../../policy/load-config.js';
+import { loadConfig } from '../../policy/config/load.js';
 import { visible } from '../../wire/visible.js';
 import { firstCall } from '../first-call.js';
 import { createLogger } from '../logger.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, isAbsolute, relative, sep } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { loadConfig } from '../../policy/load-config.js';
+import { loadConfig } from '../../policy/config/load.js';
 import { visible } from '../../wire/visible.js';
 import { configOption, jsonOption, parseSinceMs } from '../options.js';
 import { formatCount, print, printJson, warn } from '../print.js';

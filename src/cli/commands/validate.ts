@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { Command } from 'commander';
-import { ConfigSchema } from '../../policy/config-schema.js';
-import { findConfig, reviewConfig } from '../../policy/load-config.js';
-import { readText } from '../../policy/read-text.js';
+import { findConfig, reviewConfig } from '../../policy/config/load.js';
+import { readText } from '../../policy/config/read-text.js';
+import { ConfigSchema } from '../../policy/config/schema.js';
 import { formatProblem } from '../../policy/yaml/problem.js';
 import { moduleProblems } from '../module-problems.js';
 import { configOption, jsonOption } from '../options.js';

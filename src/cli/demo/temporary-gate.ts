@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseConfig } from '../../policy/load-config.js';
+import { parseConfig } from '../../policy/config/load.js';
 import { createLogger } from '../logger.js';
 import { runGate } from '../run-gate.js';
 

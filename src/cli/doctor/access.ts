@@ -1,8 +1,8 @@
 /** Who can reach the gate, and who answers it. */
 import { telegramSettingsOf } from '../../channels/telegram/settings.js';
-import { credentialsOf } from '../../policy/credentials.js';
-import type { LoadedConfig } from '../../policy/load-config.js';
-import { settingsOf } from '../../policy/settings.js';
+import { credentialsOf } from '../../policy/config/credentials.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
+import { settingsOf } from '../../policy/config/settings.js';
 import { quoted } from '../../wire/visible.js';
 import { type Finding, ok, orFine, warn } from './check.js';
 

@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
 import { compileDeniedPaths, isUnder } from '../../guards/text/paths.js';
-import type { LoadedConfig } from '../../policy/load-config.js';
-import { keyOf, type ToolRule } from '../../policy/sections/tool-rule.js';
-import { realPathOf } from '../../store/real-path.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
+import { keyOfRule, type ToolRule } from '../../policy/config/tool-rule.js';
+import { realPathOf } from '../../store/paths.js';
 import { quoted } from '../../wire/visible.js';
 import { type Finding, orFine, warn } from './check.js';
 import { secretFilesOf } from './files.js';
@@ -16,7 +16,7 @@ export function checkExposure(loaded: LoadedConfig): Finding[] {
     .filter((rule) => rule.risk !== 'high' && (!rule.require_approval || rule.allow_grants))
     .flatMap((rule) => {
       const files = secretFilesOf(loaded).filter((file) => admits(rule, file));
-      return files.length > 0 ? warn(`${quoted(keyOf(rule))} may reach ${files.join(', ')}`, HINT) : [];
+      return files.length > 0 ? warn(`${quoted(keyOfRule(rule))} may reach ${files.join(', ')}`, HINT) : [];
     });
   return orFine(problems, 'no `path` rule admits the tokens, the key or the store');
 }

@@ -1,7 +1,7 @@
 /** The store, and who can read the files that the gate's promises rest on. */
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { LoadedConfig } from '../../policy/load-config.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
 import { asSetupError } from '../../store/failures.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { openCliStore, storeNameOf, surveyDatabase } from '../open-cli-store.js';

@@ -1,5 +1,5 @@
-import { credentialsOf } from '../../policy/credentials.js';
-import type { LoadedConfig } from '../../policy/load-config.js';
+import { credentialsOf } from '../../policy/config/credentials.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
 import { gateUrlOf } from '../operator-access.js';
 import { checkReady, readFreeze } from '../operator-client.js';
 import { type Finding, ok, warn } from './check.js';

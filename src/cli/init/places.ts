@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { isUnder, resolvePath } from '../../guards/text/paths.js';
-import { realPathOf } from '../../store/real-path.js';
+import { realPathOf } from '../../store/paths.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import type { Places } from './preset.js';

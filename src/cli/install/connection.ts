@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createClient } from '../../client/gate-client.js';
-import { DEFAULT_FILES, loadConfig } from '../../policy/load-config.js';
+import { DEFAULT_FILES, loadConfig } from '../../policy/config/load.js';
 import { SallyportError } from '../../wire/errors.js';
 import { userConfigFolder } from '../init/places.js';
 import { gateUrlOf } from '../operator-access.js';

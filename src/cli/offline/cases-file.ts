@@ -1,5 +1,5 @@
 import { type Static, type TObject, type TOptional, type TUnsafe, Type } from '@sinclair/typebox';
-import { readText } from '../../policy/read-text.js';
+import { readText } from '../../policy/config/read-text.js';
 import { conform } from '../../policy/yaml/conform.js';
 import { formatProblem } from '../../policy/yaml/problem.js';
 import { readYaml } from '../../policy/yaml/read-yaml.js';

@@ -1,16 +1,16 @@
 import type { RunFacts } from '../../guards/guard.js';
 import { startModules } from '../../machines/modules/modules.js';
 import { decide } from '../../policy/decide.js';
-import { applyRewrites } from '../../policy/guarding/rewrite.js';
+import type { Call, PolicyDecision } from '../../policy/decision.js';
+import { applyRewrites } from '../../policy/guards/rewrite.js';
 import type { Policy } from '../../policy/policy.js';
-import type { Call, Verdict } from '../../policy/verdict.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import { warn } from '../print.js';
 import { type Report, reportOf } from './report.js';
 
 export interface Decided {
   report: Report;
-  grounds: Verdict['grounds'];
+  grounds: PolicyDecision['grounds'];
 }
 
 /** Decides a call as the first of a fresh run, with `totals` in place of the store's, at `atMs` or else now. */

@@ -1,4 +1,4 @@
-import type { Verdict } from '../../policy/verdict.js';
+import type { PolicyDecision } from '../../policy/decision.js';
 import type { Finding } from '../../wire/finding.js';
 import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
@@ -8,7 +8,7 @@ import { print } from '../print.js';
 /** A verdict as `gate check` and `gate test` show it. */
 export interface Report {
   tool: string;
-  decision: Verdict['decision'];
+  decision: PolicyDecision['decision'];
   rule?: string;
   reason: string;
   why?: string;
@@ -19,7 +19,7 @@ export interface Report {
   terminate?: boolean;
 }
 
-export function reportOf(tool: string, verdict: Verdict, rewrittenArgs?: Json): Report {
+export function reportOf(tool: string, verdict: PolicyDecision, rewrittenArgs?: Json): Report {
   const { decision, rule, liveReason, caps, findings, terminatedBy } = verdict;
   const words = decision === 'ask' ? { reason: 'a human decides', why: liveReason } : { reason: liveReason };
   return {

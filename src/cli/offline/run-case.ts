@@ -1,4 +1,4 @@
-import type { Config } from '../../policy/config-schema.js';
+import type { Config } from '../../policy/config/schema.js';
 import { counterOf } from '../../policy/limits/limit.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { definitionHashOf } from '../../wire/hash.js';

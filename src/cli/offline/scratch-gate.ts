@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import type { Ask } from '../../machines/binding.js';
-import type { Admitted } from '../../machines/commands/admit.js';
+import type { Ask } from '../../machines/ask/binding.js';
 import { type Engine, startEngine } from '../../machines/engine.js';
-import type { Config } from '../../policy/config-schema.js';
+import type { Admitted } from '../../machines/permits/results.js';
+import type { Config } from '../../policy/config/schema.js';
 import { openScratchStore } from '../../store/open-store.js';
 import type { Store } from '../../store/store.js';
-import type { Step } from '../../wire/action.js';
+import type { Transition } from '../../wire/action.js';
 import type { Answer } from '../../wire/answer.js';
 import { sha256 } from '../../wire/hash.js';
 import type { JsonObject } from '../../wire/json.js';
@@ -42,7 +42,7 @@ export interface Played extends Report {
 export interface AskedCall {
   report: Report;
   /** The transition that answered the ask, with its checks. */
-  firstStep(): Promise<Step | undefined>;
+  firstStep(): Promise<Transition | undefined>;
   /** Does nothing unless a human was asked. */
   decide(human: 'approve' | 'deny'): Promise<void>;
   /** Whether the permit was released. */

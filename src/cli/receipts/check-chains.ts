@@ -1,7 +1,8 @@
 /** The check of whole chains, which knows of retention and of restores. */
-import type { Checkpoint } from '../../store/checkpoint.js';
-import { type PrunedHead, prunedHeadsOf } from '../../store/pruned-heads.js';
-import { type ChainFault, type ChainReport, verifyChains } from '../../store/receipt-chain.js';
+
+import { type ChainFault, type ChainReport, verifyChains } from '../../store/receipts/chain.js';
+import type { Checkpoint } from '../../store/receipts/checkpoint.js';
+import { type PrunedHead, prunedHeadsOf } from '../../store/receipts/pruned-heads.js';
 import type { Receipt, ReceiptBody } from '../../wire/receipt.js';
 import type { CliStore } from '../open-cli-store.js';
 import { bodyOf } from './entries.js';

@@ -1,6 +1,6 @@
-import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
-import { startOf } from '../../store/pruned-heads.js';
-import { linkChecker } from '../../store/receipt-chain.js';
+import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
+import { linkChecker } from '../../store/receipts/chain.js';
+import { startOf } from '../../store/receipts/pruned-heads.js';
 import type { Receipt, ReceiptBody } from '../../wire/receipt.js';
 import { type CliStore, openCliStore } from '../open-cli-store.js';
 

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
-import { readText } from '../../policy/read-text.js';
-import { type Checkpoint, isSignedBy } from '../../store/checkpoint.js';
+import { readText } from '../../policy/config/read-text.js';
+import { type Checkpoint, isSignedBy } from '../../store/receipts/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
 import { conformTo, parseDocument } from './documents.js';
 

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Type } from '@sinclair/typebox';
-import { readFailure } from '../../policy/read-text.js';
-import { isAnchoredBy, type PrunedHead } from '../../store/pruned-heads.js';
+import { readFailure } from '../../policy/config/read-text.js';
+import { isAnchoredBy, type PrunedHead } from '../../store/receipts/pruned-heads.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Receipt } from '../../wire/receipt.js';
 import { conformTo, type Document, parseDocument } from './documents.js';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { placeOf } from '../../store/receipt-chain.js';
+import { placeOf } from '../../store/receipts/chain.js';
 import type { ReceiptOrder } from '../../store/store.js';
 import { durationMs } from '../../wire/fields.js';
 import type { Receipt, ReceiptBody } from '../../wire/receipt.js';

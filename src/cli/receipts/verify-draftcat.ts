@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { DEFAULT_FILES, loadConfig } from '../../policy/load-config.js';
+import { DEFAULT_FILES, loadConfig } from '../../policy/config/load.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { conformTo } from './documents.js';

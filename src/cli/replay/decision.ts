@@ -1,4 +1,4 @@
-import type { Step } from '../../wire/action.js';
+import type { Transition } from '../../wire/action.js';
 import type { AskedCall } from '../offline/scratch-gate.js';
 
 /** How the gate first answered a call. */
@@ -21,7 +21,7 @@ export interface DecidedCall extends Decision {
   result?: string;
 }
 
-export function decisionIn({ to, checks }: Pick<Step, 'to' | 'checks'>): Decision {
+export function decisionIn({ to, checks }: Pick<Transition, 'to' | 'checks'>): Decision {
   const named = (wanted: string): string[] =>
     checks.filter(({ result }) => result === wanted).map(({ name }) => name);
   if (to === 'pending') return { decision: 'ask', rules: [...new Set(named('ask'))] };

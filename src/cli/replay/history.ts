@@ -1,10 +1,10 @@
 /** Reads the gate's own past out of its store, and writes nothing there. */
-import { keptCall } from '../../machines/kept-calls.js';
+import { keptCall } from '../../machines/approvals/kept-calls.js';
 import { lineageOf } from '../../machines/runs/run.js';
 import { createVault, type Vault } from '../../machines/vault.js';
-import type { LoadedConfig } from '../../policy/load-config.js';
+import type { LoadedConfig } from '../../policy/config/load.js';
 import type { StoredAction, View } from '../../store/store.js';
-import type { Binding, Check, Step } from '../../wire/action.js';
+import type { Binding, CheckResult, Transition } from '../../wire/action.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
@@ -18,11 +18,11 @@ export interface PastCall {
   parentRunId?: string;
   /** How the gate answered, and the checks that it did not pass. */
   recorded: Decision;
-  hindrances: Check[];
+  hindrances: CheckResult[];
   /** Only when a human was asked. */
   human?: 'approved' | 'refused' | 'unanswered';
   /** The first is the ask. */
-  steps: Pick<Step, 'event' | 'atMs' | 'receiptId'>[];
+  steps: Pick<Transition, 'event' | 'atMs' | 'receiptId'>[];
 }
 
 export interface History {
@@ -92,7 +92,7 @@ function pastCallOf(
   };
 }
 
-function answerIn(history: Step[]): PastCall['human'] {
+function answerIn(history: Transition[]): PastCall['human'] {
   if (history.some(({ event }) => event === 'approve')) return 'approved';
   return history.some(({ event }) => event === 'reject') ? 'refused' : 'unanswered';
 }

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { readFailure } from '../../policy/read-text.js';
+import { readFailure } from '../../policy/config/read-text.js';
 import { SallyportError } from '../../wire/errors.js';
 
 const LONGEST_LINE = 64 * 1024 * 1024;

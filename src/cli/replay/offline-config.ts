@@ -1,7 +1,8 @@
 /** What of a policy a replay can run. */
-import type { Config } from '../../policy/config-schema.js';
-import { compileGuards } from '../../policy/guarding/guard-set.js';
-import type { GuardConfig } from '../../policy/sections/guards.js';
+
+import type { GuardConfig } from '../../policy/config/guards.js';
+import type { Config } from '../../policy/config/schema.js';
+import { compileGuards } from '../../policy/guards/guard-set.js';
 
 export interface Replayable {
   config: Config;

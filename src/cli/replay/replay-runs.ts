@@ -1,4 +1,4 @@
-import type { Config } from '../../policy/config-schema.js';
+import type { Config } from '../../policy/config/schema.js';
 import { type AskedCall, type ScratchGate, withScratchGate } from '../offline/scratch-gate.js';
 import { type DecidedCall, decisionOf } from './decision.js';
 import type { RecordedRun, RecordedStep } from './runs-file.js';

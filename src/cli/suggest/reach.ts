@@ -1,6 +1,6 @@
 /** An edit under a YAML anchor changes every place that repeats it. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Config } from '../../policy/config-schema.js';
+import type { Config } from '../../policy/config/schema.js';
 import type { Edit } from './edits.js';
 
 type Place = string[];

@@ -1,4 +1,4 @@
-import { type LoadedConfig, loadConfig } from '../../policy/load-config.js';
+import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
 import { compilePolicy, type Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Decision } from '../replay/decision.js';

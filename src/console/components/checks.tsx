@@ -1,6 +1,6 @@
 import { Hand, Check as Tick, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Check } from '../../wire/action.js';
+import type { CheckResult } from '../../wire/action.js';
 import { Badge } from './badge.js';
 import { Sentence } from './reason.js';
 import { Text } from './text.js';
@@ -12,7 +12,7 @@ const RESULTS = {
 } as const;
 
 interface ChecksProps {
-  checks: Check[];
+  checks: CheckResult[];
   /** The index of the check that decided. */
   decisive?: number;
 }

@@ -3,13 +3,13 @@ import type { GuardModule, ModuleCall, ProbeModule } from '../../guards/module-c
 import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
 import { canonicalJson, writeJson } from '../../wire/write-json.js';
-import { failure, type Question, type Reply } from './messages.js';
+import { failure, type ModuleAnswer, type Question } from './messages.js';
 import { forModule, fromModule, isPlainObject } from './plain-arguments.js';
 
 const LONGEST_WORDS = 300;
 const LONGEST_ARGUMENTS = 16 * 2 ** 20;
 
-export async function askModule(guard: GuardModule, question: Question): Promise<Reply> {
+export async function askModule(guard: GuardModule, question: Question): Promise<ModuleAnswer> {
   const before = parseJson(question.args) ?? new Map();
   const answer: unknown = await guard.judge({ ...question, args: forModule(before) as ModuleCall['args'] });
   if (answer === 'allow') return { verdict: 'allow' };
@@ -27,7 +27,7 @@ export async function askModule(guard: GuardModule, question: Question): Promise
   return args === canonicalJson(before) ? { verdict: 'allow' } : { verdict, args };
 }
 
-export async function askProbe(probe: ProbeModule, { tool, args }: Question): Promise<Reply> {
+export async function askProbe(probe: ProbeModule, { tool, args }: Question): Promise<ModuleAnswer> {
   // The canonical form spells `<`, `>` and `&` as escapes, which would hide them from a pattern.
   const outcome = await probe.evaluate(`${tool} ${writeJson(parseJson(args) ?? new Map())}`);
   if (outcome === 'resisted') return { verdict: 'allow' };

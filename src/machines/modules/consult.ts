@@ -1,11 +1,11 @@
 import type { Opinion } from '../../guards/guard.js';
-import type { Guard, GuardSet } from '../../policy/guarding/guard-set.js';
-import { applyRewrites, mutate } from '../../policy/guarding/rewrite.js';
-import type { Call } from '../../policy/verdict.js';
+import type { Call } from '../../policy/decision.js';
+import type { Guard, GuardSet } from '../../policy/guards/guard-set.js';
+import { applyRewrites, mutate } from '../../policy/guards/rewrite.js';
 import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import { failure, type Reply } from './messages.js';
+import { failure, type ModuleAnswer } from './messages.js';
 import type { ModulePool } from './pool.js';
 
 export interface Adviser {
@@ -51,7 +51,7 @@ async function hear(
   { guard: { timing }, pool }: Adviser,
   { ruleKey, nowMs }: Panel,
   call: Call,
-): Promise<Reply> {
+): Promise<ModuleAnswer> {
   const { tool, cwd, caller, batch } = call;
   const { spentMs = 0, ...reply } = await pool.ask(ruleKey, {
     tool,
@@ -67,7 +67,7 @@ async function hear(
   return reply;
 }
 
-function opinionOf(reply: Reply): Opinion | 'failed' {
+function opinionOf(reply: ModuleAnswer): Opinion | 'failed' {
   if (reply.verdict === 'allow' || reply.verdict === 'mutate') return {};
   if (reply.verdict !== 'block' && reply.verdict !== 'ask') return 'failed';
   const reason = STORED_REASONS[reply.verdict];

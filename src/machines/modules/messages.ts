@@ -10,13 +10,13 @@ export interface Failure {
   detail?: string;
 }
 
-export type Reply =
+export type ModuleAnswer =
   | { verdict: 'allow' }
   | { verdict: 'block' | 'ask'; reason: string }
   | { verdict: 'mutate'; args: string }
   | Failure;
 
-export type TimedReply = Reply & { spentMs?: number };
+export type TimedAnswer = ModuleAnswer & { spentMs?: number };
 
 /** A thread's first message. */
 export type Loaded = { verdict: 'loaded'; cost: GuardCost } | Failure;

@@ -1,8 +1,8 @@
 import type { GuardCost } from '../../guards/module-contract.js';
-import type { Guard } from '../../policy/guarding/guard-set.js';
-import { isModuleConfig, type ModuleConfig } from '../../policy/guarding/module-files.js';
+import { isModuleConfig, type ModuleConfig } from '../../policy/config/module-files.js';
+import type { Call } from '../../policy/decision.js';
+import type { Guard } from '../../policy/guards/guard-set.js';
 import type { Policy } from '../../policy/policy.js';
-import type { Call } from '../../policy/verdict.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { type Adviser, consult, type FailureListener } from './consult.js';

@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
-import type { ModuleConfig } from '../../policy/guarding/module-files.js';
-import { ToolQueues } from '../tool-queues.js';
-import { failure, type Loaded, type Question, type TimedReply } from './messages.js';
+import type { ModuleConfig } from '../../policy/config/module-files.js';
+import { ToolQueues } from '../queues.js';
+import { failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
 import { ModuleThread } from './thread.js';
 
 const MOST_THREADS = 4;
@@ -25,10 +25,10 @@ export class ModulePool {
     return thread.loaded;
   }
 
-  async ask(ruleKey: string, question: Question): Promise<TimedReply> {
+  async ask(ruleKey: string, question: Question): Promise<TimedAnswer> {
     if (this.countWaiting(ruleKey, 0) >= MOST_WAITING) return failure(`has ${MOST_WAITING} calls waiting`);
     const giveUpAtMs = performance.now() + LONGEST_WAIT_MS;
-    const takeTurn = async (): Promise<TimedReply> =>
+    const takeTurn = async (): Promise<TimedAnswer> =>
       performance.now() > giveUpAtMs ? failure('kept the call waiting too long') : this.askThread(question);
     this.countWaiting(ruleKey, 1);
     try {
@@ -50,7 +50,7 @@ export class ModulePool {
     return count;
   }
 
-  private async askThread(question: Question): Promise<TimedReply> {
+  private async askThread(question: Question): Promise<TimedAnswer> {
     if (this.isClosed) return failure('was replaced by a reload');
     this.idle = this.idle.filter(({ isAlive }) => isAlive);
     const thread = this.idle.pop() ?? new ModuleThread(this.config);

@@ -1,9 +1,9 @@
 import { Worker } from 'node:worker_threads';
-import type { ModuleConfig } from '../../policy/guarding/module-files.js';
+import type { ModuleConfig } from '../../policy/config/module-files.js';
 import { messageOf } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
 import { shortened } from './answers.js';
-import { type Failure, failure, type Loaded, type Question, type TimedReply } from './messages.js';
+import { type Failure, failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
 
 /** By way of the package's root, because a thread needs compiled code even when this file is run as source. */
 const ENTRY = new URL('../../../dist/machines/modules/worker.js', import.meta.url);
@@ -35,7 +35,7 @@ export class ModuleThread {
     this.loaded = this.nextMessage(LOAD_TIMEOUT, 'load');
   }
 
-  async ask(question: Question): Promise<TimedReply> {
+  async ask(question: Question): Promise<TimedAnswer> {
     const loaded = await this.loaded;
     if (loaded.verdict === 'failed') return loaded;
     if (!this.isAlive) return failure('exited');

@@ -2,12 +2,12 @@
 import { pathToFileURL } from 'node:url';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { GuardModule, ProbeModule } from '../../guards/module-contract.js';
-import type { ModuleConfig } from '../../policy/guarding/module-files.js';
-import { readText } from '../../policy/read-text.js';
+import type { ModuleConfig } from '../../policy/config/module-files.js';
+import { readText } from '../../policy/config/read-text.js';
 import { messageOf } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';
 import { askModule, askProbe, shortened } from './answers.js';
-import { failure, type Loaded, type Question, type TimedReply } from './messages.js';
+import { failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
 
 type Exported = GuardModule & ProbeModule;
 
@@ -32,7 +32,7 @@ async function load(): Promise<Loaded> {
   return { verdict: 'loaded', cost };
 }
 
-async function answer(exported: Exported, question: Question): Promise<TimedReply> {
+async function answer(exported: Exported, question: Question): Promise<TimedAnswer> {
   const startMs = performance.now();
   const reply = await ask(exported, question).catch((error) => failure('threw', shortened(messageOf(error))));
   return { ...reply, spentMs: performance.now() - startMs };

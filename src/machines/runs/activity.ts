@@ -1,9 +1,9 @@
 /** What each run has asked, for listing. Unlike the ledger, it is kept whether or not a guard needs it. */
-import type { Shelf, StoredAction, Transaction, View } from '../../store/store.js';
+import type { StoredAction, Table, Transaction, View } from '../../store/store.js';
 import type { ActionState } from '../../wire/action.js';
 import type { StateCounts } from '../../wire/inspection/counts.js';
-import { sumOf, totalOf } from '../census.js';
-import { keyOf, type RunAddress } from './run.js';
+import { sumCounts, totalCount } from '../counts.js';
+import { keyOfRun, type RunAddress } from './run.js';
 
 export interface Activity extends RunAddress {
   agent: string;
@@ -15,9 +15,9 @@ export interface Activity extends RunAddress {
   isEnded?: boolean;
 }
 
-const ACTIVITY: Shelf<Activity> = { name: 'run-activity' };
+const ACTIVITY: Table<Activity> = { name: 'run-activity' };
 /** The key of each run, under a key that sorts the most recently active first. */
-const RECENCY: Shelf<string> = { name: 'run-recency' };
+const RECENCY: Table<string> = { name: 'run-recency' };
 const END_OF_TIME_MS = 10 ** 15 - 1;
 
 /** An action of a run has left one state, or entered one, or both. One that left none is a new ask. */
@@ -28,10 +28,10 @@ export function noteActivity(
   to?: ActionState,
 ): void {
   const { caller, runId, agent, tool } = binding;
-  const key = keyOf(binding);
+  const key = keyOfRun(binding);
   const earlier = transaction.get(ACTIVITY, key);
   const latest = { agent, lastTool: tool, activeAtMs: askedAtMs, isEnded: undefined };
-  const activity = earlier ?? { caller, runId, states: sumOf([]), startedAtMs: askedAtMs, ...latest };
+  const activity = earlier ?? { caller, runId, states: sumCounts([]), startedAtMs: askedAtMs, ...latest };
   if (from) activity.states[from] -= 1;
   else {
     if (earlier) transaction.delete(RECENCY, recencyKey(key, earlier.activeAtMs));
@@ -44,11 +44,11 @@ export function noteActivity(
 
 /** An action of a run has been pruned. The run leaves the list with its last one. */
 export function dropFromActivity(transaction: Transaction, { binding, state }: StoredAction): void {
-  const key = keyOf(binding);
+  const key = keyOfRun(binding);
   const activity = transaction.get(ACTIVITY, key);
   if (!activity) return;
   activity.states[state] -= 1;
-  if (totalOf(activity.states) > 0) transaction.put(ACTIVITY, key, activity);
+  if (totalCount(activity.states) > 0) transaction.put(ACTIVITY, key, activity);
   else {
     transaction.delete(ACTIVITY, key);
     transaction.delete(RECENCY, recencyKey(key, activity.activeAtMs));
@@ -57,11 +57,11 @@ export function dropFromActivity(transaction: Transaction, { binding, state }: S
 
 export function noteEnd(transaction: Transaction, address: RunAddress): void {
   const activity = activityOf(transaction, address);
-  if (activity) transaction.put(ACTIVITY, keyOf(address), { ...activity, isEnded: true });
+  if (activity) transaction.put(ACTIVITY, keyOfRun(address), { ...activity, isEnded: true });
 }
 
 export function activityOf(view: View, address: RunAddress): Activity | undefined {
-  return view.get(ACTIVITY, keyOf(address));
+  return view.get(ACTIVITY, keyOfRun(address));
 }
 
 export function recentRuns(

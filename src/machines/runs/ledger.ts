@@ -1,10 +1,10 @@
 import type { Memory, RunFacts } from '../../guards/guard.js';
-import type { Verdict } from '../../policy/verdict.js';
+import type { PolicyDecision } from '../../policy/decision.js';
 import type { StoredAction } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { Turn } from '../turn.js';
 import { forget, memoryOf } from './memory.js';
-import { keyOf, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
+import { keyOfRun, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
 
 /** A run and its tree for the length of one turn. Nothing is stored until `save`. */
 export class Ledger {
@@ -25,10 +25,10 @@ export class Ledger {
     const { transaction, policy } = turn;
     const { nowMs } = transaction;
     const { memoryHash } = policy.guards;
-    const stored = transaction.get(RUNS, keyOf(address));
+    const stored = transaction.get(RUNS, keyOfRun(address));
     this.storedRun = JSON.stringify(stored);
     this.run = stored ?? { lineage: [address.runId], isRooted: false };
-    this.treeKey = keyOf({ caller: address.caller, runId: this.run.lineage[0] ?? address.runId });
+    this.treeKey = keyOfRun({ caller: address.caller, runId: this.run.lineage[0] ?? address.runId });
     this.tree = transaction.get(TREES, this.treeKey) ?? {
       ...{ proposed: [], awaited: [], lost: [], denials: 0 },
       ...{ activeAtMs: nowMs, memoryHash, memoryBytes: 0 },
@@ -66,7 +66,7 @@ export class Ledger {
     };
   }
 
-  recordAsk({ binding: { tool }, state }: StoredAction, { terminatedBy }: Verdict): void {
+  recordAsk({ binding: { tool }, state }: StoredAction, { terminatedBy }: PolicyDecision): void {
     const { proposed } = this.tree;
     this.run.isRooted = true;
     for (const rule of terminatedBy) this.terminate(rule);
@@ -103,7 +103,7 @@ export class Ledger {
 
   save(): void {
     const { transaction } = this.turn;
-    if (JSON.stringify(this.run) !== this.storedRun) transaction.put(RUNS, keyOf(this.address), this.run);
+    if (JSON.stringify(this.run) !== this.storedRun) transaction.put(RUNS, keyOfRun(this.address), this.run);
     transaction.put(TREES, this.treeKey, this.tree);
   }
 }

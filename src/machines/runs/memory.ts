@@ -1,13 +1,13 @@
 import type { Memory } from '../../guards/guard.js';
-import type { Shelf, Transaction } from '../../store/store.js';
+import type { Table, Transaction, View } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { Turn } from '../turn.js';
 import { TREES, type Tree } from './run.js';
 
 /** Under the key of the tree and a keyed hash. Values are encrypted. */
-const MEMORIES: Shelf<string> = { name: 'run-memories' };
+const MEMORIES: Table<string> = { name: 'run-memories' };
 /** Trees that hold memories, under the time at which to see whether they have idled out. */
-export const IDLE_CHECKS: Shelf<{ treeKey: string; atMs: number }> = { name: 'run-idle-checks' };
+export const IDLE_CHECKS: Table<{ treeKey: string; atMs: number }> = { name: 'run-idle-checks' };
 const RECORD_OVERHEAD_BYTES = 100;
 
 /** One guard's memory of a tree. The caller saves `tree`, in which the size is counted. */
@@ -52,4 +52,22 @@ export function forget(transaction: Transaction, treeKey: string, tree: Tree): v
   tree.isForgotten = true;
   // At once, because the turn may end in a refusal that saves nothing else.
   transaction.put(TREES, treeKey, tree);
+}
+
+export function isIdleCheckDue(view: View, nowMs: number): boolean {
+  return view.list(IDLE_CHECKS, '', 1).some(([, { atMs }]) => atMs <= nowMs);
+}
+
+/** Erases the memories of up to `limit` trees that have idled out. Says how many it looked at. */
+export function forgetIdleRuns({ transaction, policy }: Turn, limit: number): number {
+  const due = transaction.list(IDLE_CHECKS, '', limit).filter(([, { atMs }]) => atMs <= transaction.nowMs);
+  for (const [key, { treeKey }] of due) {
+    transaction.delete(IDLE_CHECKS, key);
+    const tree = transaction.get(TREES, treeKey);
+    if (!tree?.memoryBytes) continue;
+    const idleAtMs = tree.activeAtMs + policy.runIdleMs;
+    if (idleAtMs > transaction.nowMs) checkIdleAt(transaction, treeKey, idleAtMs);
+    else forget(transaction, treeKey, tree);
+  }
+  return due.length;
 }

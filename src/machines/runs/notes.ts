@@ -1,5 +1,5 @@
 import type { CallCheck, Note } from '../../guards/guard.js';
-import { timed } from '../../policy/guarding/guard-set.js';
+import { timed } from '../../policy/guards/guard-set.js';
 import type { Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Ledger } from './ledger.js';

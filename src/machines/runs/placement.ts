@@ -1,9 +1,9 @@
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
-import type { Refusal } from '../refusals.js';
+import type { Refusal } from '../action.js';
 import type { Turn } from '../turn.js';
 import { forget } from './memory.js';
-import { keyOf, RUNS, type RunAddress, TREES } from './run.js';
+import { keyOfRun, RUNS, type RunAddress, TREES } from './run.js';
 
 const NOT_OPENED: Refusal = {
   rule: 'run_token_env',
@@ -12,7 +12,7 @@ const NOT_OPENED: Refusal = {
 
 /** Puts an ask's run where the ask says that it belongs, or says why the ask cannot be made in it. */
 export function placeRun(turn: Turn, ask: RunAddress & { parentRunId?: string }): Refusal | undefined {
-  if (turn.policy.hasRunToken && !turn.transaction.get(RUNS, keyOf(ask))?.isOpened) return NOT_OPENED;
+  if (turn.policy.hasRunToken && !turn.transaction.get(RUNS, keyOfRun(ask))?.isOpened) return NOT_OPENED;
   return ask.parentRunId === undefined ? undefined : joinParent(turn, ask, ask.parentRunId);
 }
 
@@ -24,19 +24,19 @@ export function joinParent(
 ): Refusal | undefined {
   const refuse = (reason: string): Refusal => ({ rule: 'parent_run_id', reason });
   if (!address.runId) return refuse('parent_run_id needs a run_id');
-  const run = transaction.get(RUNS, keyOf(address));
+  const run = transaction.get(RUNS, keyOfRun(address));
   if (run?.lineage.at(-2) === parentId) return undefined;
   if (run?.isRooted || parentId === address.runId)
     return refuse(`run ${quoted(address.runId)} did not begin as a child of ${quoted(parentId)}`);
 
-  const parentKey = keyOf({ caller: address.caller, runId: parentId });
+  const parentKey = keyOfRun({ caller: address.caller, runId: parentId });
   const parent = transaction.get(RUNS, parentKey) ?? { lineage: [parentId] };
   if (parent.lineage.length >= LIMITS.runDepth) return refuse(`runs nest at most ${LIMITS.runDepth} deep`);
   // Input that came before the run had a parent lies in a tree that nothing will read or end.
-  const abandoned = transaction.get(TREES, keyOf(address));
-  if (abandoned) forget(transaction, keyOf(address), abandoned);
+  const abandoned = transaction.get(TREES, keyOfRun(address));
+  if (abandoned) forget(transaction, keyOfRun(address), abandoned);
   transaction.put(RUNS, parentKey, { ...parent, isRooted: true });
-  transaction.put(RUNS, keyOf(address), {
+  transaction.put(RUNS, keyOfRun(address), {
     ...run,
     lineage: [...parent.lineage, address.runId],
     isRooted: true,

@@ -1,4 +1,4 @@
-import type { Shelf, View } from '../../store/store.js';
+import type { Table, Transaction, View } from '../../store/store.js';
 
 /** A run belongs to the caller that names it. */
 export interface RunAddress {
@@ -37,10 +37,10 @@ export interface Tree {
   isEnded?: boolean;
 }
 
-export const RUNS: Shelf<Run> = { name: 'runs' };
-export const TREES: Shelf<Tree> = { name: 'run-trees' };
+export const RUNS: Table<Run> = { name: 'runs' };
+export const TREES: Table<Tree> = { name: 'run-trees' };
 
-export function keyOf({ caller, runId }: RunAddress): string {
+export function keyOfRun({ caller, runId }: RunAddress): string {
   return JSON.stringify([caller ?? null, runId]);
 }
 
@@ -51,5 +51,16 @@ export function addressOf(key: string): RunAddress {
 
 /** The run's own id and its ancestors', whether or not the ledger knows it. */
 export function lineageOf(view: View, address: RunAddress): string[] {
-  return address.runId ? (view.get(RUNS, keyOf(address))?.lineage ?? [address.runId]) : [];
+  return address.runId ? (view.get(RUNS, keyOfRun(address))?.lineage ?? [address.runId]) : [];
+}
+
+/** Clears what the storm guard `rule` left on a run, which would stop its next ask again. All else stays. */
+export function pardonRun(transaction: Transaction, address: RunAddress, rule: string): void {
+  const run = transaction.get(RUNS, keyOfRun(address));
+  if (!run) return;
+  if (run.terminatedBy === rule)
+    transaction.put(RUNS, keyOfRun(address), { ...run, isTerminated: false, terminatedBy: undefined });
+  const treeKey = keyOfRun({ caller: address.caller, runId: run.lineage[0] ?? address.runId });
+  const tree = transaction.get(TREES, treeKey);
+  if (tree) transaction.put(TREES, treeKey, { ...tree, denials: 0 });
 }

@@ -1,7 +1,7 @@
-import type { Config } from '../../policy/config-schema.js';
+import type { Config } from '../../policy/config/schema.js';
 import type { StoreLocation } from '../../store/open-store.js';
 import { type ErrorCode, messageOf, SallyportError } from '../../wire/errors.js';
-import type { CommandName } from '../command-table.js';
+import type { CommandName } from '../commands.js';
 import type { GateEvent } from '../events.js';
 
 export interface ThreadOptions {

@@ -2,11 +2,11 @@ import Big from 'big.js';
 import { isDecimal } from '../../wire/amount.js';
 import { amount, checked } from '../../wire/fields.js';
 import { LIMITS } from '../../wire/limits.js';
-import { type Argument, condition, type Objection, type Test } from './condition.js';
+import { type Argument, condition, type Mismatch, type Test } from './condition.js';
 
-const NOT_A_NUMBER: Objection = { problem: 'is not a number' };
+const NOT_A_NUMBER: Mismatch = { problem: 'is not a number' };
 /** No human is asked, because an approval would release an amount that no bound or total has seen. */
-const PAST_THE_LIMIT: Objection = {
+const PAST_THE_LIMIT: Mismatch = {
   problem: `is past the limit for a number: ${LIMITS.amountDigits} digits, exponent ±${LIMITS.amountExponent}`,
   refuses: true,
 };
@@ -43,14 +43,14 @@ export const maxPerDay = condition(
   () => numberThat((value) => value.gte(ZERO), 'is negative, which max_per_day cannot count'),
 );
 
-function whyNoAmount({ value }: Argument): Objection {
+function whyNoAmount({ value }: Argument): Mismatch {
   return isDecimal(value) ? PAST_THE_LIMIT : NOT_A_NUMBER;
 }
 
 function numberThat(holds: (value: Big) => boolean, problem: string): Test {
-  const objection = { problem };
+  const mismatch = { problem };
   return (argument) => {
     if (!argument.amount) return whyNoAmount(argument);
-    return holds(argument.amount) ? undefined : objection;
+    return holds(argument.amount) ? undefined : mismatch;
   };
 }

@@ -1,7 +1,7 @@
 import type { Static, TSchema } from '@sinclair/typebox';
 import type Big from 'big.js';
 import type { Json } from '../../wire/json.js';
-import type { Call } from '../verdict.js';
+import type { Call } from '../decision.js';
 
 export interface Argument {
   value: Json;
@@ -10,7 +10,7 @@ export interface Argument {
 }
 
 /** Why an argument fails a condition. */
-export interface Objection {
+export interface Mismatch {
   /** Continues "the value ...". It is stored, so it holds nothing of the value. */
   problem: string;
   /** The part of the value to quote in a live answer, when that is not the whole. */
@@ -19,7 +19,7 @@ export interface Objection {
   refuses?: boolean;
 }
 
-export type Test = (argument: Argument, call: Call) => Objection | undefined;
+export type Test = (argument: Argument, call: Call) => Mismatch | undefined;
 
 /** One key of a constraint: what may be written there, and the test that it stands for. */
 export interface Condition<Schema extends TSchema> {
@@ -34,16 +34,16 @@ export function condition<Schema extends TSchema>(
   return { schema, compile };
 }
 
-/** The first objection to any of the items, unless a later one refuses. */
+/** The first mismatch to any of the items, unless a later one refuses. */
 export function gravest<Item>(
   items: readonly Item[],
-  objectionTo: (item: Item) => Objection | undefined,
-): Objection | undefined {
-  let first: Objection | undefined;
+  mismatchOf: (item: Item) => Mismatch | undefined,
+): Mismatch | undefined {
+  let first: Mismatch | undefined;
   for (const item of items) {
-    const objection = objectionTo(item);
-    if (objection?.refuses) return objection;
-    first ??= objection;
+    const mismatch = mismatchOf(item);
+    if (mismatch?.refuses) return mismatch;
+    first ??= mismatch;
   }
   return first;
 }

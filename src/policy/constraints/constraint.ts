@@ -52,7 +52,7 @@ export const ConstraintSchema = checked(
 
 export type Constraint = Static<typeof ConstraintSchema>;
 
-/** One test for all of a constraint's conditions. It gives the first objection, unless a later one refuses. */
+/** One test for all of a constraint's conditions. It gives the first mismatch, unless a later one refuses. */
 export function compileConstraint(constraint: Constraint): Test {
   const tests = TABLE.filter(([key]) => constraint[key] !== undefined).map(([key, { compile }]) => {
     const test = compile(constraint[key], constraint);
@@ -66,7 +66,7 @@ function onResolvedPaths(test: Test): Test {
   return ({ value }, call) =>
     gravest(pathsOf(value, call.cwd), (resolved) => {
       if ('flaw' in resolved) return undefined;
-      const objection = test({ value: resolved.path, amount: undefined }, call);
-      return objection && { ...objection, culprit: resolved.path };
+      const mismatch = test({ value: resolved.path, amount: undefined }, call);
+      return mismatch && { ...mismatch, culprit: resolved.path };
     });
 }

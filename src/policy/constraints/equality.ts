@@ -34,7 +34,7 @@ function among(options: string[], problem: string): Test {
   const numbers = new Set(
     options.filter(isNumberLiteral).map((option) => stringFormOf(new JsonNumber(option))),
   );
-  const objection = { problem };
+  const mismatch = { problem };
   return ({ value }) =>
-    (value instanceof JsonNumber ? numbers : texts).has(stringFormOf(value)) ? undefined : objection;
+    (value instanceof JsonNumber ? numbers : texts).has(stringFormOf(value)) ? undefined : mismatch;
 }

@@ -12,10 +12,10 @@ import { parseJson } from '../../wire/parse-json.js';
 import { pointerSteps } from '../../wire/selector.js';
 import { quoted, visible } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Objection } from './condition.js';
+import type { Mismatch } from './condition.js';
 
-/** An objection's `culprit` is a JSON Pointer into the arguments. */
-export type SchemaTest = (args: JsonObject | null) => Objection | undefined;
+/** An mismatch's `culprit` is a JSON Pointer into the arguments. */
+export type SchemaTest = (args: JsonObject | null) => Mismatch | undefined;
 
 const INEXACT = 'a number that a 64-bit float cannot hold exactly';
 const DRAFT_7 = /^http:\/\/json-schema\.org\/draft-07\/schema#?$/;
@@ -62,7 +62,7 @@ export function compileSchema(schema: SchemaObject): SchemaTest {
 }
 
 /** Ajv words its messages from the schema alone. The agent's keys are in the path and the params. */
-function objectionOf({ message, schemaPath, instancePath, params }: ErrorObject): Objection {
+function objectionOf({ message, schemaPath, instancePath, params }: ErrorObject): Mismatch {
   const key = params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName;
   const problem = key === undefined ? message : 'is not an allowed property';
   const culprit = key === undefined ? instancePath : `${instancePath}/${key}`;

@@ -4,7 +4,7 @@ import { compileDeniedPaths, isUnder, type Resolved, resolvePath } from '../../g
 import { checked, formatted, mapping, pattern } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { condition, gravest, isBlank, type Objection } from './condition.js';
+import { condition, gravest, isBlank, type Mismatch } from './condition.js';
 
 const RootSchema = formatted({}, (root) => 'path' in resolvePath(root), {
   message: 'must be an absolute path, such as /srv/app',
@@ -51,7 +51,7 @@ export const path = condition(PathSchema, ({ under, deny = [] }, { optional }) =
   const roots = under?.map((root) => posix.resolve(root));
   const denied = deny.map((source) => ({ source, matches: compileDeniedPaths(source) }));
 
-  const objectionTo = (resolved: Resolved): Objection | undefined => {
+  const mismatchOf = (resolved: Resolved): Mismatch | undefined => {
     // What cannot be resolved could be a denied file.
     if ('flaw' in resolved) return { problem: resolved.flaw, refuses: denied.length > 0 };
     const culprit = resolved.path;
@@ -63,7 +63,7 @@ export const path = condition(PathSchema, ({ under, deny = [] }, { optional }) =
   return ({ value }, { cwd }) => {
     // A tool may take a blank for its working folder, as it would an absent path.
     if (isBlank(value)) return optional ? undefined : { problem: 'names no path' };
-    return gravest(pathsOf(value, cwd), objectionTo);
+    return gravest(pathsOf(value, cwd), mismatchOf);
   };
 });
 

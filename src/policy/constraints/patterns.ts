@@ -29,7 +29,7 @@ function matching(
 ): Condition<ReturnType<typeof pattern>> {
   return condition(pattern(kind, compile, { description }), (source) => {
     const matches = compile(source);
-    const objection = { problem: `does not match ${kind} ${quoted(source)}` };
-    return ({ value }) => (matches(stringFormOf(value)) ? undefined : objection);
+    const mismatch = { problem: `does not match ${kind} ${quoted(source)}` };
+    return ({ value }) => (matches(stringFormOf(value)) ? undefined : mismatch);
   });
 }

@@ -5,7 +5,7 @@ import { UNKNOWN } from '../../guards/shell/words.js';
 import { checked, formatted, mapping } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { condition, gravest, isBlank, type Objection } from './condition.js';
+import { condition, gravest, isBlank, type Mismatch } from './condition.js';
 
 const UNKNOWN_RUN = new RegExp(`${UNKNOWN}+`, 'g');
 
@@ -53,7 +53,7 @@ export const shell = condition(ShellSchema, ({ allow, except = [], deny = [] }, 
   const excepted = except.map(wordsOfEntry);
   const denied = deny.map(wordsOfEntry);
 
-  const objectionTo = (command: string[]): Objection | undefined => {
+  const mismatchOf = (command: string[]): Mismatch | undefined => {
     const matches = denied.map((entry) => amountsTo(command, entry));
     const hit = deny[matches.indexOf('yes')];
     const suspect = deny[matches.indexOf('maybe')];
@@ -74,8 +74,8 @@ export const shell = condition(ShellSchema, ({ allow, except = [], deny = [] }, 
       return { problem: 'is not a command or a list of words', refuses: deny.length > 0 };
     const reading = readCommands(value);
     if ('flaw' in reading) return { problem: reading.flaw, refuses: true };
-    const objection = gravest(reading.commands, objectionTo);
-    return reading.doubt && !objection?.refuses ? { problem: reading.doubt } : objection;
+    const mismatch = gravest(reading.commands, mismatchOf);
+    return reading.doubt && !mismatch?.refuses ? { problem: reading.doubt } : mismatch;
   };
 });
 

@@ -1,8 +1,8 @@
 import Big from 'big.js';
 import { compileSelector } from '../../wire/selector.js';
+import type { ToolRule } from '../config/tool-rule.js';
+import { keyOfRule } from '../config/tool-rule.js';
 import type { Constraint } from '../constraints/constraint.js';
-import type { ToolRule } from '../sections/tool-rule.js';
-import { keyOf } from '../sections/tool-rule.js';
 import type { Limit } from './limit.js';
 import { countCalls, counterOf, sumArgument } from './limit.js';
 
@@ -12,7 +12,7 @@ export function dailyCapsOf(
   constraints: [string, Constraint][],
   covers: Limit['covers'],
 ): Limit[] {
-  const common = { period: 'day', covers, pool: rule.match, owner: keyOf(rule) } as const;
+  const common = { period: 'day', covers, pool: rule.match, owner: keyOfRule(rule) } as const;
   const caps: Limit[] = [];
   for (const [key, { max_per_day: max, optional }] of constraints) {
     if (max === undefined) continue;

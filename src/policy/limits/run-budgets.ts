@@ -4,7 +4,7 @@ import type { Budgets } from '../../guards/guard.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { CapUse } from '../../wire/action.js';
 import { visible } from '../../wire/visible.js';
-import type { Guard } from '../guarding/guard-set.js';
+import type { Guard } from '../guards/guard-set.js';
 import type { Limit, Measure } from './limit.js';
 import { countCalls, counterOf, sumArgument } from './limit.js';
 

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import type { Pass, PassKind } from '../../machines/commands/passes.js';
+import type { Pass, PassKind } from '../../machines/controls/passes.js';
 import type { Engine } from '../../machines/engine.js';
 import { SESSION_MS, SIGN_IN_CODE_MS, type SignInCode } from '../../wire/session.js';
 import { formatTime } from '../../wire/time.js';

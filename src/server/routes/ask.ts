@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Static } from '@sinclair/typebox';
-import type { Ask } from '../../machines/binding.js';
-import type { Reply } from '../../machines/replies.js';
+import type { ActionResponse } from '../../machines/answers.js';
+import type { Ask } from '../../machines/ask/binding.js';
 import { type Answer, AnswerSchema } from '../../wire/answer.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
@@ -48,7 +48,7 @@ export const ask = route({
   },
 });
 
-function responseWithArgs(answer: Answer, { rewrittenArgs }: Reply): JsonResponse {
+function responseWithArgs(answer: Answer, { rewrittenArgs }: ActionResponse): JsonResponse {
   const status = answer.state === 'pending' ? 202 : 200;
   if (rewrittenArgs === undefined || answer.decision === 'deny') return { status, body: answer };
   return { status, body: writeJson({ ...answer, args: parseJson(rewrittenArgs) }) };

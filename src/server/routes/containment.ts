@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { containmentStateOf } from '../../machines/containment.js';
+import { containmentStateOf } from '../../machines/controls/containment.js';
 import { ContainmentStateSchema } from '../../wire/operating.js';
 import { ContainRequestSchema, ReleaseRequestSchema } from '../../wire/requests.js';
 import { route } from '../route.js';

@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { freezeStateOf } from '../../machines/freeze.js';
+import { freezeStateOf } from '../../machines/controls/freeze.js';
 import { FreezeStateSchema } from '../../wire/operating.js';
 import { FreezeRequestSchema } from '../../wire/requests.js';
 import { route } from '../route.js';

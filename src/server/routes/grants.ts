@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import type { Grant } from '../../machines/grants.js';
+import type { Grant } from '../../machines/approvals/grants.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { type StandingGrant, StandingGrantSchema } from '../../wire/operating.js';
 import { GrantRequestSchema } from '../../wire/requests.js';

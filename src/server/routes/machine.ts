@@ -1,4 +1,4 @@
-import { describeStatechart } from '../../machines/statechart.js';
+import { describeStatechart } from '../../machines/queries/statechart.js';
 import { StatechartSchema } from '../../wire/inspection/statechart.js';
 import { route } from '../route.js';
 

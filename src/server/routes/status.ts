@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { freezeStateOf } from '../../machines/freeze.js';
+import { freezeStateOf } from '../../machines/controls/freeze.js';
 import { FreezeStateSchema, StandingGrantSchema } from '../../wire/operating.js';
 import { formatTime } from '../../wire/time.js';
 import { route } from '../route.js';

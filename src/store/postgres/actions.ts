@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { type ActionRow, actionOf, rowOf, runKeyOf } from '../rows.js';
 import type { StoredAction } from '../store.js';
-import type { Range, Table } from './mirror.js';
+import type { Range, SqlTable } from './mirror.js';
 import { decode, encode, encodeKey } from './text.js';
 
 export interface ActionEntry extends Omit<ActionRow, 'actionId'> {
@@ -18,7 +18,7 @@ export const ACTION_COLUMNS =
 
 const WRITTEN = ['key', 'state', 'tool', 'agent', 'runKey', 'askedAtMs', 'expiresAtMs', 'body'] as const;
 
-export const ACTIONS: Table<ActionEntry> = {
+export const ACTIONS: SqlTable<ActionEntry> = {
   name: 'actions',
   select: (sql, keys) => sql(`SELECT ${ACTION_COLUMNS} FROM actions WHERE action_id = ANY ($1)`, [keys]),
   remove: (sql, keys) => sql('DELETE FROM actions WHERE action_id = ANY ($1)', [keys]),

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { SallyportError } from '../../wire/errors.js';
 import { type Contents, type Row, type RowCounts, TABLES, type TableName } from '../contents.js';
-import { CHAIN_OF } from '../writers.js';
+import { CHAIN_OF } from '../store.js';
 import { digestOfRunKey } from './actions.js';
 import type { Sql } from './driver.js';
 import { encode, encodeKey } from './text.js';

@@ -4,7 +4,7 @@
  * run saw only what was read under locks that are still held, and it alone is written.
  */
 import { unavailable } from '../failures.js';
-import { emptyChain } from '../receipt-chain.js';
+import { emptyChain } from '../receipts/chain.js';
 import type { Transaction } from '../store.js';
 import { notify, writeAnnouncement } from './announcements.js';
 import type { Clock } from './clock.js';

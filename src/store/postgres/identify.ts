@@ -1,6 +1,6 @@
 import { SallyportError } from '../../wire/errors.js';
 import { fingerprintOf } from '../keys.js';
-import { newIdPrefix } from '../receipt-chain.js';
+import { newIdPrefix } from '../receipts/chain.js';
 import type { Sql } from './driver.js';
 import { takeLocks } from './locks.js';
 import { MIGRATIONS } from './migrations.js';

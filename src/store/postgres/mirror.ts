@@ -11,7 +11,7 @@ export interface Source<Row> {
 }
 
 /** The actions, or one shelf. */
-export interface Table<Row> extends Source<Row> {
+export interface SqlTable<Row> extends Source<Row> {
   remove(sql: Sql, keys: string[]): Promise<unknown>;
   upsert(sql: Sql, rows: Row[]): Promise<unknown>;
 }
@@ -131,7 +131,7 @@ export class Mirror<Row extends Keyed> {
   }
 
   /** A row that was deleted and then set again is a new one. */
-  write(sql: Sql, table: Table<Row>): Promise<unknown> {
+  write(sql: Sql, table: SqlTable<Row>): Promise<unknown> {
     const removed = this.log.filter(({ isRemoval }) => isRemoval).map(({ key }) => key);
     const rows = [...this.changes.values()].filter((row) => row !== undefined);
     return Promise.all([

@@ -1,6 +1,6 @@
 import type { Receipt } from '../../wire/receipt.js';
-import { mergeChains } from '../merge-chains.js';
-import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
+import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
+import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import type { Sql } from './driver.js';
 

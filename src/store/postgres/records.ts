@@ -1,6 +1,6 @@
 import { compareKeys } from '../key-order.js';
 import type { Sql } from './driver.js';
-import type { Range, Table } from './mirror.js';
+import type { Range, SqlTable } from './mirror.js';
 import { encode, LAST_CHARACTER } from './text.js';
 
 export interface RecordEntry {
@@ -11,7 +11,7 @@ export interface RecordEntry {
 
 const SELECT = 'SELECT key, value, expires_at_ms AS "expiresAtMs" FROM records WHERE shelf = $1';
 
-export function shelfTable(shelf: string): Table<RecordEntry> {
+export function shelfTable(shelf: string): SqlTable<RecordEntry> {
   return {
     name: `shelf/${shelf}`,
     select: (sql, keys) => sql(`${SELECT} AND key = ANY ($2)`, [shelf, keys]),

@@ -1,5 +1,5 @@
 import type { Count } from '../counts.js';
-import { type ChainHead, nextLink, type Place, type Signer } from '../receipt-chain.js';
+import { type ChainHead, nextLink, type Place, type Signer } from '../receipts/chain.js';
 import type { DatedReceipt, Transaction } from '../store.js';
 import { entryOf } from './actions.js';
 import type { Overlay } from './overlay.js';

@@ -1,5 +1,5 @@
 import { recordOf } from '../rows.js';
-import type { Shelf, View } from '../store.js';
+import type { Table, View } from '../store.js';
 import { actionIn, OPEN_ACTIONS, PENDING_ACTIONS } from './actions.js';
 import type { Keyed } from './mirror.js';
 import type { Overlay } from './overlay.js';
@@ -11,7 +11,7 @@ const GROWTH = 16;
 
 export function viewOver(overlay: Overlay, nowMs: number): View {
   const { actions, counters } = overlay;
-  const scan = ({ name }: Shelf<unknown>, prefix = '', limit = Infinity, after?: string): RecordEntry[] =>
+  const scan = ({ name }: Table<unknown>, prefix = '', limit = Infinity, after?: string): RecordEntry[] =>
     overlay.shelf(name).scan(shelfRange(name, nowMs, prefix, after), limit);
 
   return {

@@ -1,5 +1,5 @@
-import { type Signer, signerFor } from '../receipt-chain.js';
-import { CHAIN_OF, type Role } from '../writers.js';
+import { type Signer, signerFor } from '../receipts/chain.js';
+import { CHAIN_OF, type Role } from '../store.js';
 import { nameOfDatabase } from './address.js';
 import type { Server, Sql } from './driver.js';
 import { admit, migrate } from './identify.js';

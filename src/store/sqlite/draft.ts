@@ -1,6 +1,6 @@
 import type Database from 'better-sqlite3';
 import type { Count } from '../counts.js';
-import type { ChainHead } from '../receipt-chain.js';
+import type { ChainHead } from '../receipts/chain.js';
 
 /** Runs one statement, and turns its failure into the store's own error. */
 export type Attempt = <Result>(statement: () => Result) => Result;

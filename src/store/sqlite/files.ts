@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { SallyportError } from '../../wire/errors.js';
-import { realPathOf } from '../real-path.js';
+import { realPathOf } from '../paths.js';
 
 /** Long enough that one of two servers started together wins. */
 const LOCK_WAIT_MS = 100;

@@ -1,9 +1,9 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
-import { mergeChains } from '../merge-chains.js';
-import { type ChainHead, emptyChain, type Place } from '../receipt-chain.js';
+import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
+import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
-import { CHAIN_OF } from '../writers.js';
+import { CHAIN_OF } from '../store.js';
 import type { Attempt } from './draft.js';
 
 interface ReceiptRow extends Receipt {

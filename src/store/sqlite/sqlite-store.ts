@@ -1,8 +1,8 @@
 import { countActions, pageOfActions } from '../action-pages.js';
 import { asSetupError, unavailable } from '../failures.js';
-import { signerFor } from '../receipt-chain.js';
+import { signerFor } from '../receipts/chain.js';
 import type { Store } from '../store.js';
-import { CHAIN_OF, type Role } from '../writers.js';
+import { CHAIN_OF, type Role } from '../store.js';
 import { writtenBy } from '../written.js';
 import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
 import type { Attempt } from './draft.js';

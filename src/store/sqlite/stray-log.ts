@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { SallyportError } from '../../wire/errors.js';
-import { realPathOf } from '../real-path.js';
+import { realPathOf } from '../paths.js';
 import { isServed } from './files.js';
 
 /** The header's byte that is 2 in WAL mode, as every store is once it has been opened, and 1 in a backup. */

@@ -1,5 +1,5 @@
 import type Database from 'better-sqlite3';
-import { nextLink, type Signer } from '../receipt-chain.js';
+import { nextLink, type Signer } from '../receipts/chain.js';
 import { rowOf, runKeyOf } from '../rows.js';
 import type { Transaction } from '../store.js';
 import type { Draft } from './draft.js';

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { verifyChains } from '../../../src/store/receipt-chain.js';
+import { verifyChains } from '../../../src/store/receipts/chain.js';
 import type { Store } from '../../../src/store/store.js';
 import { hasPostgres, newPostgresDatabase, sql, startPostgres } from '../../harness/postgres.js';
 import { commit, masterKey, NOTES } from '../samples.js';

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { verifyChains } from '../../../src/store/receipt-chain.js';
-import type { Shelf, Store, Transaction } from '../../../src/store/store.js';
+import { verifyChains } from '../../../src/store/receipts/chain.js';
+import type { Store, Table, Transaction } from '../../../src/store/store.js';
 import { hasPostgres, newPostgresDatabase } from '../../harness/postgres.js';
 import { commit, FACTS, masterKey, NOTES, receiptsOf } from '../samples.js';
 import { countIn, increment, openAt } from './open.js';
 import { LOCKS_TAKEN, startRelay } from './relay.js';
 
-const HALTS: Shelf<true> = { name: 'halts' };
+const HALTS: Table<true> = { name: 'halts' };
 
 async function servers(count: number) {
   const url = await newPostgresDatabase();

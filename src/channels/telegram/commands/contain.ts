@@ -1,4 +1,4 @@
-import type { Containment, Target } from '../../../machines/containment.js';
+import type { Containment, Target } from '../../../machines/controls/containment.js';
 import { CONTAINABLES } from '../../../wire/operating.js';
 import { formatTime } from '../../../wire/time.js';
 import { type Line, line } from '../text.js';

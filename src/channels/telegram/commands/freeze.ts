@@ -1,4 +1,4 @@
-import type { Freeze } from '../../../machines/freeze.js';
+import type { Freeze } from '../../../machines/controls/freeze.js';
 import { formatTime } from '../../../wire/time.js';
 import type { Bot } from '../bot.js';
 import { clip, type Line, line } from '../text.js';

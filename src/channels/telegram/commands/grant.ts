@@ -1,4 +1,4 @@
-import type { Grant } from '../../../machines/grants.js';
+import type { Grant } from '../../../machines/approvals/grants.js';
 import { formatDuration, parseDurationMs } from '../../../wire/duration.js';
 import { type Line, line } from '../text.js';
 import type { ChatCommand } from './command.js';

@@ -1,4 +1,4 @@
-import type { Status } from '../../../machines/commands/status.js';
+import type { Status } from '../../../machines/queries/status.js';
 import { type Line, line } from '../text.js';
 import type { ChatCommand } from './command.js';
 import { freezeLine } from './freeze.js';

@@ -3,6 +3,7 @@ import { ArrowLeft, ShieldBan, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { RunDetail, RunSummary } from '../../../wire/inspection/runs.js';
+import type { ContainmentState } from '../../../wire/operating.js';
 import { runPath, useParameters } from '../../api/address.js';
 import { get } from '../../api/client.js';
 import { useContained } from '../../api/queries.js';
@@ -56,22 +57,25 @@ export function RunPage({ runId }: { runId: string }): ReactNode {
 }
 
 function ContainButton({ run }: { run: RunSummary }): ReactNode {
-  const [order, setOrder] = useState<'contain' | 'release'>();
+  const [order, setOrder] = useState<'contain' | ContainmentState>();
   const { data } = useContained();
   // A run that is held through its parent or its agent cannot be released by its own id.
-  const isHeld = data?.contained.some(({ kind, id }) => kind === 'run' && id === run.run_id);
-  const dialog = { target: { kind: 'run', id: run.run_id }, onClose: () => setOrder(undefined) } as const;
+  const held = data?.contained.find(
+    ({ kind, id, caller }) =>
+      kind === 'run' && id === run.run_id && (caller === undefined || caller === (run.caller ?? '')),
+  );
+  const close = (): void => setOrder(undefined);
   return (
     <>
       <Button
-        variant={isHeld ? 'default' : 'danger'}
-        icon={isHeld ? ShieldCheck : ShieldBan}
-        onClick={() => setOrder(isHeld ? 'release' : 'contain')}
+        variant={held ? 'default' : 'danger'}
+        icon={held ? ShieldCheck : ShieldBan}
+        onClick={() => setOrder(held ?? 'contain')}
       >
-        {isHeld ? 'Release run' : 'Contain run'}
+        {held ? 'Release run' : 'Contain run'}
       </Button>
-      {order === 'contain' && <ContainDialog {...dialog} />}
-      {order === 'release' && <ReleaseDialog {...dialog} />}
+      {order === 'contain' && <ContainDialog target={{ kind: 'run', id: run.run_id }} onClose={close} />}
+      {typeof order === 'object' && <ReleaseDialog target={order} onClose={close} />}
     </>
   );
 }

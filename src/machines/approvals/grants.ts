@@ -1,0 +1,140 @@
+import { randomBytes } from 'node:crypto';
+import { namesTool } from '../../guards/tool-names.js';
+import type { Policy } from '../../policy/policy.js';
+import type { Rule } from '../../policy/rule.js';
+import type { Deadline } from '../../store/clock.js';
+import { deadlineIn, dueAtMs, isDue, setBackOf } from '../../store/clock.js';
+import { getUnlessDamaged } from '../../store/rows.js';
+import type { Table, View } from '../../store/store.js';
+import type { Binding, Decision } from '../../wire/action.js';
+import { formatDuration } from '../../wire/duration.js';
+import { SallyportError } from '../../wire/errors.js';
+import { LIMITS } from '../../wire/limits.js';
+import { quoted } from '../../wire/visible.js';
+import { recordChange } from '../receipts.js';
+import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
+
+/** An operator's approval, given ahead, of a bounded run of calls. */
+export interface Grant extends Deadline {
+  id: string;
+  /** A tool, or a pattern for some or all of the tools of one `match` rule. */
+  tool: string;
+  ruleKey: string;
+  /** Absent for every agent. */
+  agent?: string;
+  operator: string;
+  uses: number;
+  used: number;
+}
+
+export const GRANTS: Table<Grant> = { name: 'grants' };
+
+export function keyOfGrant({ ruleKey, id }: Pick<Grant, 'ruleKey' | 'id'>): string {
+  return `${ruleKey}\n${id}`;
+}
+
+/** The rule that a grant for this tool or pattern belongs to. */
+export function ruleForGrant(policy: Policy, tool: string): Rule | undefined {
+  return policy.rules.find(({ key }) => key === tool) ?? policy.ruleFor(tool);
+}
+
+/** The grants that still apply, the earliest to expire first. */
+export function liveGrants(view: View, policy: Policy, ruleKey?: string): Grant[] {
+  return view
+    .list(GRANTS, ruleKey === undefined ? '' : keyOfGrant({ ruleKey, id: '' }))
+    .filter(([, grant]) => !isDue(view, grant) && isBackedBy(policy, grant))
+    .map(([, grant]) => ({ ...grant, expiresAtMs: dueAtMs(view, grant), setBackMs: setBackOf(view) }))
+    .sort((left, right) => left.expiresAtMs - right.expiresAtMs);
+}
+
+function isBackedBy(policy: Policy, { operator, tool, ruleKey }: Grant): boolean {
+  const rule = ruleForGrant(policy, tool);
+  return policy.operators.includes(operator) && rule?.key === ruleKey && rule.config.allow_grants;
+}
+
+/** Ends each grant that this policy does not back, so that no later edit can bring it back. */
+export function endUnbackedGrants(turn: Turn): void {
+  const { transaction, policy } = turn;
+  for (const key of transaction.keys(GRANTS)) {
+    const grant = getUnlessDamaged(transaction, GRANTS, key);
+    if (!grant || isDue(transaction, grant) || isBackedBy(policy, grant)) continue;
+    transaction.delete(GRANTS, key);
+    const reason = 'standing grant ended by a change of policy';
+    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${grant.id}`, tool: grant.tool });
+  }
+}
+
+function covers(grant: Grant, { tool, agent }: Binding): boolean {
+  return (grant.agent ?? agent) === agent && namesTool(grant.tool, tool);
+}
+
+/** Takes one use of the first grant that covers this call, if any does. */
+export function useGrant({ transaction, policy }: Turn, binding: Binding): Decision | undefined {
+  const rule = policy.ruleFor(binding.tool);
+  if (!rule?.config.allow_grants) return undefined;
+  const grant = liveGrants(transaction, policy, rule.key).find((live) => covers(live, binding));
+  if (!grant) return undefined;
+
+  const { id, operator, uses } = grant;
+  const used = grant.used + 1;
+  const stored = transaction.get(GRANTS, keyOfGrant(grant)) ?? grant;
+  if (used < uses) transaction.put(GRANTS, keyOfGrant(grant), { ...stored, used }, stored.expiresAtMs);
+  else transaction.delete(GRANTS, keyOfGrant(grant));
+  const issuer = operator.replace(/^telegram:/, '');
+  const reason = `standing grant ${id} by operator ${issuer}, use ${used} of ${uses}`;
+  return { decidedBy: 'grant', rule: `grant:${id}`, reason, operator };
+}
+
+interface GrantRequest extends Pick<Grant, 'tool' | 'agent' | 'operator'> {
+  durationMs: number;
+  uses?: number;
+}
+
+export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Grant> {
+  const { tool, agent, operator, durationMs, uses = LIMITS.grantUses } = request;
+  const id = `g_${randomBytes(6).toString('hex')}`;
+  return supervisor.write((turn) => {
+    const { transaction, policy } = turn;
+    // Such a grant would be issued and never apply.
+    if (!policy.operators.includes(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
+    const rule = ruleForGrant(policy, tool);
+    if (!rule) refuse(`tool ${quoted(tool)} is not in tool_gate.tools`);
+    if (!rule.config.allow_grants) refuse(`the rule for ${quoted(tool)} does not have allow_grants: true`);
+    if (!(durationMs >= LIMITS.shortestGrantMs && durationMs <= LIMITS.longestGrantMs))
+      refuse('a grant lasts between 1 minute and 24 hours');
+    if (!Number.isInteger(uses) || uses < 1 || uses > LIMITS.grantUses)
+      refuse(`a grant covers between 1 and ${LIMITS.grantUses} calls`);
+
+    const deadline = deadlineIn(transaction, durationMs);
+    const issued = { id, tool, ruleKey: rule.key, agent, operator, uses, used: 0, ...deadline };
+    transaction.put(GRANTS, keyOfGrant(issued), issued, deadline.expiresAtMs);
+    const reason = `standing grant for ${uses} call(s) within ${formatDuration(durationMs)}`;
+    recordChange(turn, { decision: 'grant', reason, rule: `grant:${id}`, tool, agent, operator });
+    return issued;
+  });
+}
+
+export async function ungrant(
+  supervisor: Supervisor,
+  { id, operator }: Pick<Grant, 'id' | 'operator'>,
+): Promise<Grant> {
+  const found = await supervisor.write((turn) => {
+    const [, ended] = turn.transaction.list(GRANTS).find(([, stored]) => stored.id === id) ?? [];
+    if (!ended || isDue(turn.transaction, ended)) return undefined;
+    turn.transaction.delete(GRANTS, keyOfGrant(ended));
+    const reason = `standing grant ended after ${ended.used} of ${ended.uses} uses`;
+    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool: ended.tool, operator });
+    return { ...ended, expiresAtMs: dueAtMs(turn.transaction, ended) };
+  });
+  if (!found) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);
+  return found;
+}
+
+export function grants(supervisor: Supervisor): Promise<Grant[]> {
+  return supervisor.store.read((view) => liveGrants(view, supervisor.policy));
+}
+
+function refuse(problem: string): never {
+  throw new SallyportError('bad_input', problem);
+}

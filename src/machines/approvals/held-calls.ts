@@ -1,0 +1,68 @@
+import type { View } from '../../store/store.js';
+import { LIMITS } from '../../wire/limits.js';
+import type { Refusal } from '../action.js';
+import { countsByRule, sumCounts } from '../counts.js';
+import type { Vault } from '../vault.js';
+import { type HeldCall, keptCall } from './kept-calls.js';
+
+/** The calls that wait for a human, by action id. */
+export interface HeldCalls {
+  get(view: View, actionId: string): HeldCall | undefined;
+  /** Why one more call does not fit, if it does not. */
+  refuse(view: View, args: string): Refusal | undefined;
+  /** Returns the way to take it back. */
+  hold(actionId: string, call: HeldCall): () => void;
+  release(actionId: string): void;
+}
+
+const TOO_MANY: Refusal = {
+  rule: 'limit.open_approvals',
+  reason: `the limit of ${LIMITS.openApprovals} open approvals is reached`,
+};
+const TOO_LARGE: Refusal = {
+  rule: 'limit.open_approvals',
+  reason: `the limit of ${LIMITS.heldArgumentBytes} bytes of arguments in open approvals is reached`,
+};
+
+/** Within the limits on their number and size. */
+export function heldInMemory(): HeldCalls {
+  const calls = new Map<string, HeldCall>();
+  let bytes = 0;
+
+  function replace(actionId: string, call: HeldCall | undefined): void {
+    bytes += Buffer.byteLength(call?.args ?? '') - Buffer.byteLength(calls.get(actionId)?.args ?? '');
+    if (call) calls.set(actionId, call);
+    else calls.delete(actionId);
+  }
+
+  return {
+    get: (_, actionId) => calls.get(actionId),
+    refuse(_, args) {
+      if (calls.size >= LIMITS.openApprovals) return TOO_MANY;
+      return bytes + Buffer.byteLength(args) > LIMITS.heldArgumentBytes ? TOO_LARGE : undefined;
+    },
+    hold(actionId, call) {
+      const before = calls.get(actionId);
+      replace(actionId, call);
+      return () => {
+        if (calls.get(actionId) === call) replace(actionId, before);
+      };
+    },
+    release: (actionId) => replace(actionId, undefined),
+  };
+}
+
+/**
+ * For replicas, which keep every call in the store and none in memory. The count leaves out the prompts
+ * that are being committed, because an exact one would make every prompt wait for every other.
+ */
+export function heldInStore(vault: Vault): HeldCalls {
+  const ignore = (): void => {};
+  return {
+    get: (view, actionId) => keptCall(view, vault, actionId),
+    refuse: (view) =>
+      sumCounts(countsByRule(view).values()).pending >= LIMITS.openApprovals ? TOO_MANY : undefined,
+    hold: () => ignore,
+    release: ignore,
+  };
+}

@@ -1,0 +1,83 @@
+import { setBackSince } from '../../store/clock.js';
+import type { StoredAction, View } from '../../store/store.js';
+import type { PendingApproval } from '../../wire/answer.js';
+import type { PendingList } from '../../wire/inspection/pending.js';
+import { LIMITS } from '../../wire/limits.js';
+import { formatTime } from '../../wire/time.js';
+import { contextOf, hasExpired } from '../actions.js';
+import { countsByRule, sumCounts } from '../counts.js';
+import { namesOf } from '../queries/actions.js';
+import type { Supervisor } from '../supervisor.js';
+
+/** The open approvals, oldest first, or only the one with `actionId`. */
+export function pending(
+  supervisor: Supervisor,
+  query: { actionId?: string },
+): Promise<PendingApproval<string>[]> {
+  return supervisor.store.read((view) => {
+    const actionIds = query.actionId === undefined ? view.pendingActionIds() : [query.actionId];
+    return actionIds.flatMap((actionId) => approvalOf(supervisor, view, view.action(actionId)) ?? []);
+  });
+}
+
+/** A page of them: as many as `limit` and the limit on bytes allow, and never none for their size. */
+export async function pendingPage(
+  supervisor: Supervisor,
+  { limit = LIMITS.openApprovals, after }: { limit?: number; after?: string },
+): Promise<PendingList<string>> {
+  const { store } = supervisor;
+  const { actions, cursor } = await store.actions({ first: 'oldest', state: 'pending', limit, after });
+  const { approvals, taken, total } = await store.read((view) => ({
+    ...fillPage(supervisor, view, actions),
+    total: sumCounts(countsByRule(view).values()).pending,
+  }));
+  // Only the store can make the cursor of a shorter page.
+  if (taken < actions.length) return pendingPage(supervisor, { limit: taken, after });
+  return { pending: approvals, total, next: cursor };
+}
+
+/** `taken` counts the actions that the page has passed, whether or not they still wait. */
+function fillPage(
+  supervisor: Supervisor,
+  view: View,
+  actions: StoredAction[],
+): { approvals: PendingApproval<string>[]; taken: number } {
+  const approvals: PendingApproval<string>[] = [];
+  let bytes = 0;
+  for (const [taken, stored] of actions.entries()) {
+    const approval = approvalOf(supervisor, view, stored);
+    if (!approval) continue;
+    bytes +=
+      Buffer.byteLength(approval.args) + Buffer.byteLength(JSON.stringify({ ...approval, args: null }));
+    if (bytes > LIMITS.pendingPageBytes && approvals.length > 0) return { approvals, taken };
+    approvals.push(approval);
+  }
+  return { approvals, taken: actions.length };
+}
+
+function approvalOf(
+  { policy, held }: Supervisor,
+  view: View,
+  stored: StoredAction | undefined,
+): PendingApproval<string> | undefined {
+  const context = stored?.state === 'pending' ? contextOf(stored) : undefined;
+  const call = stored && context && held.get(view, stored.binding.actionId);
+  if (!stored || !context || !call || hasExpired(policy, { ...stored, context }, view)) return undefined;
+  const { binding } = stored;
+  return {
+    ...namesOf(binding),
+    risk: policy.ruleFor(binding.tool)?.risk ?? 'normal',
+    args: call.args,
+    args_hash: binding.argsHash,
+    reason: call.liveReason,
+    findings: context.decision.findings,
+    totals: context.shownCaps.map((cap) => cap.text),
+    precondition: binding.precondition,
+    cwd: binding.cwd,
+    server: binding.server,
+    revision: context.revision,
+    grantable: policy.ruleFor(binding.tool)?.config.allow_grants || undefined,
+    asked_at: formatTime(stored.askedAtMs),
+    expires_at: formatTime(binding.expiresAtMs - setBackSince(view, stored)),
+  };
+}

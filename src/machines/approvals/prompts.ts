@@ -1,0 +1,71 @@
+import type { PolicyDecision } from '../../policy/decision.js';
+import type { Table, View } from '../../store/store.js';
+import type { Refusal } from '../action.js';
+import { type Action, type ActionAddress, save, step } from '../actions.js';
+import { decisionOf } from '../ask/judge.js';
+import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
+import { keepCall } from './kept-calls.js';
+
+const NOBODY_TO_ASK: Refusal = {
+  rule: 'operators',
+  reason: 'this call needs a human, and the config names no operator and no Telegram chat',
+};
+
+/** Why no further prompt can be opened, if none can. */
+export function refusePrompt({ transaction, policy, held }: Turn, args: string): Refusal | undefined {
+  return policy.operators.length === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
+}
+
+/** Shows the action to a human, for the first time or as a new revision. */
+export function prompt(turn: Turn, action: Action, args: string, verdict: PolicyDecision): void {
+  if (
+    !step(
+      turn,
+      action,
+      { type: 'prompt', reason: verdict.reason, caps: verdict.caps, findings: decisionOf(verdict).findings },
+      verdict.checks,
+    )
+  )
+    return;
+  const call = { args, liveReason: verdict.liveReason };
+  keepCall(turn, action, call);
+  turn.undo.push(turn.held.hold(action.binding.actionId, call));
+}
+
+interface HangUp extends ActionAddress {
+  /** Someone else is waiting in a long poll, which no ask has counted. */
+  watched?: boolean;
+}
+
+/** A held ask lost its connection. The last one to leave withdraws the action. */
+export function hangUp(supervisor: Supervisor, request: HangUp): Promise<void> {
+  return supervisor.runWith(request, (turn, action) => {
+    if (action.state !== 'pending') return;
+    action.waiters -= 1;
+    if (action.waiters > 0 || request.watched || isWatched(turn.transaction, action.binding.actionId))
+      save(turn, action);
+    else step(turn, action, { type: 'withdraw' });
+  });
+}
+
+/** For each action, the replicas that hold a long poll on it, and until when. */
+const WATCHERS: Table<Record<string, number>> = { name: 'watchers' };
+
+/** Says how long this replica's long polls may yet wait for an action, for a hang-up at another to see. */
+export function watch(
+  supervisor: Supervisor,
+  { actionId, forMs }: { actionId: string; forMs: number },
+): Promise<void> {
+  return supervisor.write(({ transaction }) => {
+    const { nowMs } = transaction;
+    const all = { ...transaction.get(WATCHERS, actionId), [supervisor.id]: nowMs + Math.ceil(forMs) };
+    const live = Object.entries(all).filter(([, untilMs]) => untilMs > nowMs);
+    if (live.length === 0) transaction.delete(WATCHERS, actionId);
+    else transaction.put(WATCHERS, actionId, Object.fromEntries(live), Math.max(...Object.values(all)));
+  });
+}
+
+export function isWatched(view: View, actionId: string): boolean {
+  return view.get(WATCHERS, actionId) !== undefined;
+}

@@ -1,0 +1,50 @@
+import { isPolicyOf } from '../../policy/policy.js';
+import { type Action, aliasOf, findAction, save } from '../actions.js';
+import { type ActionResponse, accepted } from '../answers.js';
+import type { Turn } from '../turn.js';
+import { type Ask, bind, differences } from './binding.js';
+
+/** The answer to an ask whose id is taken: the state of its action, or a conflict. None for a new id. */
+export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefined {
+  const own = findAction(turn, request.actionId);
+  const alias = own ? undefined : aliasOf(turn.transaction, request.actionId);
+  const known = alias ? findAction(turn, alias.joinedId) : own;
+  if (!known) return undefined;
+
+  const { binding, askedAtMs } = alias ?? known;
+  const expiresAtMs = request.expiresAtMs ?? binding.expiresAtMs;
+  const again = bind(turn.policy, { ...request, expiresAtMs }, askedAtMs);
+  if (again.tool === binding.tool && isPolicyOf(turn.policy, binding)) again.policyHash = binding.policyHash;
+  const changed = differences(binding, again);
+  return changed.length > 0 ? conflict(request, changed, known) : wait(turn, known);
+}
+
+/** One more ask has an interest in this action, so another's hang-up must not withdraw it. */
+export function wait(turn: Turn, action: Action): ActionResponse {
+  if (action.state === 'pending') {
+    action.waiters += 1;
+    save(turn, action);
+  }
+  return accepted(action);
+}
+
+/** It says nothing of the first action's binding, with which the changed call could consume that permit. */
+function conflict({ actionId, argsHash }: Ask, changed: string[], known: Action): ActionResponse {
+  const isSameCall = changed.every((fact) => fact === 'policy' || fact === 'expires_at');
+  const advice =
+    isSameCall && known.state === 'consumed'
+      ? 'its permit is already consumed, so a new action_id would run the call a second time'
+      : 'use a new action_id';
+  const reason = `this action_id is bound to another call (changed: ${changed.join(', ')}); ${advice}`;
+  return {
+    answer: {
+      action_id: actionId,
+      decision: 'deny',
+      state: 'denied',
+      reason,
+      args_hash: argsHash,
+      rule: 'action_id',
+    },
+    refused: true,
+  };
+}

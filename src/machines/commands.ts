@@ -1,0 +1,96 @@
+import { claimMessage, recall, remember } from './approvals/channel-memory.js';
+import { approve, deny } from './approvals/decisions.js';
+import { grant, grants, ungrant } from './approvals/grants.js';
+import { pending, pendingPage } from './approvals/pending.js';
+import { hangUp, watch } from './approvals/prompts.js';
+import { ask } from './ask/ask.js';
+import { listRules, tryCall } from './ask/playground.js';
+import { contain, contained, release } from './controls/contain.js';
+import { freeze, unfreeze } from './controls/freeze.js';
+import { endPasses, findPass, keepPass, takePass } from './controls/passes.js';
+import { reload } from './controls/reload.js';
+import { spendSignature } from './controls/signatures.js';
+import { complete, consume, poll, revoke } from './permits/permits.js';
+import { admit } from './permits/results.js';
+import { actionHistory, listActions } from './queries/actions.js';
+import { counts, tally, trend } from './queries/counts.js';
+import { chainReport, cliChanges, listReceipts, verifyAfresh } from './queries/receipts.js';
+import { listRuns, runDetail } from './queries/runs.js';
+import { metrics, now, probe, status } from './queries/status.js';
+import { tools } from './queries/tools.js';
+import { endRun, runInput } from './runs/commands.js';
+import { dropLease, holdLease } from './upkeep/lease.js';
+import { beat } from './upkeep/membership.js';
+import { reconcile } from './upkeep/reconcile.js';
+import { recover, salvage } from './upkeep/recover.js';
+import { prune } from './upkeep/retention.js';
+import { sweep } from './upkeep/sweep.js';
+import { guardTimings } from './upkeep/watchdog.js';
+
+/** Everything that the engine can be asked to do. Inputs and outputs are plain data. */
+export const COMMANDS = {
+  actionHistory,
+  admit,
+  approve,
+  ask,
+  beat,
+  chainReport,
+  verifyAfresh,
+  claimMessage,
+  cliChanges,
+  complete,
+  consume,
+  contain,
+  contained,
+  counts,
+  deny,
+  dropLease,
+  endPasses,
+  endRun,
+  findPass,
+  freeze,
+  grant,
+  grants,
+  guardTimings,
+  hangUp,
+  holdLease,
+  keepPass,
+  listActions,
+  listReceipts,
+  listRules,
+  listRuns,
+  metrics,
+  now,
+  pending,
+  pendingPage,
+  poll,
+  probe,
+  prune,
+  recall,
+  reconcile,
+  recover,
+  release,
+  reload,
+  remember,
+  revoke,
+  runDetail,
+  runInput,
+  salvage,
+  spendSignature,
+  status,
+  sweep,
+  unfreeze,
+  ungrant,
+  takePass,
+  tally,
+  tools,
+  trend,
+  tryCall,
+  watch,
+};
+
+export type CommandName = keyof typeof COMMANDS;
+/** The input of a command as a list, which is empty when it takes none. */
+export type InputOf<Name extends CommandName> =
+  Parameters<(typeof COMMANDS)[Name]> extends [unknown, ...infer Input] ? Input : never;
+export type OutputOf<Name extends CommandName> = Awaited<ReturnType<(typeof COMMANDS)[Name]>>;

@@ -1,0 +1,82 @@
+import type { Table, View } from '../../store/store.js';
+import { SallyportError } from '../../wire/errors.js';
+import type { FreezeState } from '../../wire/operating.js';
+import { formatTime } from '../../wire/time.js';
+import type { Refusal } from '../action.js';
+import { recordChange } from '../receipts.js';
+import type { Supervisor } from '../supervisor.js';
+
+export interface Freeze {
+  /** `cli`, `telegram:<id>` or an operator's name. */
+  by: string;
+  reason?: string;
+  atMs: number;
+  /** The record is there and makes no sense, so the other fields stand in for it. */
+  unreadable?: true;
+}
+
+/** One record, which is there while the gate is frozen. Another process may write it at any time. */
+export const FREEZE: Table<Freeze> = { name: 'freeze' };
+export const FREEZE_KEY = 'gate';
+
+const UNREADABLE = 'the freeze record cannot be read; `freeze` or `unfreeze` replaces it';
+
+/** A record that cannot be read counts as a freeze. */
+export function freezeOf(view: View): Freeze | undefined {
+  try {
+    const freeze = view.get(FREEZE, FREEZE_KEY);
+    if (freeze === undefined || isSound(freeze)) return freeze;
+  } catch (error) {
+    if (!(error instanceof SallyportError)) throw error;
+  }
+  return { by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
+}
+
+export function isSound(freeze: Partial<Freeze> | null): boolean {
+  return (
+    typeof freeze?.by === 'string' &&
+    typeof (freeze.reason ?? '') === 'string' &&
+    typeof freeze.atMs === 'number' &&
+    !Number.isNaN(new Date(freeze.atMs).getTime())
+  );
+}
+
+export function freezeStateOf(freeze: Freeze | undefined): FreezeState {
+  if (!freeze) return { frozen: false };
+  return { frozen: true, reason: freeze.reason, by: freeze.by, at: formatTime(freeze.atMs) };
+}
+
+export function frozenRefusal(view: View): Refusal | undefined {
+  const freeze = freezeOf(view);
+  if (freeze === undefined) return undefined;
+  if (freeze.unreadable) return { rule: 'freeze', reason: UNREADABLE };
+  const why = freeze.reason ? `: ${freeze.reason}` : '';
+  return {
+    rule: 'freeze',
+    reason: `tool gate frozen by operator ${freeze.by} since ${formatTime(freeze.atMs)}${why}`,
+  };
+}
+
+/** Stops every call. Freezing a frozen gate keeps the first reason and time. */
+export function freeze(
+  supervisor: Supervisor,
+  { by, reason }: Pick<Freeze, 'by' | 'reason'>,
+): Promise<{ changed: boolean; freeze: Freeze }> {
+  return supervisor.write((turn) => {
+    const earlier = freezeOf(turn.transaction);
+    if (earlier && !earlier.unreadable) return { changed: false, freeze: earlier };
+    const frozen = { by, reason, atMs: turn.transaction.nowMs };
+    turn.transaction.put(FREEZE, FREEZE_KEY, frozen);
+    recordChange(turn, { decision: 'freeze', reason: 'tool gate frozen', operator: by, note: reason });
+    return { changed: true, freeze: frozen };
+  });
+}
+
+export function unfreeze(supervisor: Supervisor, { by }: Pick<Freeze, 'by'>): Promise<{ changed: boolean }> {
+  return supervisor.write((turn) => {
+    if (!freezeOf(turn.transaction)) return { changed: false };
+    turn.transaction.delete(FREEZE, FREEZE_KEY);
+    recordChange(turn, { decision: 'unfreeze', reason: 'tool gate unfrozen', operator: by });
+    return { changed: true };
+  });
+}

@@ -1,0 +1,41 @@
+import type { Config } from '../../policy/config/schema.js';
+import { compilePolicy } from '../../policy/policy.js';
+import { findAction } from '../actions.js';
+import { endUnbackedGrants } from '../approvals/grants.js';
+import { recordChange } from '../receipts.js';
+import type { Supervisor } from '../supervisor.js';
+import { beat, closeStranded } from '../upkeep/membership.js';
+
+/** Puts another policy in force, whole or not at all. Says how many open prompts it closed. */
+export async function reload(
+  supervisor: Supervisor,
+  { config, by }: { config: Config; by: string },
+): Promise<{ closedPrompts: number }> {
+  // Compiling many rules holds up every ask. Modules start anew either way, as what they import may have changed.
+  const isUnchanged = JSON.stringify(config) === JSON.stringify(supervisor.policy.config);
+  const policy = isUnchanged ? supervisor.policy : compilePolicy(config);
+  const modules = await supervisor.startModules(policy);
+  try {
+    await supervisor.write((turn) => {
+      recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by });
+      endUnbackedGrants({ ...turn, policy });
+    });
+  } catch (error) {
+    modules.close();
+    throw error;
+  }
+  supervisor.modules?.close();
+  supervisor.modules = modules;
+  supervisor.policy = policy;
+  // The policy is in force either way, and a prompt that it outdates is also closed when next touched.
+  return { closedPrompts: await closeOutdated(supervisor).catch(() => 0) };
+}
+
+function closeOutdated(supervisor: Supervisor): Promise<number> {
+  // The beat takes its turn before any ask under the new policy, so no replica sees that ask first.
+  if (supervisor.store.isShared) return beat(supervisor).then(() => closeStranded(supervisor));
+  return supervisor.write((turn) => {
+    const prompts = turn.transaction.pendingActionIds().map((actionId) => findAction(turn, actionId));
+    return prompts.filter((action) => action?.state !== 'pending').length;
+  });
+}

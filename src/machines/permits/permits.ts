@@ -1,0 +1,98 @@
+import type { Outcome } from '../../wire/action.js';
+import type { Answer } from '../../wire/answer.js';
+import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume, WRONG_BINDING } from '../action.js';
+import {
+  type Action,
+  type ActionAddress,
+  circumstancesOf,
+  contextOf,
+  demandOwnPolicy,
+  hasExpired,
+  reach,
+  resolveAction,
+  step,
+} from '../actions.js';
+import { type ActionResponse, accepted, answerFor, refused } from '../answers.js';
+import { haltOfAction } from '../controls/halts.js';
+import { Ledger } from '../runs/ledger.js';
+import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
+
+/** How an action stands. It takes a turn only when there is an expiry or a damaged snapshot to record. */
+export async function poll(supervisor: Supervisor, address: ActionAddress): Promise<Answer> {
+  const { found, answer } = await supervisor.store.read((view) => {
+    const stored = resolveAction(view, address.actionId);
+    const context = stored && contextOf(stored);
+    const action = stored && context && { ...stored, context };
+    const isCurrent = action && !hasExpired(supervisor.policy, action, view);
+    return { found: stored, answer: isCurrent ? answerFor(action) : undefined };
+  });
+  reach(found, address);
+  return answer ?? supervisor.runWith(address, (_, current) => answerFor(current));
+}
+
+/** Spends a permit. Of all the answers about one action, only the first to get through here says `execute`. */
+export function consume(
+  supervisor: Supervisor,
+  request: ActionAddress & Omit<Claim, 'halt'>,
+): Promise<ActionResponse> {
+  const { bindingHash, precondition, argsHash } = request;
+  return supervisor.runOutsideQueue(request, (turn, action) => {
+    const claim = { bindingHash, precondition, argsHash, halt: haltOfAction(turn, action) };
+    if (!step(turn, action, { type: 'consume', ...claim })) {
+      demandOwnPolicy(turn, action);
+      return refused(action, explain(turn, action, claim));
+    }
+    const { actionId, tool, runId, turn: turnId } = action.binding;
+    const ledger = Ledger.of(turn, action.binding);
+    ledger?.awaitResult({ actionId, tool, runId, turn: turnId });
+    ledger?.save();
+    const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
+    reply.released = { binding: action.binding, consumedAtMs: turn.transaction.nowMs };
+    return reply;
+  });
+}
+
+/** A denied or expired action gives its own reason. */
+function explain({ policy, transaction }: Turn, action: Action, claim: Claim): Refusal | undefined {
+  if (action.state === 'pending') return { rule: 'not_decided', reason: 'no human has decided yet' };
+  if (action.state === 'consumed') return ALREADY_CONSUMED;
+  if (action.state !== 'allowed') return undefined;
+  return refuseConsume(action.binding, {
+    ...claim,
+    ...circumstancesOf(policy, action, transaction),
+  });
+}
+
+/** Gives up an open prompt or an unspent permit. Doing so twice is no conflict. */
+export function revoke(
+  supervisor: Supervisor,
+  request: ActionAddress & { bindingHash: string },
+): Promise<ActionResponse> {
+  const { bindingHash } = request;
+  return supervisor.runWith(request, (turn, action) => {
+    step(turn, action, { type: 'revoke', bindingHash });
+    if (bindingHash !== action.binding.bindingHash) return refused(action, WRONG_BINDING);
+    if (action.state === 'consumed') return refused(action, ALREADY_CONSUMED);
+    return action.context.decision.rule === 'revoked' ? accepted(action) : refused(action);
+  });
+}
+
+type Report = ActionAddress & Omit<Outcome, 'completedAtMs'> & { bindingHash: string };
+
+const NOT_CONSUMED: Refusal = { rule: 'not_consumed', reason: 'only a consumed permit has an outcome' };
+const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome is already recorded' };
+
+/** Records what the execution led to, once. The same report again is no conflict. */
+export function complete(supervisor: Supervisor, report: Report): Promise<ActionResponse> {
+  const { bindingHash, status, resultHash } = report;
+  return supervisor.runOutsideQueue(report, (turn, action) => {
+    const completedAtMs = turn.transaction.nowMs;
+    step(turn, action, { type: 'complete', bindingHash, outcome: { status, resultHash, completedAtMs } });
+    const { outcome } = action.context;
+    if (bindingHash !== action.binding.bindingHash) return refused(action, WRONG_BINDING);
+    if (!outcome) return refused(action, NOT_CONSUMED);
+    if (outcome.status !== status || outcome.resultHash !== resultHash) return refused(action, OTHER_OUTCOME);
+    return accepted(action);
+  });
+}

@@ -1,0 +1,146 @@
+/**
+ * What has been spent. An amount is booked under what was counted and under the tool that spent it, never
+ * under a limit's name or position, so that an edit of the policy finds it again.
+ */
+
+import { foldToolName, namesTool } from '../../guards/tool-names.js';
+import type { Draw, Limit } from '../../policy/limits/limit.js';
+import { counterOf } from '../../policy/limits/limit.js';
+import type { Policy } from '../../policy/policy.js';
+import { todayOf } from '../../store/clock.js';
+import { getUnlessDamaged } from '../../store/rows.js';
+import type { Table, Transaction, View } from '../../store/store.js';
+import type { Charge } from '../../wire/action.js';
+import { addAmounts } from '../../wire/amount.js';
+import type { Turn } from '../turn.js';
+
+/** Running sums under `<day> <rule>` or `run <tree>`, by the keys of their entries. They are never rebuilt. */
+export const TOTALS: Table<Record<string, string>> = { name: 'totals' };
+/** For each day, the `capLayout` of the policies that booked to it, or `MIXED` if they differ. */
+export const CAP_LAYOUTS: Table<string> = { name: 'cap-layouts' };
+const MIXED = 'mixed';
+const LAYOUT_LIFE_MS = 2 * 24 * 60 * 60_000;
+/** Past this many entries, further tools are counted by their pools alone: an agent can make up names. */
+const MOST_ENTRIES = 256;
+
+/** The tool is `null` where it is not told apart. The pools are those of the limits that counted the amount. */
+type Entry = [counter: string, tool: string | null, ...pools: string[]];
+
+/** Where a call's limits are booked. A call outside any run has no tree. */
+export interface Spender {
+  tool: string;
+  treeKey?: string;
+}
+
+/** How much of a limit is taken, as a call of `spender` meets it. */
+export function usedOf(view: View, policy: Policy, limit: Limit, spender: Spender): string {
+  let used = '0';
+  for (const [scope, totals] of recordsFor(view, policy, limit, spender)) {
+    for (const [key, amount] of Object.entries(totals)) {
+      // A store of format 1 keeps a run's totals under the id of each guard.
+      if (
+        (limit.period === 'run' && key === limit.owner) ||
+        counts(policy, limit, spender, entryOf(limit, scope, key))
+      )
+        used = addAmounts(used, amount);
+    }
+  }
+  return used;
+}
+
+/** The tools that a tree of runs has spent anything through. */
+export function toolsChargedTo(view: View, treeKey: string): string[] {
+  const keys = Object.keys(view.get(TOTALS, `run ${treeKey}`) ?? {});
+  const tools = keys.map((key) =>
+    key.startsWith('[') ? (JSON.parse(key) as Entry)[1] : /#\d+ calls\.(.+)/s.exec(key)?.[1],
+  );
+  return [...new Set(tools.flatMap((tool) => tool ?? []))];
+}
+
+/** A day's total is in its own rule's record, unless the capped rules have changed during that day. */
+function recordsFor(
+  view: View,
+  policy: Policy,
+  limit: Limit,
+  spender: Spender,
+): [scope: string, totals: Record<string, string>][] {
+  const { day, scope } = accountOf(view, limit, spender);
+  if (limit.period === 'run' || getUnlessDamaged(view, CAP_LAYOUTS, day) === policy.capLayout)
+    return [[scope, view.get(TOTALS, `${day} ${scope}`) ?? {}]];
+  return view.list(TOTALS, `${day} `).map(([key, totals]) => [key.slice(day.length + 1), totals]);
+}
+
+function accountOf(
+  view: View,
+  { period, owner }: Limit,
+  { treeKey = '' }: Spender,
+): Pick<Charge, 'day' | 'scope'> {
+  return period === 'run' ? { day: 'run', scope: treeKey } : { day: todayOf(view), scope: owner };
+}
+
+/** The record of a rule for one tool has plain counters for keys, since its scope says all the rest. */
+function entryOf({ period }: Limit, scope: string, key: string): Entry {
+  if (key.startsWith('[')) return JSON.parse(key) as Entry;
+  if (period === 'run') return [key, null];
+  return [key.startsWith('args.') ? counterOf(key.slice('args.'.length)) : key, scope, scope];
+}
+
+/** A limit counts what its tools spent, what it counted itself, and what was counted by one that it replaced. */
+function counts(policy: Policy, limit: Limit, spender: Spender, [counter, tool, ...pools]: Entry): boolean {
+  if (counter !== limit.counter) return false;
+  if (tool !== null && limit.covers(tool)) return true;
+  const wasReplaced = (pool: string): boolean =>
+    !policy.pools[limit.period].has(pool) &&
+    pool.split('\n').some((pattern) => namesTool(foldToolName(pattern), foldToolName(spender.tool)));
+  return limit.pool !== undefined && pools.some((pool) => pool === limit.pool || wasReplaced(pool));
+}
+
+/** One charge for each thing that is counted in each period, however many limits count it. */
+export function chargesFor(view: View, draws: Draw[], spender: Spender): Charge[] {
+  const charges: Charge[] = [];
+  for (const draw of draws) {
+    const { limit, amount } = draw;
+    const alike = draws.filter(
+      (other) => other.limit.period === limit.period && other.limit.counter === limit.counter,
+    );
+    if (alike[0] !== draw) continue;
+    const { day, scope } = accountOf(view, limit, spender);
+    const pools = alike.flatMap((other) => other.limit.pool ?? []);
+    let counter = limit.counter;
+    if (limit.period === 'run' || limit.pool !== undefined) {
+      const totals = view.get(TOTALS, `${day} ${scope}`) ?? {};
+      counter = JSON.stringify([limit.counter, spender.tool, ...new Set(pools)]);
+      const isFull = !Object.hasOwn(totals, counter) && Object.keys(totals).length >= MOST_ENTRIES;
+      if (isFull && pools.length === alike.length)
+        counter = JSON.stringify([limit.counter, null, ...new Set(pools)]);
+    }
+    charges.push({ scope, day, counter, amount });
+  }
+  return charges;
+}
+
+export function book({ transaction, policy }: Turn, charges: Charge[]): void {
+  const day = charges.find((charge) => charge.day !== 'run')?.day;
+  const layout = day && getUnlessDamaged(transaction, CAP_LAYOUTS, day);
+  if (day && layout !== policy.capLayout && layout !== MIXED) {
+    const isFirstOfDay = layout === undefined && transaction.keys(TOTALS, `${day} `, 1).length === 0;
+    transaction.put(
+      CAP_LAYOUTS,
+      day,
+      isFirstOfDay ? policy.capLayout : MIXED,
+      transaction.nowMs + LAYOUT_LIFE_MS,
+    );
+  }
+  for (const charge of charges) add(transaction, charge, charge.amount);
+}
+
+/** Each charge goes back to the day that it was booked to, so a refund never makes room on another. */
+export function refund(transaction: Transaction, charges: Charge[]): void {
+  for (const charge of charges) add(transaction, charge, `-${charge.amount}`);
+}
+
+function add(transaction: Transaction, { day, scope, counter }: Charge, amount: string): void {
+  const key = `${day} ${scope}`;
+  const totals = transaction.get(TOTALS, key) ?? {};
+  transaction.put(TOTALS, key, { ...totals, [counter]: addAmounts(totals[counter] ?? '0', amount) });
+}

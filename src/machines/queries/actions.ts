@@ -1,0 +1,85 @@
+import { placeOf } from '../../store/receipts/chain.js';
+import type { ActionQuery, StoredAction } from '../../store/store.js';
+import type { Binding, Transition } from '../../wire/action.js';
+import type { ActionList, ActionSummary } from '../../wire/inspection/actions.js';
+import type { ActionHistory, HistoryStep } from '../../wire/inspection/history.js';
+import { formatTime } from '../../wire/time.js';
+import { contextOf, reach, resolveAction } from '../actions.js';
+import { whyOf } from '../ask/why.js';
+import type { Supervisor } from '../supervisor.js';
+import { checkedReceiptOf } from './receipts.js';
+
+/** A page of actions, newest first. */
+export async function listActions(
+  { store }: Supervisor,
+  query: Omit<ActionQuery, 'first'>,
+): Promise<ActionList> {
+  const { actions, cursor } = await store.actions({ ...query, first: 'newest' });
+  return { actions: actions.map(summaryOf), next: cursor };
+}
+
+/** Every step that an action has taken, and why it stands where it does. */
+export async function actionHistory(
+  supervisor: Supervisor,
+  address: { actionId: string },
+): Promise<ActionHistory> {
+  const stored = reach(await supervisor.store.read((view) => resolveAction(view, address.actionId)), address);
+  const { argsHash, policyHash, bindingHash } = stored.binding;
+  return {
+    action: { ...summaryOf(stored), args_hash: argsHash, policy_hash: policyHash, binding_hash: bindingHash },
+    steps: await Promise.all(stored.history.map((step) => withReceipt(supervisor, step))),
+    why: whyOf(stored),
+  };
+}
+
+async function withReceipt(
+  { store, auditor }: Supervisor,
+  { atMs, receiptId, ...step }: Transition,
+): Promise<HistoryStep> {
+  const place = placeOf(receiptId);
+  const receipt = place && (await store.receiptAt(place));
+  return {
+    at: new Date(atMs).toISOString(),
+    ...step,
+    receipt: receipt && (await checkedReceiptOf(auditor, receipt)),
+  };
+}
+
+/** An action as an operator sees it: as it truly stands, with what is concealed from its agent. */
+export function summaryOf(stored: StoredAction): ActionSummary {
+  const { binding, state, askedAtMs, history } = stored;
+  const context = contextOf(stored);
+  const { decision, outcome, result } = context ?? {};
+  return {
+    ...namesOf(binding),
+    turn: binding.turn,
+    server: binding.server,
+    state,
+    decided_by: decision?.decidedBy,
+    rule: decision?.rule,
+    reason: decision?.reason ?? 'the stored state of this action is damaged',
+    operator: decision?.operator,
+    note: decision?.note,
+    findings: decision?.findings ?? [],
+    result,
+    outcome: outcome && {
+      status: outcome.status,
+      result_hash: outcome.resultHash,
+      completed_at: formatTime(outcome.completedAtMs),
+    },
+    asked_at: formatTime(askedAtMs),
+    updated_at: formatTime(history.at(-1)?.atMs ?? askedAtMs),
+    expires_at: formatTime(binding.expiresAtMs),
+  };
+}
+
+/** What operators know an action by. */
+export function namesOf({
+  actionId,
+  tool,
+  agent,
+  caller,
+  runId,
+}: Binding): Pick<ActionSummary, 'action_id' | 'tool' | 'agent' | 'caller' | 'run_id'> {
+  return { action_id: actionId, tool, agent, caller, run_id: runId || undefined };
+}

@@ -1,0 +1,32 @@
+import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
+import { startClock } from '../../store/clock.js';
+import { findAction, step } from '../actions.js';
+import { endUnbackedGrants } from '../approvals/grants.js';
+import { keptCall } from '../approvals/kept-calls.js';
+import type { Supervisor } from '../supervisor.js';
+import { beat, closeStranded } from './membership.js';
+import { recoverFrom } from './recover.js';
+
+/** Takes up each pending action whose arguments were kept, and closes those whose arguments are gone. */
+export async function reconcile(supervisor: Supervisor): Promise<void> {
+  const { isShared } = supervisor.store;
+  // First, or the others would take this replica's prompts for those of a policy that is gone.
+  if (isShared) await beat(supervisor);
+  const { takenAtMs: lastReceiptMs } = await originOf(supervisor.store);
+  await supervisor.write((turn) => {
+    if (supervisor.keepsTime) startClock(turn.transaction, lastReceiptMs);
+    // A backup that was simply copied into place.
+    const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
+    if (origin) recoverFrom(turn, origin);
+    endUnbackedGrants(turn);
+    if (isShared) return;
+    for (const actionId of turn.transaction.pendingActionIds()) {
+      const action = findAction(turn, actionId);
+      if (action?.state !== 'pending') continue;
+      const call = keptCall(turn.transaction, turn.vault, actionId);
+      if (call) turn.undo.push(turn.held.hold(actionId, call));
+      else step(turn, action, { type: 'interrupt' });
+    }
+  });
+  if (isShared) await closeStranded(supervisor);
+}

@@ -1,0 +1,82 @@
+import { clockOf, isReadingDue, setBackSince, surelyNowMs } from '../../store/clock.js';
+import type { View } from '../../store/store.js';
+import { messageOf } from '../../wire/errors.js';
+import { expireOverdue, findAction } from '../actions.js';
+import { forgetIdleRuns, isIdleCheckDue } from '../runs/memory.js';
+import type { Supervisor } from '../supervisor.js';
+import { isContested } from './roster.js';
+import { startRounds } from './rounds.js';
+
+/** Small enough that asks get their turns between the batches of a long backlog. */
+const BATCH = 200;
+const IDLE_BATCH = 10;
+/** An idle gate records the time this often, which bounds what setting the clock back can add to a deadline. */
+const READING_MS = 10_000;
+/** Kept arguments must go on time after a night or a weekend off, so only a longer gap holds their erasure back. */
+const LONGEST_BREAK_MS = 7 * 24 * 60 * 60_000;
+
+/** Expires what is overdue and erases stale records, a batch of each. Says whether more is waiting. */
+export async function sweep(supervisor: Supervisor): Promise<boolean> {
+  const { store } = supervisor;
+  const { isOverdue, needsReading, eraseBeforeMs, early } = await store.read((view) => ({
+    isOverdue: view.overdueActionIds(1).length > 0,
+    needsReading: isReadingDue(view, READING_MS),
+    eraseBeforeMs: view.nowMs - surelyNowMs(view) > LONGEST_BREAK_MS ? surelyNowMs(view) : view.nowMs,
+    early: earlyDeadlines(view, supervisor.earlyDeadlines),
+  }));
+  const expired =
+    isOverdue || needsReading || early.dueIds.length > 0
+      ? await supervisor.write((turn) => {
+          for (const actionId of early.dueIds) findAction(turn, actionId);
+          return isOverdue ? expireOverdue(turn, BATCH) : 0;
+        })
+      : 0;
+  supervisor.earlyDeadlines = early.waiting;
+  // Another policy may let runs idle for longer.
+  const mayBeIdle = await store.read(
+    (view) => isIdleCheckDue(view, eraseBeforeMs) && !isContested(view, supervisor.policy),
+  );
+  const checked = mayBeIdle ? await supervisor.write((turn) => forgetIdleRuns(turn, IDLE_BATCH)) : 0;
+  const pruned = await store.prune(BATCH, eraseBeforeMs);
+  return expired === BATCH || checked === IDLE_BATCH || pruned === BATCH;
+}
+
+/** The open actions that were asked before the clock was set back, and so are due before their stored deadline. */
+export interface EarlyDeadlines {
+  setBackMs: number;
+  actions: { actionId: string; dueAtMs: number }[];
+}
+
+/** It looks through the open actions once for each time that the clock is set back. */
+function earlyDeadlines(view: View, known: EarlyDeadlines): { dueIds: string[]; waiting: EarlyDeadlines } {
+  const { setBackMs } = clockOf(view);
+  const actions =
+    setBackMs === known.setBackMs
+      ? known.actions
+      : view.openActionIds().flatMap((actionId) => {
+          const action = view.action(actionId);
+          const earlierByMs = action ? setBackSince(view, action) : 0;
+          return action && earlierByMs > 0
+            ? { actionId, dueAtMs: action.binding.expiresAtMs - earlierByMs }
+            : [];
+        });
+  return {
+    dueIds: actions.filter(({ dueAtMs }) => dueAtMs <= view.nowMs).map(({ actionId }) => actionId),
+    waiting: { setBackMs, actions: actions.filter(({ dueAtMs }) => dueAtMs > view.nowMs) },
+  };
+}
+
+/** Sweeps just after each whole second, which is when deadlines fall. Returns the way to stop it. */
+export function startSweeper(supervisor: Supervisor): () => Promise<void> {
+  return startRounds(untilNextSecondMs(), async () => {
+    const isBehind = await sweep(supervisor).catch((error: unknown) => {
+      supervisor.publish({ type: 'fault', message: `sweep failed: ${messageOf(error)}` });
+      return false;
+    });
+    return isBehind ? 0 : untilNextSecondMs();
+  });
+}
+
+function untilNextSecondMs(): number {
+  return 1005 - (Date.now() % 1000);
+}

@@ -1,0 +1,47 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Type } from '@sinclair/typebox';
+import { type Contract, ContractListSchema } from '../../guards/contracts/contract.js';
+import { parseDocument, refuseOversize } from '../../guards/contracts/document.js';
+import { messageOf } from '../../wire/errors.js';
+import { VARIANT } from '../../wire/fields.js';
+import type { Json } from '../../wire/json.js';
+import { formatPath, type Problem } from '../yaml/problem.js';
+import type { YamlFile } from '../yaml/read-yaml.js';
+import { type Gate, unlistedInContracts } from './listed-tools.js';
+import { readText } from './read-text.js';
+
+const PLACE = ['tool_gate', 'contracts'];
+
+/** In a loaded config it is always the list. */
+export const ContractsSchema = Type.Unsafe<Contract[] | string>({
+  type: ['array', 'string'],
+  minLength: 1,
+  items: ContractListSchema.items,
+  maxItems: ContractListSchema.maxItems,
+  description: 'The path of a gatekeeper.contract/1 file, or its `contracts` list.',
+  [VARIANT]: (typed: Json) => (Array.isArray(typed) ? ContractListSchema : undefined),
+});
+
+/** Puts a file's contracts in the place of its path, so that reloads and policy hashes see what it holds. */
+export function inlineContracts(gate: Gate, folder: string, yaml: YamlFile): Problem[] {
+  const { contracts: name } = gate;
+  if (typeof name !== 'string') return [];
+  const problemOf = (message: string, help?: string): Problem => ({
+    level: 'error',
+    path: formatPath(PLACE),
+    ...yaml.locate(PLACE),
+    message: `contracts file ${name}: ${message}`,
+    help,
+  });
+  try {
+    const file = resolve(folder, name);
+    refuseOversize(statSync(file, { throwIfNoEntry: false })?.size ?? 0);
+    gate.contracts = parseDocument(readText(file)).contracts;
+    return Array.from(unlistedInContracts(gate, gate.contracts), ({ at = [], message, help }) =>
+      problemOf(`$.${formatPath(at)} ${message}`, help),
+    );
+  } catch (error) {
+    return [problemOf(messageOf(error))];
+  }
+}

@@ -1,0 +1,146 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { SallyportError } from '../../wire/errors.js';
+import { conform } from '../yaml/conform.js';
+import { formatPath, formatProblem, inFileOrder, isError, type Problem } from '../yaml/problem.js';
+import { readYaml, type YamlFile } from '../yaml/read-yaml.js';
+import { slipsIn } from '../yaml/slips.js';
+import { inlineContracts } from './contracts.js';
+import { SHORTEST_OPERATOR_TOKEN } from './credentials.js';
+import { isDraftcatKey } from './draftcat-keys.js';
+import { pinModules } from './module-files.js';
+import { readText } from './read-text.js';
+import { type Config, ConfigSchema } from './schema.js';
+import { withTelegramVariables } from './telegram.js';
+
+export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
+
+export type Environment = Record<string, string | undefined>;
+
+export interface LoadedConfig {
+  /** Absolute, as is `config.state.path`. */
+  path: string;
+  config: Config;
+  /** The process's variables, over those of the `.env` beside the config. */
+  env: Environment;
+  warnings: string[];
+}
+
+/** What follows from a config's text alone, with no look at another file. */
+interface Review {
+  text: string;
+  yaml: YamlFile;
+  found: { value: Config | undefined; problems: Problem[] };
+}
+
+/** Checking a large file blocks the thread that answers agents, so a reload of the same text does not repeat it. */
+let lastReview: Review | undefined;
+
+/** `excerpt` picks the part of the file to read, for a command that needs no more. */
+export function loadConfig(path?: string, excerpt = (text: string): string => text): LoadedConfig {
+  const file = findConfig(path);
+  const { config, warnings } = parseConfig(excerpt(readText(file)), file);
+  const folder = dirname(file);
+  const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
+  refuseCutSecrets(join(folder, '.env'), config);
+  config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
+  pinModules(config, folder);
+  if (config.telegram) config.telegram = withTelegramVariables(config.telegram, env);
+  return { path: resolve(file), config, env, warnings };
+}
+
+/** Node 20's parser takes a line of spaces, or one with no `=`, for the start of the next line's name. */
+export function readDotEnv(file: string): Environment {
+  if (!existsSync(file)) return {};
+  const lines = readText(file)
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimStart());
+  const variables: Environment = parseEnv(lines.join('\n'));
+  const [stray] =
+    Object.keys(variables)
+      .find((name) => name.includes('\n'))
+      ?.split('\n') ?? [];
+  if (stray === undefined) return variables;
+  throw new SallyportError(
+    'bad_setup',
+    `${file}:${lines.indexOf(stray) + 1}:1 expected NAME=value or a # comment`,
+  );
+}
+
+/** An unquoted `#` starts a comment even in the middle of a word, and what is left of a secret may be easy to guess. */
+function refuseCutSecrets(file: string, config: Config): void {
+  if (!existsSync(file)) return;
+  const secrets = variablesNamedIn(config).filter((name) => process.env[name] === undefined);
+  const lines = readText(file).split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
+    const [, name = '', kept = ''] = /^\s*(?:export\s+)?(\w+)\s*=\s*([^\s"'`#][^\s#]*)#/.exec(line) ?? [];
+    if (!secrets.includes(name)) continue;
+    const isOperators = config.operators.some(({ token_env: variable }) => variable === name);
+    const effect =
+      isOperators && kept.length < SHORTEST_OPERATOR_TOKEN
+        ? `to under the ${SHORTEST_OPERATOR_TOKEN} characters that an operator's token needs`
+        : 'short';
+    throw new SallyportError(
+      'bad_setup',
+      `${file}:${index + 1}:1 a \`#\` starts a comment, which cuts ${name} ${effect}\n  put the value in 'single quotes'`,
+    );
+  }
+}
+
+function variablesNamedIn(section: object): string[] {
+  return Object.entries(section).flatMap(([key, value]) => {
+    if (typeof value === 'string') return key.endsWith('_env') ? value : [];
+    return value && typeof value === 'object' ? variablesNamedIn(value) : [];
+  });
+}
+
+/** The file that was named, or else the first default that exists. */
+export function findConfig(path?: string): string {
+  const candidates = path === undefined ? DEFAULT_FILES : [path];
+  const file = candidates.find((candidate) => existsSync(candidate));
+  if (file !== undefined) return file;
+  const help = 'name one with --config, or make one with `sallyport init`';
+  throw new SallyportError('bad_setup', `no config file at ${candidates.join(' or ')}\n  ${help}`);
+}
+
+/** Throws every error at once. `file` is only the name in messages. */
+export function parseConfig(
+  text: string,
+  file: string = DEFAULT_FILES[0],
+): Pick<LoadedConfig, 'config' | 'warnings'> {
+  const { config, problems } = reviewConfig(text, dirname(file));
+  const messages = (level: Problem['level']): string[] =>
+    problems.filter((problem) => problem.level === level).map((problem) => formatProblem(file, problem));
+  if (!config) throw new SallyportError('bad_setup', messages('error').join('\n'));
+  return { config, warnings: messages('warning') };
+}
+
+/** Every error and warning, and the config if there is no error. */
+export function reviewConfig(
+  text: string,
+  folder = '.',
+): { config: Config | undefined; problems: Problem[] } {
+  if (lastReview?.text !== text) lastReview = reviewText(text);
+  const { value, problems } = structuredClone(lastReview.found);
+  if (value) problems.push(...inlineContracts(value.tool_gate, folder, lastReview.yaml));
+  return { config: problems.some(isError) ? undefined : value, problems };
+}
+
+function reviewText(text: string): Review {
+  const yaml = readYaml(text);
+  const { value, problems: found, ignored } = conform(ConfigSchema, yaml, isDraftcatKey);
+  const skipped = new Set(ignored.map(formatPath));
+  const slips = yaml.problems.length > 0 ? [] : slipsIn(yaml, (path) => skipped.has(formatPath(path)));
+  // A slip is the cause of whatever else is wrong with its value.
+  const slipped = new Set(slips.filter(isError).map(({ path }) => path));
+  const problems = [...slips, ...found.filter(({ path }) => !slipped.has(path))].sort(inFileOrder);
+  if (ignored[0]) {
+    const message = `ignoring draftcat settings that Sallyport has no use for: ${ignored.map(formatPath).join(', ')}`;
+    problems.push({ level: 'warning', path: formatPath(ignored[0]), ...yaml.locate(ignored[0]), message });
+  }
+  return { text, yaml, found: { value, problems } };
+}
+
+/** A config with its variables, whether or not it came from a file. */
+export type Setup = Pick<LoadedConfig, 'config' | 'env'>;

@@ -1,0 +1,102 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { SallyportError } from '../../wire/errors.js';
+import { flag, formatted, integer, mapping, variable } from '../../wire/fields.js';
+
+const SecuritySchema = mapping(
+  {
+    allowed_users: Type.Array(integer({}), {
+      default: [],
+      description: 'The ids of the users who may decide. When empty, DRAFTCAT_TG_ALLOWED_USERS.',
+    }),
+    max_input_length: integer({
+      default: 500,
+      minimum: 1,
+      description: 'The most characters in a typed note.',
+    }),
+    rate_limit: integer({
+      default: 10,
+      minimum: 1,
+      description: 'The most taps and commands a minute from one user.',
+    }),
+    strip_markdown: flag({ default: false, description: 'Remove Markdown marks from typed notes.' }),
+  },
+  { default: {}, description: 'Who may use the bot, and how much.' },
+);
+
+const DigestSchema = mapping(
+  {
+    at: formatted(
+      { description: 'The time of day, as HH:MM.' },
+      (time) => /^([01]?\d|2[0-3]):[0-5]\d$/.test(time),
+      {
+        message: 'must be a time on the 24-hour clock, such as "08:30"',
+      },
+    ),
+    timezone: Type.Optional(
+      formatted({ description: "An IANA time zone. When absent, the machine's own." }, isTimeZone, {
+        message: 'must be an IANA time zone, such as Europe/Berlin or UTC',
+      }),
+    ),
+  },
+  { description: 'One summary a day.' },
+);
+
+export const TelegramSchema = mapping(
+  {
+    token_env: variable({
+      default: 'DRAFTCAT_TG_TOKEN',
+      description: "The variable that holds the bot's token.",
+    }),
+    chat_id: Type.Optional(
+      integer({
+        description:
+          'The chat for prompts. When absent or 0, DRAFTCAT_TG_CHAT_ID, else the first allowed user.',
+      }),
+    ),
+    api_root: formatted(
+      { default: 'https://api.telegram.org', description: 'The Bot API server.' },
+      (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+      { message: 'must be an http or https URL' },
+    ),
+    security: SecuritySchema,
+    digest: Type.Optional(DigestSchema),
+  },
+  { description: 'Approvals in a Telegram chat.' },
+);
+
+export type TelegramConfig = Static<typeof TelegramSchema>;
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+type Variables = Record<string, string | undefined>;
+
+/** Fills what the `telegram` section leaves out from draftcat's variables. */
+export function withTelegramVariables(telegram: TelegramConfig, env: Variables): TelegramConfig {
+  const listed = telegram.security.allowed_users;
+  const users = listed.length > 0 ? listed : idsIn(env, 'DRAFTCAT_TG_ALLOWED_USERS');
+  const fallsBack = !env[telegram.token_env]?.trim() && env.DRAFTCAT_TG_TOKEN?.trim();
+  return {
+    ...telegram,
+    token_env: fallsBack ? 'DRAFTCAT_TG_TOKEN' : telegram.token_env,
+    chat_id: telegram.chat_id || chatIn(env) || users[0],
+    security: { ...telegram.security, allowed_users: users },
+  };
+}
+
+function chatIn(env: Variables): number | undefined {
+  const [chatId, another] = idsIn(env, 'DRAFTCAT_TG_CHAT_ID');
+  if (another === undefined) return chatId;
+  throw new SallyportError('bad_setup', 'DRAFTCAT_TG_CHAT_ID must be one id, and holds several');
+}
+
+function idsIn(env: Variables, variable: string): number[] {
+  const words = (env[variable] ?? '').split(',').flatMap((word) => word.trim() || []);
+  if (words.every((word) => /^-?\d{1,15}$/.test(word))) return words.map(Number);
+  throw new SallyportError('bad_setup', `${variable} must hold numeric ids with commas between, not names`);
+}

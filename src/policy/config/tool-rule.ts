@@ -1,0 +1,131 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { toolNameComplaints, toolPatternComplaints } from '../../guards/tool-names.js';
+import {
+  type Complaint,
+  checked,
+  choice,
+  dictionary,
+  flag,
+  formatted,
+  integer,
+  mapping,
+  name,
+  text,
+} from '../../wire/fields.js';
+import { compileToolGlob } from '../../wire/glob.js';
+import { ConstraintSchema } from '../constraints/constraint.js';
+import { JsonSchemaField } from '../constraints/json-schema.js';
+
+const PIN = /^sha256:[0-9a-f]{64}$/;
+
+export const ToolRuleSchema = checked(
+  mapping({
+    name: Type.Optional(checked(name({ description: "The tool's exact name." }), toolNameComplaints)),
+    match: Type.Optional(
+      checked(
+        text({
+          description: 'A glob of tool names, in place of `name`. An exact name wins, then the first match.',
+        }),
+        toolPatternComplaints,
+      ),
+    ),
+    risk: choice(['low', 'normal', 'high'], {
+      default: 'normal',
+      description: '`high` always asks a human.',
+    }),
+    require_approval: flag({ default: false, description: 'Ask a human about every call.' }),
+    args: Type.Optional(
+      dictionary(ConstraintSchema, {
+        description: 'Constraints, by top-level argument, or by a JSON Pointer in which `*` is every item.',
+      }),
+    ),
+    other_args: choice(['allow', 'deny'], {
+      default: 'allow',
+      description: '`deny` makes an argument that `args` does not name a mismatch.',
+    }),
+    schema: Type.Optional(JsonSchemaField),
+    on_mismatch: choice(['approve', 'deny'], {
+      default: 'approve',
+      description: 'For a call outside the constraints, the pin or a cap: ask a human, or refuse.',
+    }),
+    max_calls_per_day: Type.Optional(
+      integer({ minimum: 1, description: 'The most allowed calls in a UTC day.' }),
+    ),
+    definition_sha256: Type.Optional(
+      formatted(
+        { description: 'The hash of the definition that each call must come with.' },
+        (pin) => PIN.test(pin),
+        {
+          message: 'must be `sha256:` and 64 lowercase hex digits',
+          help: '`sallyport gate hash-definition` prints it',
+        },
+      ),
+    ),
+    remember_approval: flag({
+      default: false,
+      description: 'Reuse an approval for an identical call inside `repeat_window`.',
+    }),
+    allow_grants: flag({
+      default: false,
+      description: 'Operators may approve a bounded run of calls ahead.',
+    }),
+  }),
+  function* (rule) {
+    if (!rule.name && !rule.match) yield { message: 'needs `name` or `match`' };
+    if (rule.name && rule.match) yield { at: ['match'], message: 'cannot go with `name`' };
+    for (const key of ['remember_approval', 'allow_grants'] as const) {
+      if (rule.risk === 'high' && rule[key])
+        yield { at: [key], message: 'cannot go with `risk: high`, where a human sees every call' };
+    }
+    for (const key of Object.keys(rule.args ?? {})) {
+      if (key.startsWith('#'))
+        yield { at: ['args', key], message: 'is not a usable argument name: it starts with `#`' };
+      if (key.startsWith('/') && /~(?![01])|\/$|\/\/|\*[^/]|[^/]\*/.test(key))
+        yield {
+          at: ['args', key],
+          message: 'is not a usable JSON Pointer',
+          help: 'no step is empty, `*` stands alone, and `~0` and `~1` spell `~` and `/`',
+        };
+    }
+  },
+);
+
+export type ToolRule = Static<typeof ToolRuleSchema>;
+
+/** What a rule's totals are kept under. */
+export function keyOfRule(rule: ToolRule): string {
+  return rule.name ?? rule.match ?? '';
+}
+
+/** What is wrong with the patterns of a list of rules, taken together. */
+export function* patternComplaints(rules: ToolRule[]): Iterable<Complaint> {
+  const names = new Set(rules.map((rule) => rule.name));
+  const earlier: string[] = [];
+  // With no pattern to catch them, the tools that a starred name was meant for are denied.
+  const level = rules.some(({ match }) => match) ? undefined : 'warning';
+  for (const [index, { name, match }] of rules.entries()) {
+    if (name?.includes('*'))
+      yield {
+        at: [index, 'name'],
+        level,
+        message: 'is an exact name, in which `*` is plain text',
+        help: 'use `match` for a pattern',
+      };
+    if (!match) continue;
+    const at = [index, 'match'];
+    const wider = earlier.find((other) => covers(other, match));
+    if (names.has(match)) yield { at, message: "is also a rule's `name`, so the two would share totals" };
+    else if (wider)
+      yield {
+        at,
+        message: `never applies: \`${wider}\` comes first and matches all that it does`,
+        help: 'put the narrower pattern first',
+      };
+    earlier.push(match);
+  }
+}
+
+/** Decided only for patterns of plain text and single stars, where matching the pattern's text proves it. */
+function covers(wide: string, narrow: string): boolean {
+  return [wide, narrow].every((glob) => !/[?[\\]|\*\*/.test(glob)) && compileToolGlob(wide)(narrow);
+}

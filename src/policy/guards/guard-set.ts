@@ -1,0 +1,121 @@
+import { PREDICATES } from '../../guards/contracts/contract.js';
+import type { CallCheck, Enforcement, Traits } from '../../guards/guard.js';
+import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
+import { PHASES, type ResultCheck } from '../../guards/result-guard.js';
+import { toolMatcher } from '../../guards/tool-names.js';
+import { sha256 } from '../../wire/hash.js';
+import type { GuardConfig } from '../config/guards.js';
+import type { Config } from '../config/schema.js';
+import { hashConfig } from '../hash-config.js';
+import type { RunBudgets } from '../limits/run-budgets.js';
+import { runBudgetsOf } from '../limits/run-budgets.js';
+
+/** One guard of the config, or one predicate of a contract, ready to run. */
+export interface Guard<Check = CallCheck> extends Traits {
+  /** In findings. */
+  name: string;
+  /** In rulings: `guard.<name>` or `contract.<kind>`. */
+  rule: string;
+  /** Tells it from every other guard, and so keys its memory. */
+  id: string;
+  /** As configured. */
+  config: GuardConfig;
+  /** Of all that it was configured with. Policy hashes cover it. */
+  hash: string;
+  enforcement: Enforcement;
+  asksHuman: boolean;
+  appliesTo(tool: string): boolean;
+  check: Check;
+  budgets?: RunBudgets;
+  /** The watchdog's measurements since the policy was loaded. */
+  timing: { calls: number; totalMs: number; longestMs: number };
+}
+
+export interface GuardSet {
+  /** Contracts first, and then guards in the order of the config. */
+  calls: Guard[];
+  /** In the order of their phases. */
+  results: Guard<ResultCheck>[];
+  /** Changes when what is remembered of a run's text would. Empty when nothing is. */
+  memoryHash: string;
+}
+
+export function compileGuards(gate: Config['tool_gate']): GuardSet {
+  const taken = new Map<string, number>();
+  function guardOf<Check>(config: GuardConfig, traits: Traits, check: Check): Guard<Check> {
+    const name = config.name ?? config.kind;
+    const ordinal = (taken.get(name) ?? 0) + 1;
+    taken.set(name, ordinal);
+    const enforcement = config.enforcement ?? gate.enforcement;
+    return {
+      ...traits,
+      name,
+      rule: `guard.${name}`,
+      id: `${name}#${ordinal}`,
+      config,
+      hash: hashConfig({ ...config, enforcement }),
+      enforcement,
+      asksHuman: config.on_block === 'approve',
+      appliesTo: config.tools ? toolMatcher(config.tools) : () => true,
+      check,
+      timing: { calls: 0, totalMs: 0, longestMs: 0 },
+    };
+  }
+  const compile = <Check>(
+    kinds: Record<string, Traits & { compile(options: never): Check }>,
+    list: GuardConfig[],
+  ): Guard<Check>[] =>
+    list.map((config) => {
+      const kind = kinds[config.kind];
+      if (!kind) throw new Error(`no guard has the kind ${config.kind}`);
+      return guardOf(config, kind, kind.compile(config as never));
+    });
+
+  const { contracts = [] } = gate;
+  if (typeof contracts === 'string') throw new Error('the contracts file has not been read');
+  const predicates = contracts.flatMap(({ tool, predicates }) =>
+    predicates.map((predicate): Guard => {
+      const kind = PREDICATES[predicate.kind];
+      const name = `contract.${predicate.kind}`;
+      // Not by position, so that an edit to another contract leaves this one's memory where it is.
+      const id = JSON.stringify([name, tool.toLowerCase(), predicate.argument]);
+      const check = kind.compile({ ...predicate }, toolMatcher([tool]));
+      return { ...guardOf({ ...predicate, name, tools: [tool] }, kind, check), rule: name, id };
+    }),
+  );
+  const results = compile(RESULT_GUARDS, gate.result_guards);
+  const calls = [...predicates, ...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
+  for (const guard of calls) guard.budgets = guard.check.budgets && runBudgetsOf(guard, guard.check.budgets);
+  const listeners = calls.filter(({ check }) => check.onInput || check.onAllow || check.onResult);
+  return {
+    calls,
+    results: results.toSorted(
+      (left, right) => PHASES.indexOf(left.check.phase) - PHASES.indexOf(right.check.phase),
+    ),
+    memoryHash: listeners.length > 0 ? sha256(listeners.map(({ hash }) => hash).join()) : '',
+  };
+}
+
+/** A result guard may watch later calls of any tool, and may need its own tools' calls to be made in a run. */
+function callSideOf(guard: Guard<ResultCheck>): Guard[] {
+  const { check, needsRun } = guard;
+  if (check.calls) return [{ ...guard, check: check.calls, appliesTo: () => true }];
+  return needsRun ? [{ ...guard, check: {} }] : [];
+}
+
+export function needsRun(guard: Guard, tool: string): boolean {
+  return Boolean(guard.needsRun && (guard.appliesTo(tool) || guard.check.watches?.(tool)));
+}
+
+/** Runs one of a guard's steps under the watchdog's stopwatch. */
+export function timed<Result>({ timing }: Guard<unknown>, work: () => Result, calls = 1): Result {
+  const startMs = performance.now();
+  try {
+    return work();
+  } finally {
+    const spentMs = performance.now() - startMs;
+    timing.calls += calls;
+    timing.totalMs += spentMs;
+    timing.longestMs = Math.max(timing.longestMs, spentMs);
+  }
+}
