@@ -14,6 +14,13 @@ const LAYERS = {
   client: ['wire'],
   egress: ['wire', 'guards'],
   adapters: ['wire', 'client'],
+  operator: ['wire', 'guards', 'policy', 'store', 'machines', 'client'],
+  audit: ['wire', 'policy', 'store', 'operator', 'cli'],
+  tuning: ['wire', 'guards', 'policy', 'store', 'machines', 'operator', 'cli'],
+  setup: ['wire', 'guards', 'policy', 'store', 'machines'],
+  coding: ['wire', 'policy', 'client', 'adapters', 'operator', 'setup'],
+  doctor: ['wire', 'guards', 'policy', 'store', 'channels', 'operator'],
+  demo: ['wire', 'client', 'operator', 'cli'],
 };
 /** The one folder that wires the parts together, and so may import any. */
 const WIRING = 'cli';

@@ -1,8 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander';
+import type { OperatorOptions } from '../operator/access.js';
+import { findAccess } from '../operator/access.js';
+import { type Decision, sendDecision } from '../operator/client.js';
 import { SallyportError } from '../wire/errors.js';
 import { visible } from '../wire/visible.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from './operator-access.js';
-import { type Decision, sendDecision } from './operator-client.js';
+import { withOperatorOptions } from './options.js';
 import { print, printJson } from './print.js';
 
 type Options = OperatorOptions & Pick<Decision, 'note' | 'revision'>;

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { LoadedConfig } from '../policy/config/load.js';
-import { shellWord } from './shell-words.js';
+import { shellWord } from '../wire/words.js';
 
 /** A curl command for a first ask. It reads the token where the gate found it, so that none is printed. */
 export function firstCall(url: string, { path, config }: LoadedConfig): string {

@@ -6,13 +6,13 @@ import { startEngineThread } from '../machines/thread/engine-thread.js';
 import { followStoreClock } from '../machines/upkeep/store-clock.js';
 import { type Credentials, credentialsOf } from '../policy/config/credentials.js';
 import type { Setup } from '../policy/config/load.js';
+import { createReloader, describeReload, type Reload } from '../policy/config/reloader.js';
 import { settingsOf, storeLocationOf } from '../policy/config/settings.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import type { SignInCode } from '../wire/session.js';
 import { logEvent } from './logger.js';
-import { createReloader, describeReload, type Reload } from './reloader.js';
 
 interface GateOptions extends Setup {
   /** The file that a reload reads. */

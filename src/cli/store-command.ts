@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import type { Engine } from '../machines/engine.js';
+import { locateStore, withStoreEngine } from '../operator/store.js';
 import { LIMITS } from '../wire/limits.js';
 import { configOption, jsonOption } from './options.js';
-import { locateStore, withStoreEngine } from './store-engine.js';
+import { warn } from './print.js';
 
 export interface StoreOptions {
   config?: string;
@@ -28,7 +29,7 @@ export async function readStore<Result>(
   { config }: StoreOptions,
   read: (engine: Engine) => Promise<Result>,
 ): Promise<Result | undefined> {
-  const loaded = locateStore(config);
+  const loaded = locateStore(config, warn);
   const { path, url_env } = loaded.config.state;
   return url_env !== undefined || existsSync(path) ? withStoreEngine(loaded, read) : undefined;
 }

@@ -1,11 +1,10 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BILLING } from '../../src/cli/init/billing.js';
-import { CODING } from '../../src/cli/init/coding.js';
-import { MCP } from '../../src/cli/init/mcp.js';
+import { CODING } from '../../src/coding/preset.js';
 import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
+import { BILLING, MCP } from '../../src/setup/presets.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { sallyport, tempFolder } from '../harness/cli.js';
 import { snippetsOf } from '../harness/snippets.js';

@@ -1,12 +1,11 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { BILLING } from '../../src/cli/init/billing.js';
-import { STARTER } from '../../src/cli/init/starter.js';
 import { parseStrictYaml } from '../../src/guards/provenance/strict-yaml.js';
 import { reviewConfig } from '../../src/policy/config/load.js';
 import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
+import { BILLING, STARTER } from '../../src/setup/presets.js';
 import { toPlain } from '../../src/wire/json.js';
 import { fuzz } from './fuzz.js';
 import { mutated, textOf } from './texts.js';

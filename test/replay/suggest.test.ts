@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isNarrowCommand, isNarrowDomain, isNarrowFolder } from '../../src/cli/suggest/catch-alls.js';
-import { usualPrefixes } from '../../src/cli/suggest/narrow-values.js';
+import { isNarrowCommand, isNarrowDomain, isNarrowFolder } from '../../src/tuning/suggest/catch-alls.js';
+import { usualPrefixes } from '../../src/tuning/suggest/narrow-values.js';
 import { sallyport } from '../harness/cli.js';
 import { startGate } from '../harness/gate.js';
 import { act, justNow, KEEP } from './past.js';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { openCliStore } from '../../src/cli/open-cli-store.js';
 import { attachEngine } from '../../src/machines/engine.js';
+import { openCliStore } from '../../src/operator/store.js';
 import { loadConfig } from '../../src/policy/config/load.js';
 import { START_MS, startGate } from '../harness/gate.js';
 import { MINUTE_MS, propose, sql } from './operating.js';

@@ -1,16 +1,15 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
+import { isFileOfGate, locateStore } from '../../operator/store.js';
 import type { LoadedConfig } from '../../policy/config/load.js';
 import { keyPathOf, loadMasterKey } from '../../store/keys.js';
 import { backUp } from '../../store/sqlite/backup.js';
 import { SallyportError } from '../../wire/errors.js';
 import { formatTime } from '../../wire/time.js';
 import { visible } from '../../wire/visible.js';
-import { isFileOfGate } from '../gate-files.js';
-import { print, printJson } from '../print.js';
+import { print, printJson, warn } from '../print.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
-import { locateStore } from '../store-engine.js';
 
 interface Options extends StoreOptions {
   overwrite?: boolean;
@@ -24,7 +23,7 @@ export function backupCommand(): Command {
 }
 
 async function backup(file: string, { config, json, overwrite = false }: Options): Promise<void> {
-  const loaded = locateStore(config);
+  const loaded = locateStore(config, warn);
   const { path, url_env } = loaded.config.state;
   if (url_env !== undefined) {
     const help = `use \`pg_dump --format=custom --file=FILE "$${url_env}"\`, and keep SALLYPORT_MASTER_KEY apart from it`;

@@ -1,6 +1,8 @@
 import { Command } from 'commander';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { requestSignInCode } from '../operator-client.js';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { requestSignInCode } from '../../operator/client.js';
+import { withOperatorOptions } from '../options.js';
 import { print, printJson } from '../print.js';
 import { describeSignIn, signInLink } from '../sign-in-link.js';
 

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import { billingAgent, say } from '../demo/billing-agent.js';
-import { LIVE_POLICY } from '../demo/live-policy.js';
-import { playLive } from '../demo/live-traffic.js';
-import { type TemporaryGate, withTemporaryGate } from '../demo/temporary-gate.js';
-import { listPending, sendDecision } from '../operator-client.js';
+import { billingAgent, say } from '../../demo/billing.js';
+import { LIVE_POLICY, playLive } from '../../demo/live.js';
+import type { TemporaryGate } from '../../demo/stage.js';
+import { listPending, sendDecision } from '../../operator/client.js';
+import { withTemporaryGate } from '../demo/temporary-gate.js';
 import { print } from '../print.js';
 import { nextStopSignal } from '../stop-signal.js';
 

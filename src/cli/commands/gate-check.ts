@@ -3,16 +3,14 @@ import { loadConfig } from '../../policy/config/load.js';
 import { readText } from '../../policy/config/read-text.js';
 import { counterOf } from '../../policy/limits/limit.js';
 import { compilePolicy } from '../../policy/policy.js';
+import { idleTotals, withLoneCalls } from '../../tuning/lone-call.js';
+import { printReport } from '../../tuning/report.js';
 import { amountOf } from '../../wire/amount.js';
 import { SallyportError } from '../../wire/errors.js';
 import { definitionHashOf } from '../../wire/hash.js';
 import { parseTimeMs } from '../../wire/time.js';
 import { quoted } from '../../wire/visible.js';
-import { idleTotals } from '../offline/idle-totals.js';
-import { objectFrom } from '../offline/json-input.js';
-import { withLoneCalls } from '../offline/lone-call.js';
-import { printReport } from '../offline/report.js';
-import { configOption, jsonOption } from '../options.js';
+import { configOption, jsonOption, objectFrom } from '../options.js';
 import { printJson, warn } from '../print.js';
 
 interface Options {

@@ -1,10 +1,10 @@
 import { Argument, type Command } from 'commander';
 import { containmentStateOf } from '../../machines/controls/containment.js';
+import { locateStore, withStoreEngine } from '../../operator/store.js';
 import { CONTAINABLES, type Containable, type ContainmentState } from '../../wire/operating.js';
 import { visible } from '../../wire/visible.js';
-import { print, printJson } from '../print.js';
+import { print, printJson, warn } from '../print.js';
 import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';
-import { locateStore, withStoreEngine } from '../store-engine.js';
 
 export function gateContainCommand(): Command {
   return targetCommand('contain', 'stop every call of one run, agent, MCP server or caller')
@@ -30,7 +30,7 @@ function targetCommand(name: string, description: string): Command {
 }
 
 async function contain(kind: Containable, id: string, options: StoreOptions): Promise<void> {
-  const { changed, containment } = await withStoreEngine(locateStore(options.config), (engine) =>
+  const { changed, containment } = await withStoreEngine(locateStore(options.config, warn), (engine) =>
     engine.call('contain', { kind, id, by: BY, reason: reasonOf(options) }),
   );
   if (options.json) printJson({ changed, ...containmentStateOf(containment) });
@@ -42,7 +42,7 @@ async function release(
   id: string,
   options: StoreOptions & { by?: string; caller?: string },
 ): Promise<void> {
-  const { changed, remaining } = await withStoreEngine(locateStore(options.config), (engine) =>
+  const { changed, remaining } = await withStoreEngine(locateStore(options.config, warn), (engine) =>
     engine.call('release', { kind, id, by: BY, heldBy: options.by, caller: options.caller }),
   );
   const states = remaining.map(containmentStateOf);

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { freezeStateOf } from '../../machines/controls/freeze.js';
+import { locateStore, withStoreEngine } from '../../operator/store.js';
 import { visible } from '../../wire/visible.js';
-import { print, printJson } from '../print.js';
+import { print, printJson, warn } from '../print.js';
 import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';
-import { locateStore, withStoreEngine } from '../store-engine.js';
 
 export function gateFreezeCommand(): Command {
   return storeCommand('freeze', 'stop every tool call at once, through the store')
@@ -20,7 +20,7 @@ export function gateStatusCommand(): Command {
 }
 
 async function freeze(options: StoreOptions): Promise<void> {
-  const { changed, freeze: frozen } = await withStoreEngine(locateStore(options.config), (engine) =>
+  const { changed, freeze: frozen } = await withStoreEngine(locateStore(options.config, warn), (engine) =>
     engine.call('freeze', { by: BY, reason: reasonOf(options) }),
   );
   if (options.json) printJson({ changed, ...freezeStateOf(frozen) });
@@ -28,7 +28,7 @@ async function freeze(options: StoreOptions): Promise<void> {
 }
 
 async function unfreeze(options: StoreOptions): Promise<void> {
-  const { changed } = await withStoreEngine(locateStore(options.config), (engine) =>
+  const { changed } = await withStoreEngine(locateStore(options.config, warn), (engine) =>
     engine.call('unfreeze', { by: BY }),
   );
   if (options.json) printJson({ changed, frozen: false });

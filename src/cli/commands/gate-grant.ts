@@ -1,10 +1,12 @@
 import { Command, InvalidArgumentError } from 'commander';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { endGrant, issueGrant, listGrants } from '../../operator/client.js';
 import { formatDuration } from '../../wire/duration.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { StandingGrant } from '../../wire/operating.js';
 import { visible } from '../../wire/visible.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { endGrant, issueGrant, listGrants } from '../operator-client.js';
+import { withOperatorOptions } from '../options.js';
 import { print, printJson } from '../print.js';
 
 export function gateGrantCommand(): Command {

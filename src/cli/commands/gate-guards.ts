@@ -1,7 +1,9 @@
 import { Command } from 'commander';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { listGuards } from '../../operator/client.js';
 import { visible } from '../../wire/visible.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { listGuards } from '../operator-client.js';
+import { withOperatorOptions } from '../options.js';
 import { print, printJson } from '../print.js';
 
 export function gateGuardsCommand(): Command {

@@ -3,8 +3,7 @@ import { Command } from 'commander';
 import { readText } from '../../policy/config/read-text.js';
 import { SallyportError } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
-import { objectFrom } from '../offline/json-input.js';
-import { jsonOption } from '../options.js';
+import { jsonOption, objectFrom } from '../options.js';
 import { print, printJson } from '../print.js';
 
 export function gateHashDefinitionCommand(): Command {

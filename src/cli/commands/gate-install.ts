@@ -3,16 +3,15 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, Option } from 'commander';
+import { type Connection, findConnection, replaceFile } from '../../coding/install.js';
+import { checkSettings, refuseSwitchedOff, withHooks, withoutHooks } from '../../coding/settings.js';
+import { HOOK_TIMEOUT_SECONDS, TARGETS, type Target } from '../../coding/targets.js';
 import { readText } from '../../policy/config/read-text.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible, visibleLines } from '../../wire/visible.js';
-import { type Connection, findConnection } from '../install/connection.js';
-import { replaceFile } from '../install/replace-file.js';
-import { checkSettings, refuseSwitchedOff, withHooks, withoutHooks } from '../install/settings.js';
-import { HOOK_TIMEOUT_SECONDS, TARGETS, type Target } from '../install/targets.js';
+import { commandLine } from '../../wire/words.js';
 import { configOption } from '../options.js';
 import { print } from '../print.js';
-import { commandLine } from '../shell-words.js';
 
 interface InstallOptions {
   dir?: string;

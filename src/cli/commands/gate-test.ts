@@ -2,12 +2,12 @@ import { Command } from 'commander';
 import { loadConfig } from '../../policy/config/load.js';
 import type { Config } from '../../policy/config/schema.js';
 import { compilePolicy } from '../../policy/policy.js';
+import { differencesBetween, printDifferences } from '../../tuning/cases/differences.js';
+import { type Case, readCases } from '../../tuning/cases/file.js';
+import { printResults, resultOf } from '../../tuning/cases/results.js';
+import { runCases, totalsOf } from '../../tuning/cases/run.js';
+import { idleTotals } from '../../tuning/lone-call.js';
 import { quoted } from '../../wire/visible.js';
-import { type Case, readCases } from '../offline/cases-file.js';
-import { differencesBetween, printDifferences } from '../offline/differences.js';
-import { idleTotals } from '../offline/idle-totals.js';
-import { printResults, resultOf } from '../offline/results.js';
-import { runCases, totalsOf } from '../offline/run-case.js';
 import { configOption, jsonOption } from '../options.js';
 import { printJson, warn } from '../print.js';
 

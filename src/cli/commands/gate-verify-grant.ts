@@ -10,8 +10,7 @@ import { openDcg1 } from '../../wire/execution-grant-dcg1.js';
 import { openJws } from '../../wire/execution-grant-jws.js';
 import { hashJson } from '../../wire/hash.js';
 import { visible } from '../../wire/visible.js';
-import { objectFrom } from '../offline/json-input.js';
-import { configOption, jsonOption } from '../options.js';
+import { configOption, jsonOption, objectFrom } from '../options.js';
 import { print, printJson } from '../print.js';
 
 interface Options {

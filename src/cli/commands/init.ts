@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import { CODING } from '../../coding/preset.js';
 import { DEFAULT_FILES } from '../../policy/config/load.js';
-import { BILLING } from '../init/billing.js';
-import { CODING } from '../init/coding.js';
-import { MCP } from '../init/mcp.js';
-import { placesOf, refuseGateInWorkspace, userConfigFolder } from '../init/places.js';
-import { setUp } from '../init/set-up.js';
-import { STARTER } from '../init/starter.js';
+import { BILLING, MCP, STARTER } from '../../setup/presets.js';
+import { setUp } from '../../setup/set-up.js';
+import { placesOf, refuseGateInWorkspace, userConfigFolder } from '../../setup/workspace.js';
+import { commandLine } from '../../wire/words.js';
 import { print } from '../print.js';
-import { commandLine } from '../shell-words.js';
 
 const [CONFIG_FILE, FALLBACK_FILE] = DEFAULT_FILES;
 

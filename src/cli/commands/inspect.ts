@@ -1,12 +1,13 @@
 import { Command, Option } from 'commander';
 import { describeStatechart } from '../../machines/queries/statechart.js';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { readHistory } from '../../operator/client.js';
+import { historyText, mermaidOf } from '../../operator/history-text.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { ActionHistory } from '../../wire/inspection/history.js';
-import { historyText } from '../inspect/history-text.js';
-import { mermaidOf } from '../inspect/mermaid.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { readHistory } from '../operator-client.js';
-import { print, printJson } from '../print.js';
+import { withOperatorOptions } from '../options.js';
+import { print, printJson, warn } from '../print.js';
 
 type Options = OperatorOptions & { mermaid?: boolean };
 
@@ -39,6 +40,8 @@ async function findHistory(actionId: string, options: Options): Promise<ActionHi
     const isElsewhere = process.env.SALLYPORT_URL && options.config === undefined;
     if (isElsewhere || (code !== 'bad_setup' && code !== 'unavailable')) throw failure;
   }
-  const { locateStore, withStoreEngine } = await import('../store-engine.js');
-  return withStoreEngine(locateStore(options.config), (engine) => engine.call('actionHistory', { actionId }));
+  const { locateStore, withStoreEngine } = await import('../../operator/store.js');
+  return withStoreEngine(locateStore(options.config, warn), (engine) =>
+    engine.call('actionHistory', { actionId }),
+  );
 }

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { checkStore } from '../../audit/chains.js';
+import { existingMasterKey, openCliStore, storeNameOf } from '../../operator/store.js';
 import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
 import { storeLocationOf } from '../../policy/config/settings.js';
 import { keyPathOf } from '../../store/keys.js';
 import { moveToPostgres } from '../../store/move.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import { existingMasterKey, openCliStore, storeNameOf } from '../open-cli-store.js';
-import { formatCount, print, printJson } from '../print.js';
-import { checkStore } from '../receipts/check-chains.js';
+import { formatCount } from '../../wire/words.js';
+import { print, printJson } from '../print.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
 
 export function migrateCommand(): Command {

@@ -1,15 +1,17 @@
 import { Command } from 'commander';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { listPending } from '../../operator/client.js';
+import type { StoredApproval } from '../../operator/store.js';
 import type { PendingApproval } from '../../wire/answer.js';
 import { argumentLines } from '../../wire/argument-lines.js';
 import { formatDuration } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json } from '../../wire/json.js';
 import { visible, visibleLines } from '../../wire/visible.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { listPending } from '../operator-client.js';
+import { commandLine } from '../../wire/words.js';
+import { withOperatorOptions } from '../options.js';
 import { print, printJson } from '../print.js';
-import { commandLine } from '../shell-words.js';
-import type { StoredApproval } from '../stored-approvals.js';
 
 type Approval = PendingApproval<Json>;
 type Fields = Record<string, string | string[] | undefined>;
@@ -41,7 +43,7 @@ async function askStore({ config }: OperatorOptions, failure: unknown): Promise<
   const isElsewhere = process.env.SALLYPORT_URL && config === undefined;
   if (code !== 'bad_setup' && (code !== 'unavailable' || isElsewhere)) throw failure;
 
-  const { storedApprovals } = await import('../stored-approvals.js');
+  const { storedApprovals } = await import('../../operator/store.js');
   const why = messageOf(failure);
   const approvals = await storedApprovals(config).catch((cause: unknown) => {
     const message = why.includes(messageOf(cause)) ? why : `${why}\n${messageOf(cause)}`;

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
+import { checkStore } from '../../audit/chains.js';
+import { withLedger } from '../../audit/ledger.js';
 import { signCheckpoint } from '../../store/receipts/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
-import { checkStore } from '../receipts/check-chains.js';
-import { withLedger } from '../receipts/entries.js';
-import { indentedJson, outOption, writeLines } from '../receipts/output.js';
+import { indentedJson, outOption, writeLines } from '../output.js';
 
 export function receiptsCheckpointCommand(): Command {
   return new Command('checkpoint')

@@ -1,15 +1,15 @@
 import { Command, Option } from 'commander';
+import { outdatedChains } from '../../audit/chains.js';
+import { draftcatRowOf, hasDraftcatRow, SECRET_VARIABLE } from '../../audit/draftcat.js';
+import { readCheckpoint } from '../../audit/files.js';
+import { type Entry, type Ledger, withLedger } from '../../audit/ledger.js';
+import { type Filters, isFiltered, select, withFilters } from '../../audit/select.js';
 import type { Place } from '../../store/receipts/chain.js';
 import { publicKeyOf } from '../../store/receipts/checkpoint.js';
 import { type PrunedHead, prunedHeadsOf, startOf } from '../../store/receipts/pruned-heads.js';
 import { SallyportError } from '../../wire/errors.js';
 import { configOption, jsonOption } from '../options.js';
-import { outdatedChains } from '../receipts/check-chains.js';
-import { draftcatRowOf, hasDraftcatRow, SECRET_VARIABLE } from '../receipts/draftcat-row.js';
-import { type Entry, type Ledger, withLedger } from '../receipts/entries.js';
-import { jsonLine, outOption, writeLines } from '../receipts/output.js';
-import { readCheckpoint } from '../receipts/read-checkpoint.js';
-import { type Filters, isFiltered, select, withFilters } from '../receipts/select.js';
+import { jsonLine, outOption, writeLines } from '../output.js';
 
 interface Options extends Filters {
   config?: string;

@@ -1,11 +1,10 @@
 import { Command } from 'commander';
+import { PIPELINE, viewOf } from '../../audit/draftcat.js';
+import { type Entry, withLedger } from '../../audit/ledger.js';
+import { type Filters, isFiltered, select, withFilters } from '../../audit/select.js';
 import { visible } from '../../wire/visible.js';
 import { configOption, jsonOption } from '../options.js';
-import { PIPELINE } from '../receipts/draftcat-row.js';
-import { type Entry, withLedger } from '../receipts/entries.js';
-import { jsonArray, outOption, writeLines } from '../receipts/output.js';
-import { type Filters, isFiltered, select, withFilters } from '../receipts/select.js';
-import { viewOf } from '../receipts/view.js';
+import { jsonArray, outOption, writeLines } from '../output.js';
 
 interface Options extends Filters {
   config?: string;

@@ -1,11 +1,11 @@
 import { Command } from 'commander';
+import { viewOf } from '../../audit/draftcat.js';
+import { type Entry, type Ledger, withLedger } from '../../audit/ledger.js';
 import { placeOf } from '../../store/receipts/chain.js';
 import { SallyportError } from '../../wire/errors.js';
 import { quoted } from '../../wire/visible.js';
 import { configOption, jsonOption } from '../options.js';
-import { type Entry, type Ledger, withLedger } from '../receipts/entries.js';
-import { indentedJson, outOption, writeLines } from '../receipts/output.js';
-import { viewOf } from '../receipts/view.js';
+import { indentedJson, outOption, writeLines } from '../output.js';
 
 export function receiptsShowCommand(): Command {
   return new Command('show')

@@ -1,15 +1,15 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { checkChains, checkStore, type Findings, outdatedChains } from '../../audit/chains.js';
+import { openExport, prunedHeadsIn, readCheckpoint, receiptsIn } from '../../audit/files.js';
+import { withLedger } from '../../audit/ledger.js';
+import { verifyDraftcat } from '../../audit/verify.js';
+import { existingMasterKey } from '../../operator/store.js';
 import { loadConfig } from '../../policy/config/load.js';
 import { type Checkpoint, publicKeyOf } from '../../store/receipts/checkpoint.js';
 import { SallyportError } from '../../wire/errors.js';
-import { existingMasterKey } from '../open-cli-store.js';
+import { formatCount } from '../../wire/words.js';
 import { configOption, jsonOption } from '../options.js';
-import { formatCount, print, printJson } from '../print.js';
-import { checkChains, checkStore, type Findings, outdatedChains } from '../receipts/check-chains.js';
-import { withLedger } from '../receipts/entries.js';
-import { readCheckpoint } from '../receipts/read-checkpoint.js';
-import { openExport, prunedHeadsIn, receiptsIn } from '../receipts/read-export.js';
-import { verifyDraftcat } from '../receipts/verify-draftcat.js';
+import { print, printJson } from '../print.js';
 
 interface Options {
   config?: string;

@@ -1,9 +1,11 @@
 import { Command } from 'commander';
+import type { OperatorOptions } from '../../operator/access.js';
+import { findAccess } from '../../operator/access.js';
+import { requestReload } from '../../operator/client.js';
+import { describeReload } from '../../policy/config/reloader.js';
 import { visibleLines } from '../../wire/visible.js';
-import { findAccess, type OperatorOptions, withOperatorOptions } from '../operator-access.js';
-import { requestReload } from '../operator-client.js';
+import { withOperatorOptions } from '../options.js';
 import { print, printJson } from '../print.js';
-import { describeReload } from '../reloader.js';
 
 export function reloadCommand(): Command {
   const command = new Command('reload').description('have the running gate read its config and .env again');

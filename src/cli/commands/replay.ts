@@ -1,16 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
-import { SallyportError } from '../../wire/errors.js';
-import { visible } from '../../wire/visible.js';
-import { configOption, jsonOption, parseSinceMs } from '../options.js';
-import { formatCount, print, printJson, warn } from '../print.js';
-import { describeGaps, gapsOf } from '../replay/gaps.js';
-import { readHistory } from '../replay/history.js';
-import { forHistory, forRecordedRuns } from '../replay/offline-config.js';
-import { startProgress } from '../replay/progress.js';
-import { asDecided, replayHistory } from '../replay/replay-history.js';
-import { type Human, type ReplayRun, withRunReplayer } from '../replay/replay-runs.js';
-import { readRuns, type Where } from '../replay/runs-file.js';
+import { describeGaps, gapsOf, readHistory } from '../../tuning/replay/history.js';
+import { asDecided, replayHistory } from '../../tuning/replay/replay-history.js';
+import { type Human, type ReplayRun, withRunReplayer } from '../../tuning/replay/replay-runs.js';
+import { forHistory, forRecordedRuns } from '../../tuning/replay/replayable.js';
+import { readRuns, type Where } from '../../tuning/replay/runs-file.js';
 import {
   addCalls,
   emptySummary,
@@ -20,7 +14,12 @@ import {
   printMoves,
   printSummary,
   type Summary,
-} from '../replay/summary.js';
+} from '../../tuning/replay/summary.js';
+import { SallyportError } from '../../wire/errors.js';
+import { visible } from '../../wire/visible.js';
+import { formatCount } from '../../wire/words.js';
+import { configOption, jsonOption, parseSinceMs } from '../options.js';
+import { print, printJson, startProgress, warn } from '../print.js';
 
 interface Options {
   config?: string;

@@ -3,6 +3,7 @@ import { attachEngine } from '../../machines/engine.js';
 import type { Recovery } from '../../machines/upkeep/recover.js';
 import { lossSince } from '../../machines/upkeep/recover.js';
 import { salvageOf } from '../../machines/upkeep/salvage.js';
+import { locateStore, openCliStore, surveyDatabase } from '../../operator/store.js';
 import type { LoadedConfig } from '../../policy/config/load.js';
 import { storeLocationOf } from '../../policy/config/settings.js';
 import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
@@ -12,10 +13,9 @@ import { restoreBackup } from '../../store/sqlite/restore.js';
 import type { Store } from '../../store/store.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import { openCliStore, surveyDatabase } from '../open-cli-store.js';
-import { formatCount, print, printJson, warn } from '../print.js';
+import { formatCount } from '../../wire/words.js';
+import { print, printJson, warn } from '../print.js';
 import { type StoreOptions, storeCommand } from '../store-command.js';
-import { locateStore } from '../store-engine.js';
 
 interface Options extends StoreOptions {
   inPlace?: boolean;
@@ -40,7 +40,7 @@ export function restoreCommand(): Command {
 async function restore(file: string | undefined, { config, json, inPlace = false }: Options): Promise<void> {
   if (inPlace === (file !== undefined))
     throw new SallyportError('bad_input', 'name a backup file or pass --in-place, and not both');
-  const loaded = locateStore(config);
+  const loaded = locateStore(config, warn);
   const outcome = await (file === undefined ? restoreInPlace(loaded) : restoreFile(loaded, file));
   if (json) printJson(outcome);
   else for (const line of describe(outcome)) print(visible(line));

@@ -3,14 +3,13 @@ import { basename, isAbsolute, relative, sep } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { loadConfig } from '../../policy/config/load.js';
+import { describeGaps, gapsOf, readHistory } from '../../tuning/replay/history.js';
+import { forHistory } from '../../tuning/replay/replayable.js';
+import { type Suggestions, suggest } from '../../tuning/suggest/suggest.js';
 import { visible } from '../../wire/visible.js';
+import { formatCount } from '../../wire/words.js';
 import { configOption, jsonOption, parseSinceMs } from '../options.js';
-import { formatCount, print, printJson, warn } from '../print.js';
-import { describeGaps, gapsOf } from '../replay/gaps.js';
-import { readHistory } from '../replay/history.js';
-import { forHistory } from '../replay/offline-config.js';
-import { startProgress } from '../replay/progress.js';
-import { type Suggestions, suggest } from '../suggest/suggest.js';
+import { print, printJson, startProgress, warn } from '../print.js';
 
 interface Options {
   config?: string;

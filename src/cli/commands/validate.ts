@@ -4,7 +4,7 @@ import { findConfig, reviewConfig } from '../../policy/config/load.js';
 import { readText } from '../../policy/config/read-text.js';
 import { ConfigSchema } from '../../policy/config/schema.js';
 import { formatProblem } from '../../policy/yaml/problem.js';
-import { moduleProblems } from '../module-problems.js';
+import { moduleProblems } from '../../setup/validate.js';
 import { configOption, jsonOption } from '../options.js';
 import { print, printJson } from '../print.js';
 

@@ -2,17 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { TemporaryGate } from '../../demo/stage.js';
 import { parseConfig } from '../../policy/config/load.js';
 import { createLogger } from '../logger.js';
 import { runGate } from '../run-gate.js';
-
-export interface TemporaryGate {
-  url: string;
-  agentToken: string;
-  operatorToken: string;
-  /** A second operator's, so that receipts tell the script's decisions from the user's. */
-  reviewerToken: string;
-}
 
 const SERVICE_SECTIONS = `
 webhook: {addr: "127.0.0.1:0", secret_env: AGENT_TOKEN}

@@ -1,0 +1,58 @@
+import { type CliStore, openCliStore } from '../operator/store.js';
+import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
+import { linkChecker } from '../store/receipts/chain.js';
+import { startOf } from '../store/receipts/pruned-heads.js';
+import type { Receipt, ReceiptBody } from '../wire/receipt.js';
+
+/** A stored receipt, read and checked. */
+export interface Entry {
+  receipt: Receipt;
+  body: ReceiptBody;
+  /** Whether it passes its own chain check. If not, `body` is only what the store now claims. */
+  isSound: boolean;
+}
+
+export interface Ledger extends CliStore {
+  loaded: LoadedConfig;
+  entryOf(receipt: Receipt, body?: ReceiptBody): Promise<Entry>;
+}
+
+const UNREADABLE: ReceiptBody = { receipt_id: '', decided_at: '', decision: 'unreadable', reason: '' };
+
+export async function withLedger<Result>(
+  configPath: string | undefined,
+  work: (ledger: Ledger) => Promise<Result>,
+): Promise<Result> {
+  const loaded = loadConfig(configPath);
+  const { store, masterKey } = await openCliStore(loaded);
+  const follows = linkChecker(masterKey);
+
+  async function entryOf(receipt: Receipt, body = bodyOf(receipt)): Promise<Entry> {
+    const { chain, sequence } = receipt;
+    const stored = await store.receiptAt({ chain, sequence: sequence - 1 });
+    const previous = stored ?? (await startOf(store, masterKey, chain));
+    // The gate verifies what it prunes, and may have pruned this one since it was read.
+    const isJustPruned = !stored && previous.sequence >= sequence && !(await store.receiptAt(receipt));
+    const isSound = isJustPruned || follows(previous, receipt);
+    return { receipt, body: isSound ? body : { ...UNREADABLE, ...textFieldsOf(body) }, isSound };
+  }
+
+  try {
+    return await work({ store, masterKey, loaded, entryOf });
+  } finally {
+    await store.close();
+  }
+}
+
+/** A damaged receipt must not hide the ones around it. */
+export function bodyOf(receipt: Receipt): ReceiptBody {
+  try {
+    return JSON.parse(receipt.body) ?? UNREADABLE;
+  } catch {
+    return UNREADABLE;
+  }
+}
+
+function textFieldsOf(body: ReceiptBody): Partial<ReceiptBody> {
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => typeof value === 'string'));
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { Option } from 'commander';
+import { isFileOfGate } from '../operator/store.js';
+import type { LoadedConfig } from '../policy/config/load.js';
+import { realPathOf } from '../store/paths.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+import { visible, visibleLines } from '../wire/visible.js';
+
+type Lines = AsyncIterable<string> | Iterable<string>;
+
+const CHUNK_LENGTH = 64 * 1024;
+
+export function outOption(): Option {
+  return new Option('--out <file>', 'write to this file, which only its owner can read');
+}
+
+export function jsonLine(value: unknown): string {
+  return visible(JSON.stringify(value));
+}
+
+export function indentedJson(value: unknown): string {
+  return visibleLines(JSON.stringify(value, undefined, 2));
+}
+
+/** A JSON array with one item a line, made without holding the items. */
+export async function* jsonArray<Item>(
+  items: AsyncIterable<Item>,
+  toValue: (item: Item) => unknown,
+): AsyncGenerator<string> {
+  let held: string | undefined;
+  for await (const item of items) {
+    yield held === undefined ? '[' : `  ${held},`;
+    held = jsonLine(toValue(item));
+  }
+  yield held === undefined ? '[]' : `  ${held}\n]`;
+}
+
+/** Makes lines no faster than the reader takes them, and stops when it has seen enough. */
+export async function printLines(lines: Lines): Promise<void> {
+  try {
+    await pipeline(chunksOf(lines), process.stdout, { end: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+  }
+}
+
+/** To standard output, or to a file that appears whole or not at all. */
+export async function writeLines(lines: Lines, out: string | undefined, loaded: LoadedConfig): Promise<void> {
+  if (out === undefined || out === '-') return printLines(lines);
+  try {
+    const stats = statSync(out, { throwIfNoEntry: false });
+    if (stats && !stats.isFile()) return await pipeline(chunksOf(lines), createWriteStream(out));
+    const target = realPathOf(out);
+    if (isFileOfGate(target, loaded)) {
+      throw new SallyportError('bad_input', `--out ${out} would overwrite one of the gate's own files`);
+    }
+    await replaceFile(target, lines);
+  } catch (cause) {
+    if (cause instanceof SallyportError) throw cause;
+    throw new SallyportError('bad_setup', `cannot write ${out}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function replaceFile(path: string, lines: Lines): Promise<void> {
+  const draftPath = `${path}.${randomUUID()}`;
+  try {
+    await pipeline(chunksOf(lines), createWriteStream(draftPath, { flags: 'wx', mode: 0o600, flush: true }));
+    renameSync(draftPath, path);
+  } finally {
+    rmSync(draftPath, { force: true });
+  }
+}
+
+async function* chunksOf(lines: Lines): AsyncGenerator<string> {
+  let chunk = '';
+  for await (const line of lines) {
+    chunk += `${line}\n`;
+    if (chunk.length < CHUNK_LENGTH) continue;
+    yield chunk;
+    chunk = '';
+  }
+  if (chunk) yield chunk;
+}

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { createClient } from '../client/gate-client.js';
+import { gateUrlOf } from '../operator/access.js';
+import { DEFAULT_FILES, loadConfig } from '../policy/config/load.js';
+import { userConfigFolder } from '../setup/workspace.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+
+export interface Connection {
+  url: string;
+  token: string;
+  tokenFile: string;
+  /** Where the address and the token came from. */
+  source: string;
+}
+
+/** How a hook will reach the gate: from a config, or with none, from the environment. */
+export function findConnection(configPath?: string): Connection {
+  const folder = userConfigFolder();
+  const file =
+    configPath ?? [...DEFAULT_FILES, join(folder, DEFAULT_FILES[0])].find((path) => existsSync(path));
+  const access = file === undefined ? fromEnvironment(folder) : fromConfig(file);
+  // An address or a token that the hook's client refuses would block every prompt, so it throws now.
+  createClient(access);
+  // A file for each gate, so that installing for one does not lock out the projects of another.
+  const name = createHash('sha256').update(access.url).digest('hex').slice(0, 8);
+  return { ...access, tokenFile: join(folder, `agent-${name}.token`) };
+}
+
+function fromConfig(file: string): Omit<Connection, 'tokenFile'> {
+  const { config, env } = loadConfig(file);
+  const { require_caller: requiresCaller, run_token_env: runVariable, callers } = config.tool_gate;
+  const refuse = (problem: string): never => {
+    throw new SallyportError('bad_setup', `${file}: ${problem}`);
+  };
+  if (runVariable)
+    refuse(
+      'hooks cannot open runs under `tool_gate.run_token_env`, because the agent can read any token of theirs',
+    );
+
+  const variable = requiresCaller ? 'SALLYPORT_TOKEN' : config.webhook.secret_env;
+  const token = env[variable]?.trim() || refuse(`set ${variable} to the token that the hook should use`);
+  const holdsToken = ({ token_env: name }: { token_env: string }): boolean => env[name]?.trim() === token;
+  if (config.operators.some(holdsToken))
+    refuse(`${variable} holds an operator's token, so an agent could approve itself`);
+  if (requiresCaller && !callers.some(holdsToken))
+    refuse(`set ${variable} to the token of one of \`tool_gate.callers\``);
+  return { url: gateUrlOf(config, env), token, source: resolve(file) };
+}
+
+function fromEnvironment(folder: string): Omit<Connection, 'tokenFile'> {
+  const url = process.env.SALLYPORT_URL?.trim();
+  const token = process.env.SALLYPORT_TOKEN?.trim();
+  if (url && token) return { url, token, source: 'the environment' };
+  throw new SallyportError(
+    'bad_setup',
+    `no config file here or in ${folder}
+  make one with \`sallyport init --preset coding\`, name one with --config, or set SALLYPORT_URL and SALLYPORT_TOKEN`,
+  );
+}
+
+/** A reader sees the old file or the new one. A link stays a link, and the mode stays unless one is given. */
+export function replaceFile(path: string, text: string, mode?: number): void {
+  const exists = existsSync(path);
+  const file = exists ? realpathSync(path) : path;
+  const finalMode = mode ?? (exists ? statSync(file).mode : undefined);
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(draft, text, { mode: finalMode, flag: 'wx', flush: true });
+    if (finalMode !== undefined) chmodSync(draft, finalMode);
+    renameSync(draft, file);
+  } catch (cause) {
+    if (existsSync(draft)) rmSync(draft);
+    throw new SallyportError('bad_setup', `cannot write ${path}: ${messageOf(cause)}`, { cause });
+  }
+}

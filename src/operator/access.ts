@@ -1,0 +1,72 @@
+import { type Environment, findConfig, loadConfig } from '../policy/config/load.js';
+import type { Config } from '../policy/config/schema.js';
+import { settingsOf } from '../policy/config/settings.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+import { quoted } from '../wire/visible.js';
+import type { OperatorAccess } from './client.js';
+
+export interface OperatorOptions {
+  config?: string;
+  operator?: string;
+  json?: boolean;
+}
+
+/** A gate that listens on every interface is reached on loopback. */
+const LOOPBACK: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+/** Where the gate is and who speaks to it: from the environment if that says both, else from the config. */
+export function findAccess(options: OperatorOptions): OperatorAccess {
+  const url = process.env.SALLYPORT_URL?.trim();
+  const token = process.env.SALLYPORT_OPERATOR_TOKEN?.trim();
+  if (url && token && options.config === undefined && options.operator === undefined) return { url, token };
+
+  const { config, env } = loadConfig(demandConfig(options.config));
+  return {
+    token: tokenOf(config, env, options.operator),
+    url: gateUrlOf(config, env),
+  };
+}
+
+function demandConfig(path?: string): string {
+  try {
+    return findConfig(path);
+  } catch (cause) {
+    const help = 'for a gate elsewhere, set both SALLYPORT_URL and SALLYPORT_OPERATOR_TOKEN';
+    throw new SallyportError('bad_setup', `${messageOf(cause)}\n  ${help}`, { cause });
+  }
+}
+
+export function gateUrlOf(config: Config, env: Environment): string {
+  const url = env.SALLYPORT_URL?.trim();
+  if (url) return url;
+  const { host, port } = settingsOf(config);
+  if (port === 0) {
+    throw new SallyportError(
+      'bad_setup',
+      '`webhook.addr` has port 0: set SALLYPORT_URL to where the gate listens',
+    );
+  }
+  const reachable = LOOPBACK[host] ?? host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}
+
+/** A receipt names who decided, so this never guesses between two operators. */
+function tokenOf({ operators }: Config, env: Environment, name?: string): string {
+  if (operators.length === 0) {
+    const example = 'operators: [{name: admin, token_env: SALLYPORT_OPERATOR_TOKEN}]';
+    throw new SallyportError('bad_setup', `the config names no operator\n  add one: ${example}`);
+  }
+  const names = operators.map((operator) => quoted(operator.name)).join(', ');
+  const candidates = operators.filter((operator) => name === undefined || operator.name === name);
+  if (name !== undefined && candidates.length === 0) {
+    throw new SallyportError('bad_input', `no operator is named ${quoted(name)}: the config has ${names}`);
+  }
+
+  const variables = candidates.map((operator) => operator.token_env);
+  const [token, another] = variables.flatMap((variable) => env[variable]?.trim() || []);
+  if (another)
+    throw new SallyportError('bad_input', `say who you are with --operator: the config has ${names}`);
+  if (token) return token;
+  const where = 'in the environment, or in .env beside the config';
+  throw new SallyportError('bad_setup', `no operator token: set ${variables.join(' or ')} ${where}`);
+}

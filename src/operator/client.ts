@@ -1,0 +1,166 @@
+import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js';
+import type { Answer, PendingApproval } from '../wire/answer.js';
+import { SallyportError } from '../wire/errors.js';
+import type { GuardTiming } from '../wire/guard-timing.js';
+import type { ActionHistory } from '../wire/inspection/history.js';
+import { type Json, type JsonObject, toPlain } from '../wire/json.js';
+import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
+import type { SignInCode } from '../wire/session.js';
+import { quoted, visible } from '../wire/visible.js';
+
+export interface Decision {
+  verb: 'approve' | 'deny';
+  actionId: string;
+  note?: string;
+  revision?: number;
+}
+
+export async function listPending(access: OperatorAccess): Promise<PendingApproval<Json>[]> {
+  const approvals: JsonObject[] = [];
+  for (let query: string | undefined = ''; query !== undefined; ) {
+    const { body } = await request(access, `operator/pending${query}`);
+    const [page, next] = [body.get('pending'), body.get('next')];
+    if (!Array.isArray(page)) throw notAGate(access);
+    approvals.push(...(page as JsonObject[]));
+    query = typeof next === 'string' ? `?after=${encodeURIComponent(next)}` : undefined;
+  }
+  return approvals.map((approval) => ({
+    ...(toPlain(approval) as PendingApproval<unknown>),
+    args: approval.get('args') ?? null,
+  }));
+}
+
+/** The action as it now stands, and whether this decision is what put it there. */
+export async function sendDecision(
+  access: OperatorAccess,
+  { verb, actionId, note, revision }: Decision,
+): Promise<{ answer: Answer; counted: boolean }> {
+  const path = `operator/actions/${segmentOf('action', actionId)}/${verb}`;
+  const { status, body } = await request(access, path, { note, revision });
+  if (!body.has('decision')) throw notAGate(access);
+  return { answer: toPlain(body) as Answer, counted: status === 200 };
+}
+
+export function issueGrant(
+  access: OperatorAccess,
+  terms: { tool: string; duration: string; uses?: number; agent?: string },
+): Promise<StandingGrant> {
+  return answerWith<StandingGrant>('id', access, 'operator/grants', terms);
+}
+
+export async function listGrants(access: OperatorAccess): Promise<StandingGrant[]> {
+  return (await answerWith<{ grants: StandingGrant[] }>('grants', access, 'operator/grants')).grants;
+}
+
+export function endGrant(access: OperatorAccess, id: string): Promise<StandingGrant> {
+  return answerWith<StandingGrant>('id', access, `operator/grants/${segmentOf('live grant', id)}/end`, {});
+}
+
+export async function readFreeze(access: OperatorAccess): Promise<FreezeState> {
+  return (await answerWith<{ freeze: FreezeState }>('freeze', access, 'operator/status')).freeze;
+}
+
+export async function listGuards(access: OperatorAccess): Promise<GuardTiming[]> {
+  return (await answerWith<{ guards: GuardTiming[] }>('guards', access, 'operator/guards')).guards;
+}
+
+export function readHistory(access: OperatorAccess, actionId: string): Promise<ActionHistory> {
+  return answerWith<ActionHistory>(
+    'why',
+    access,
+    `operator/actions/${segmentOf('action', actionId)}/history`,
+  );
+}
+
+export function requestReload(access: OperatorAccess): Promise<ReloadReport> {
+  return answerWith<ReloadReport>('needs_restart', access, 'operator/reload', {});
+}
+
+export function requestSignInCode(access: OperatorAccess): Promise<SignInCode> {
+  return answerWith<SignInCode>('code', access, 'operator/session/code', {});
+}
+
+export async function checkReady(url: string): Promise<void> {
+  await answerWith('status', { url, token: 'none' }, 'readyz');
+}
+
+/** A URL drops these segments, and would then name another route. No id is one of them. */
+function segmentOf(kind: string, id: string): string {
+  if (/^\.{0,2}$/.test(id)) throw new SallyportError('not_found', `no ${kind} has the id ${quoted(id)}`);
+  return encodeURIComponent(id);
+}
+
+/** The answer of a route that either succeeds, with `field` in its body, or says why not. */
+async function answerWith<Body>(
+  field: string,
+  access: OperatorAccess,
+  path: string,
+  payload?: object,
+): Promise<Body> {
+  const { status, body } = await request(access, path, payload);
+  const reason = body.get('reason');
+  if (status === 409 && typeof reason === 'string') throw new SallyportError('conflict', reason);
+  if (!body.has(field)) throw notAGate(access);
+  return toPlain(body) as Body;
+}
+
+const TIMEOUT_MS = 30_000;
+
+export interface OperatorAccess {
+  url: string;
+  token: string;
+}
+
+export async function request(
+  access: OperatorAccess,
+  path: string,
+  payload?: object,
+): Promise<{ status: number; body: JsonObject }> {
+  const { status, text } = await exchange(access, path, payload);
+  const body = objectIn(text);
+  if (body && (status === 200 || status === 409)) return { status, body };
+
+  if (status === 401 || status === 403) {
+    const problem = `the gate at ${originOf(access)} does not take this token as an operator's`;
+    throw new SallyportError('unauthorized', `${problem}\n  an agent's token can never list or approve`);
+  }
+  if (status === 429) throw new SallyportError('unauthorized', visible(text.trim()));
+  const reason = body?.get('reason');
+  if (status === 400 || status === 413) {
+    throw new SallyportError('bad_input', visible(typeof reason === 'string' ? reason : text.trim()));
+  }
+  if (typeof reason !== 'string') throw notAGate(access, `: HTTP ${status} ${quoted(text.trim())}`);
+  throw new SallyportError(status === 404 ? 'not_found' : 'unavailable', visible(reason));
+}
+
+async function exchange(access: OperatorAccess, path: string, payload?: object): Promise<Received> {
+  const origin = originOf(access);
+  if (!/^[ -~]+$/.test(access.token)) {
+    throw new SallyportError('bad_setup', 'the operator token has a character that HTTP cannot carry');
+  }
+  try {
+    const url = new URL(path, access.url.replace(/\/*$/, '/'));
+    const body = payload && JSON.stringify(payload);
+    return await requestOnce(url, { token: access.token, body, silenceMs: TIMEOUT_MS });
+  } catch (cause) {
+    const why = causeOf(cause);
+    const help = 'start it with `sallyport serve`, or set SALLYPORT_URL to where it runs';
+    throw new SallyportError('unavailable', `no answer from the gate at ${origin}: ${why}\n  ${help}`, {
+      cause,
+    });
+  }
+}
+
+function originOf({ url }: OperatorAccess): string {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password)
+    return parsed.origin;
+  throw new SallyportError('bad_setup', 'SALLYPORT_URL must look like http://127.0.0.1:8088');
+}
+
+export function notAGate(access: OperatorAccess, detail = ''): SallyportError {
+  return new SallyportError(
+    'unavailable',
+    `${originOf(access)} does not answer like a Sallyport gate${detail}`,
+  );
+}

@@ -1,0 +1,83 @@
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEFAULT_FILES, readDotEnv } from '../policy/config/load.js';
+import { ConfigSchema } from '../policy/config/schema.js';
+import { messageOf, SallyportError } from '../wire/errors.js';
+import { visible } from '../wire/visible.js';
+
+const SCHEMA_FILE = 'sallyport.schema.json';
+const TOKEN_VARIABLES = ['SALLYPORT_TOKEN', 'SALLYPORT_OPERATOR_TOKEN'];
+const KEPT_OUT_OF_GIT = ['.env', 'state.db*'];
+const OWNER_ONLY = 0o600;
+
+const SERVICE_SECTIONS = `# yaml-language-server: $schema=./${SCHEMA_FILE}
+# After an edit, check this file with:  sallyport validate
+# It names variables and holds no secret. The tokens are in .env, beside it.
+
+webhook:
+  addr: 127.0.0.1:8088
+  secret_env: SALLYPORT_TOKEN    # the token for agents, which can ask but never approve
+
+operators:                       # who may approve; keep their tokens away from agents
+  - name: admin
+    token_env: SALLYPORT_OPERATOR_TOKEN
+
+state:
+  path: ./state.db               # decisions, daily totals and receipts
+
+timeouts:
+  operator_approval: 4h          # the time in which a call must be approved and its permit consumed
+`;
+
+/** Adds to `folder` whatever a gate needs and it lacks, and says what became of each file. */
+export function setUp(folder: string, policy: string): string[] {
+  try {
+    mkdirSync(folder, { recursive: true });
+    // The config comes last, so that a folder that has one is complete.
+    return [
+      ignoreInGit(join(folder, '.gitignore')),
+      addTokens(join(folder, '.env')),
+      create(
+        join(folder, SCHEMA_FILE),
+        `${JSON.stringify(ConfigSchema, null, 2)}\n`,
+        'completion in editors',
+      ),
+      create(join(folder, DEFAULT_FILES[0]), `${SERVICE_SECTIONS}\n${policy}`, 'the policy'),
+    ].map(visible);
+  } catch (cause) {
+    throw new SallyportError('bad_setup', `cannot set up the gate: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function create(file: string, text: string, purpose: string): string {
+  if (existsSync(file)) return `kept     ${file}`;
+  writeFileSync(file, text, { flag: 'wx' });
+  return `created  ${file} (${purpose})`;
+}
+
+function addTokens(file: string): string {
+  const present = readDotEnv(file);
+  const missing = TOKEN_VARIABLES.filter((variable) => !present[variable]?.trim());
+  if (missing.length > 0 && existsSync(file)) chmodSync(file, OWNER_ONLY);
+  const lines = missing.map((variable) => `${variable}=${randomBytes(32).toString('hex')}`);
+  return append(file, lines, `new ${missing.join(' and ')}; only you can read it`, OWNER_ONLY);
+}
+
+function ignoreInGit(file: string): string {
+  const present = textOf(file).split(/\r?\n/);
+  const missing = KEPT_OUT_OF_GIT.filter((pattern) => !present.includes(pattern));
+  return append(file, missing, `keeps ${missing.join(' and ')} out of git`);
+}
+
+function append(file: string, lines: string[], purpose: string, mode?: number): string {
+  if (lines.length === 0) return `kept     ${file}`;
+  const outcome = existsSync(file) ? 'added to' : 'created ';
+  const lineBreak = /[^\n]$/.test(textOf(file)) ? '\n' : '';
+  appendFileSync(file, `${lineBreak}${lines.join('\n')}\n`, { mode });
+  return `${outcome} ${file} (${purpose})`;
+}
+
+function textOf(file: string): string {
+  return existsSync(file) ? readFileSync(file, 'utf8') : '';
+}

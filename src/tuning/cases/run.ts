@@ -1,0 +1,79 @@
+import type { Config } from '../../policy/config/schema.js';
+import { counterOf } from '../../policy/limits/limit.js';
+import { compilePolicy } from '../../policy/policy.js';
+import { definitionHashOf } from '../../wire/hash.js';
+import { parseTimeMs } from '../../wire/time.js';
+import { type Decided, withLoneCalls } from '../lone-call.js';
+import { type Played, type ScratchGate, withScratchGate } from '../scratch-gate.js';
+import type { CallCase, CallStep, Case, RunCase } from './file.js';
+
+export interface PlayedStep {
+  /** Its place among the case's steps, from 1. */
+  number: number;
+  step: CallStep;
+  played: Played;
+}
+
+export type Outcome = ({ testCase: CallCase } & Decided) | { testCase: RunCase; steps: PlayedStep[] };
+
+const RUN_ID = 'case';
+
+/** Decides each case by itself: no case sees what another did. */
+export function runCases(config: Config, cases: Case[]): Promise<Outcome[]> {
+  return withLoneCalls(compilePolicy(config), async (decideAlone) => {
+    const outcomes: Outcome[] = [];
+    for (const testCase of cases) {
+      const atMs = parseTimeMs(testCase.at ?? '');
+      if ('steps' in testCase) {
+        outcomes.push({
+          testCase,
+          steps: await withScratchGate(
+            config,
+            (gate) => playSteps(gate, testCase),
+            atMs === undefined ? undefined : () => atMs,
+          ),
+        });
+        continue;
+      }
+      const { tool, args = null, definition, cwd, caller, batch = [tool] } = testCase;
+      const call = { tool, args, definitionHash: definitionHashOf(definition), cwd, caller, batch };
+      outcomes.push({ testCase, ...(await decideAlone(call, totalsOf(testCase), atMs)) });
+    }
+    return outcomes;
+  });
+}
+
+async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise<PlayedStep[]> {
+  const run = { runId: RUN_ID, caller };
+  const calls = steps.filter((step) => 'tool' in step);
+  const results: PlayedStep[] = [];
+  // Under `run_token_env`, only a run that has had input is open.
+  await gate.input({ ...run, text: '' });
+  for (const [index, step] of steps.entries()) {
+    if ('input' in step) {
+      await gate.input({ ...run, text: step.input });
+      continue;
+    }
+    const { tool, args = null, definition, cwd, turn, human, result } = step;
+    const siblings = turn === undefined ? [step] : calls.filter((other) => other.turn === turn);
+    const played = await gate.play({
+      ...run,
+      agent: caller ?? '',
+      tool,
+      args,
+      cwd,
+      definitionHash: definitionHashOf(definition),
+      turn: turn === undefined ? `step ${index}` : `turn ${turn}`,
+      batch: step.batch ?? siblings.map((sibling) => sibling.tool),
+      human,
+      result: result === undefined ? undefined : { content: result, isError: step.is_error ?? false },
+    });
+    results.push({ number: index + 1, step, played });
+  }
+  return results;
+}
+
+export function totalsOf({ spent, calls }: CallCase): Map<string, string> {
+  const totals = new Map(Object.entries(spent).map(([key, total]) => [counterOf(key), total]));
+  return calls ? totals.set('calls', String(calls)) : totals;
+}

@@ -1,0 +1,65 @@
+import { warn } from '../cli/print.js';
+import type { RunFacts } from '../guards/guard.js';
+import { startModules } from '../machines/modules/modules.js';
+import { decide } from '../policy/decide.js';
+import type { Call, PolicyDecision } from '../policy/decision.js';
+import { applyRewrites } from '../policy/guards/rewrite.js';
+import type { Policy } from '../policy/policy.js';
+import { quoted } from '../wire/visible.js';
+import { canonicalJson } from '../wire/write-json.js';
+import { type Report, reportOf } from './report.js';
+
+export interface Decided {
+  report: Report;
+  grounds: PolicyDecision['grounds'];
+}
+
+/** Decides a call as the first of a fresh run, with `totals` in place of the store's, at `atMs` or else now. */
+type DecideAlone = (call: Call, totals: ReadonlyMap<string, string>, atMs?: number) => Promise<Decided>;
+
+/** Keeps the user's modules running for as long as `use` does. */
+export async function withLoneCalls<Result>(
+  policy: Policy,
+  use: (decideAlone: DecideAlone) => Promise<Result>,
+): Promise<Result> {
+  let nowMs = Date.now();
+  const modules = await startModules(
+    policy,
+    async () => nowMs,
+    (message, detail) => warn(detail ? `${message}: ${detail}` : message),
+  );
+  return use(async (asked, totals, atMs = Date.now()) => {
+    nowMs = atMs;
+    const call = (await modules.consult(asked)) ?? applyRewrites(policy.guards, asked);
+    const verdict = decide(policy, call, {
+      usedOf: ({ period, counter }) => (period === 'day' && totals.get(counter)) || '0',
+      runFor: () => freshRun(atMs),
+    });
+    const isRewritten = verdict.decision !== 'deny' && canonicalJson(call.args) !== canonicalJson(asked.args);
+    return {
+      report: reportOf(call.tool, verdict, isRewritten ? call.args : undefined),
+      grounds: verdict.grounds,
+    };
+  }).finally(modules.close);
+}
+
+function freshRun(nowMs: number): RunFacts {
+  return {
+    nowMs,
+    wasProposed: () => false,
+    unreported: [],
+    denials: 0,
+    isForgotten: false,
+    memory: { get: () => undefined },
+  };
+}
+
+/** A warning for each total that no cap reads, which is most often a misspelled argument. */
+export function idleTotals(policy: Policy, tool: string, totals: ReadonlyMap<string, string>): string[] {
+  const caps = policy.ruleFor(tool)?.caps ?? [];
+  return [...totals.keys()]
+    .filter((counter) => !caps.some((cap) => cap.counter === counter))
+    .map(
+      (counter) => `${quoted(tool)} has no daily cap on ${quoted(counter)}, so that total changes nothing`,
+    );
+}

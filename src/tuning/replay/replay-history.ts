@@ -1,0 +1,94 @@
+import { byCodePoint } from '../../wire/write-json.js';
+import { type AskedCall, type ScratchGate, withScratchGate } from '../scratch-gate.js';
+import type { PastCall } from './history.js';
+import type { Replayable } from './replayable.js';
+import { type DecidedCall, type Decision, decisionOf } from './summary.js';
+
+/** Decides each call again, while all that humans and agents did about it happens again at its time. */
+export function replayHistory(
+  { config, skipped }: Replayable,
+  calls: PastCall[],
+  tick?: () => void,
+): Promise<DecidedCall[]> {
+  const timeline = calls
+    .flatMap((call, index) => call.steps.map((step, at) => ({ ...step, call, index, isAsk: at === 0 })))
+    // Within a millisecond, receipts give the order.
+    .sort((left, right) => left.atMs - right.atMs || byCodePoint(left.receiptId, right.receiptId));
+  let nowMs = timeline[0]?.atMs ?? 0;
+
+  async function play(gate: ScratchGate): Promise<DecidedCall[]> {
+    const decided = calls.map((call) => asDecided(call, call.recorded));
+    const open = new Map<PastCall, AskedCall>();
+    for (const { call, index, isAsk, event, atMs } of timeline) {
+      nowMs = atMs;
+      if (!isAsk) {
+        const asked = open.get(call);
+        if (asked && !(await follow(asked, event))) open.delete(call);
+        continue;
+      }
+      tick?.();
+      const standing = standingDecision(call, skipped);
+      if (standing?.decision === 'deny') {
+        decided[index] = asDecided(call, standing);
+        continue;
+      }
+      const asked = await askAgain(gate, call);
+      decided[index] = asDecided(call, combined(await decisionOf(asked), standing, call));
+      // A call that went ahead then goes ahead now, so that totals follow what really happened.
+      if (call.recorded.decision === 'allow') await asked.decide('approve');
+      if (call.recorded.decision !== 'deny') open.set(call, asked);
+      else if (asked.report.decision !== 'deny') await asked.revoke();
+    }
+    return decided;
+  }
+  return withScratchGate(config, play, () => nowMs);
+}
+
+export function asDecided({ binding }: PastCall, decision: Decision): DecidedCall {
+  return { action_id: binding.actionId, tool: binding.tool, ...decision };
+}
+
+function askAgain(gate: ScratchGate, { binding, args, parentRunId }: PastCall): Promise<AskedCall> {
+  const { tool, agent, caller, runId, turn, precondition, cwd, server, definitionHash } = binding;
+  return gate.ask({
+    tool,
+    args,
+    agent,
+    caller,
+    runId,
+    parentRunId,
+    turn,
+    precondition,
+    cwd,
+    server,
+    definitionHash,
+  });
+}
+
+/** Says whether more can become of the call. */
+async function follow(asked: AskedCall, event: string): Promise<boolean> {
+  if (event === 'approve') await asked.decide('approve');
+  if (event === 'approve' || event === 'prompt') return true;
+  if (event === 'reject') await asked.decide('deny');
+  await (event === 'consume' ? asked.consume() : asked.revoke());
+  return false;
+}
+
+/** What the guards that cannot run again said at the time, if they objected. */
+function standingDecision({ hindrances, recorded }: PastCall, skipped: string[]): Decision | undefined {
+  const objections = hindrances.filter(({ name }) => skipped.includes(name));
+  const denial = objections.find(({ result }) => result === 'deny');
+  if (denial) return { decision: 'deny', rules: [denial.name], reason: denial.detail };
+  if (objections.length === 0) return undefined;
+  // The repeat guard remembered a human's no to a prompt that this replay cannot raise.
+  if (recorded.rules.some((rule) => rule === 'repeat_window' || rule === 'max_repeats')) return recorded;
+  return { decision: 'ask', rules: objections.map(({ name }) => name), reason: objections[0]?.detail };
+}
+
+function combined(now: Decision, standing: Decision | undefined, { recorded }: PastCall): Decision {
+  if (now.decision === 'deny') return now;
+  if (standing)
+    return now.decision === 'ask' ? { ...now, rules: [...standing.rules, ...now.rules] } : standing;
+  const wasGranted = recorded.rules.some((rule) => rule.startsWith('grant:'));
+  return wasGranted && now.rules.every((rule) => rule === 'require_approval') ? recorded : now;
+}
