@@ -54,7 +54,7 @@ export function circumstancesOf(policy: Policy, action: Action, view: View): Cir
   const policyHolds =
     isPolicyOf(policy, binding) &&
     policy.mayAsk(binding.caller, binding.tool) &&
-    (decision.operator === undefined || policy.operators.includes(decision.operator));
+    (decision.operator === undefined || policy.people.has(decision.operator));
   return { nowMs, policyHolds };
 }
 

@@ -1,4 +1,5 @@
-import { type Environment, findConfig, loadConfig } from '../policy/config/load.js';
+import type { Environment } from '../policy/config/environment.js';
+import { findConfig, loadConfig } from '../policy/config/load.js';
 import type { Config } from '../policy/config/schema.js';
 import { settingsOf } from '../policy/config/settings.js';
 import { messageOf, SallyportError } from '../wire/errors.js';

@@ -1,10 +1,12 @@
 import type { Binding } from '../wire/action.js';
 import { durationMs } from '../wire/fields.js';
 import { sha256 } from '../wire/hash.js';
+import { channelsIn } from './config/channels.js';
 import type { Config } from './config/schema.js';
 import { compileGuards, type GuardSet } from './guards/guard-set.js';
 import { hashConfig } from './hash-config.js';
 import type { Limit } from './limits/limit.js';
+import { type People, peopleOf } from './people.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';
 
 /** A config, ready to decide with. */
@@ -21,8 +23,8 @@ export interface Policy {
   keepArgumentsMs?: number;
   /** Absent when nothing is pruned. Never shorter than another span in which an action or run is needed. */
   retentionMs?: number;
-  /** Who may decide: operators by name, and Telegram users as `telegram:<id>`. */
-  operators: string[];
+  /** Who may decide. */
+  people: People;
   /** The names of the caller tokens. */
   callers: string[];
   rules: Rule[];
@@ -49,16 +51,14 @@ export interface Policy {
 }
 
 export function compilePolicy(config: Config): Policy {
-  const { tool_gate: gate, timeouts, operators, state, telegram } = config;
+  const { tool_gate: gate, timeouts, operators, state } = config;
   const approvalWindowMs = durationMs(timeouts.operator_approval);
-  const names = operators.map(({ name }) => name);
   // A permit must not outlive a change in how long an approval lasts.
   const approvals = hashConfig({ approvalWindowMs });
   const approvers = hashConfig({
     approvalWindowMs,
-    operators: names.toSorted(),
-    chat: telegram?.chat_id,
-    users: telegram?.security.allowed_users.toSorted(),
+    operators: operators.map(({ name }) => name).toSorted(),
+    ...Object.assign({}, ...channelsIn(config).map((channel) => channel.approvers)),
   });
   const listed = gate.enabled ? gate.tools : [];
   const rules: Rule[] = listed.map((rule) =>
@@ -82,7 +82,7 @@ export function compilePolicy(config: Config): Policy {
     maxRepeats: gate.max_repeats,
     keepArgumentsMs: state.keep_arguments === undefined ? undefined : durationMs(state.keep_arguments),
     retentionMs: durationMs(state.retention) > 0 ? Math.max(approvalWindowMs, ...spans) : undefined,
-    operators: [...names, ...(telegram?.security.allowed_users ?? []).map((id) => `telegram:${id}`)],
+    people: peopleOf(config),
     callers: gate.callers.map(({ name }) => name),
     rules: [...rules.values()],
     toolsOf(caller) {

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DEFAULT_FILES, readDotEnv } from '../policy/config/load.js';
+import { readDotEnv } from '../policy/config/environment.js';
+import { DEFAULT_FILES } from '../policy/config/load.js';
 import { ConfigSchema } from '../policy/config/schema.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { visible } from '../wire/visible.js';

@@ -3,8 +3,8 @@ import { MINUTE_MS, startChatGate } from './chat-gate.js';
 
 const KEEPING = { config: 'state: {keep_arguments: 7d}' };
 
-test('after a restart the message says that the prompt expired, and its button approves nothing', async () => {
-  const { chat, gate, ask, restart } = await startChatGate();
+test('with keep_arguments 0, a restart expires the prompt, and its button approves nothing', async () => {
+  const { chat, gate, ask, restart } = await startChatGate({ config: 'state: {keep_arguments: 0}' });
   const call = await ask('send');
   const seen = { ...(await chat.withButton('Approve')) };
   await restart();

@@ -1,4 +1,4 @@
-import type { Environment } from '../../policy/config/load.js';
+import type { Environment } from '../../policy/config/environment.js';
 import type { Config } from '../../policy/config/schema.js';
 
 export type Mask = (text: string) => string;

@@ -22,8 +22,8 @@ export interface OperatorDecision {
   revision?: number;
 }
 
-export function demandOperator({ operators }: Policy, name: string): void {
-  if (!operators.includes(name))
+export function demandOperator({ people }: Policy, name: string): void {
+  if (!people.has(name))
     throw new SallyportError('forbidden', `${quoted(name)} is not an operator in the config`);
 }
 

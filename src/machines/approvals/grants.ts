@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { namesTool } from '../../guards/tool-names.js';
+import { accountIn } from '../../policy/people.js';
 import type { Policy } from '../../policy/policy.js';
 import type { Rule } from '../../policy/rule.js';
 import type { Deadline } from '../../store/clock.js';
@@ -50,7 +51,7 @@ export function liveGrants(view: View, policy: Policy, ruleKey?: string): Grant[
 
 function isBackedBy(policy: Policy, { operator, tool, ruleKey }: Grant): boolean {
   const rule = ruleForGrant(policy, tool);
-  return policy.operators.includes(operator) && rule?.key === ruleKey && rule.config.allow_grants;
+  return policy.people.has(operator) && rule?.key === ruleKey && rule.config.allow_grants;
 }
 
 /** Ends each grant that this policy does not back, so that no later edit can bring it back. */
@@ -81,7 +82,7 @@ export function useGrant({ transaction, policy }: Turn, binding: Binding): Decis
   const stored = transaction.get(GRANTS, keyOfGrant(grant)) ?? grant;
   if (used < uses) transaction.put(GRANTS, keyOfGrant(grant), { ...stored, used }, stored.expiresAtMs);
   else transaction.delete(GRANTS, keyOfGrant(grant));
-  const issuer = operator.replace(/^telegram:/, '');
+  const issuer = accountIn(operator)?.id ?? operator;
   const reason = `standing grant ${id} by operator ${issuer}, use ${used} of ${uses}`;
   return { decidedBy: 'grant', rule: `grant:${id}`, reason, operator };
 }
@@ -97,7 +98,7 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
   return supervisor.write((turn) => {
     const { transaction, policy } = turn;
     // Such a grant would be issued and never apply.
-    if (!policy.operators.includes(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
+    if (!policy.people.has(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
     const rule = ruleForGrant(policy, tool);
     if (!rule) refuse(`tool ${quoted(tool)} is not in tool_gate.tools`);
     if (!rule.config.allow_grants) refuse(`the rule for ${quoted(tool)} does not have allow_grants: true`);

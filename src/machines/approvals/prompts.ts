@@ -1,3 +1,4 @@
+import { CHANNEL_TITLES } from '../../policy/config/channels.js';
 import type { PolicyDecision } from '../../policy/decision.js';
 import type { Table, View } from '../../store/store.js';
 import type { Refusal } from '../action.js';
@@ -9,12 +10,12 @@ import { keepCall } from './kept-calls.js';
 
 const NOBODY_TO_ASK: Refusal = {
   rule: 'operators',
-  reason: 'this call needs a human, and the config names no operator and no Telegram chat',
+  reason: `this call needs a human, and the config names no operator and no ${CHANNEL_TITLES.join(' or ')} chat`,
 };
 
 /** Why no further prompt can be opened, if none can. */
 export function refusePrompt({ transaction, policy, held }: Turn, args: string): Refusal | undefined {
-  return policy.operators.length === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
+  return policy.people.size === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
 }
 
 /** Shows the action to a human, for the first time or as a new revision. */

@@ -86,7 +86,7 @@ export function rememberedDenial(turn: Turn, binding: Binding): Decision | undef
 
 export function rememberedApproval(turn: Turn, binding: Binding): Decision | undefined {
   const approval = recall(turn, APPROVALS, identity(turn, binding));
-  if (!approval || !turn.policy.operators.includes(approval.operator ?? '')) return undefined;
+  if (!approval || !turn.policy.people.has(approval.operator ?? '')) return undefined;
   const reason = `the operator approved an identical call (${approval.actionId}) inside repeat_window`;
   return { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator: approval.operator };
 }

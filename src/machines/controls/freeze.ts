@@ -7,7 +7,7 @@ import { recordChange } from '../receipts.js';
 import type { Supervisor } from '../supervisor.js';
 
 export interface Freeze {
-  /** `cli`, `telegram:<id>` or an operator's name. */
+  /** `cli`, or a person's name. */
   by: string;
   reason?: string;
   atMs: number;

@@ -1,10 +1,10 @@
-import type { Deadline } from '../../store/clock.js';
-import { deadlineIn, isDue } from '../../store/clock.js';
+import type { ChannelName } from '../../policy/config/channels.js';
+import { type Deadline, deadlineIn, isDue } from '../../store/clock.js';
 import type { Table } from '../../store/store.js';
 import type { Supervisor } from '../supervisor.js';
 
-/** Work that one replica does for all. */
-type Duty = 'telegram' | 'retention';
+/** Work that one replica does for all: pruning, or running a channel. */
+type Duty = 'retention' | ChannelName;
 
 const LEASES: Table<Deadline & { holder: string }> = { name: 'leases' };
 

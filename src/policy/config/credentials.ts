@@ -1,6 +1,7 @@
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
-import type { Environment } from './load.js';
+import { peopleOf, tokenHolders } from '../people.js';
+import { type Environment, secretIn } from './environment.js';
 import type { Config } from './schema.js';
 
 export const SHORTEST_OPERATOR_TOKEN = 16;
@@ -22,7 +23,7 @@ export interface Credentials {
 export function credentialsOf(config: Config, env: Environment): Credentials {
   const problems: string[] = [];
   // HTTP drops the spaces around a header, so a token that kept them could never be presented.
-  const read = (variable: string): string => (Object.hasOwn(env, variable) && env[variable]?.trim()) || '';
+  const read = (variable: string): string => secretIn(env, variable);
   const demand = (variable: string, holder: string): string => {
     const token = read(variable);
     if (!token)
@@ -65,7 +66,7 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
       `${metricsVariable} holds the same token as ${holders.get(metricsToken) ?? runVariable}, so a scraper could do more than read`,
     );
   else if (metricsToken) clashes.set(metricsToken, `${metricsVariable}, so a scraper could approve`);
-  const operators = config.operators.map(({ name, token_env: variable }) => {
+  const operators = tokenHolders(peopleOf(config)).map(({ name, variable }) => {
     const holder = `operator \`${visible(name)}\``;
     const token = demand(variable, holder);
     if (token && clashes.has(token))

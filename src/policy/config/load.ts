@@ -1,22 +1,19 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import { SallyportError } from '../../wire/errors.js';
 import { conform } from '../yaml/conform.js';
 import { formatPath, formatProblem, inFileOrder, isError, type Problem } from '../yaml/problem.js';
 import { readYaml, type YamlFile } from '../yaml/read-yaml.js';
 import { slipsIn } from '../yaml/slips.js';
+import { completeChannels } from './channels.js';
 import { inlineContracts } from './contracts.js';
 import { SHORTEST_OPERATOR_TOKEN } from './credentials.js';
-import { isDraftcatKey } from './draftcat-keys.js';
+import { type Environment, readDotEnv, variablesNamedIn } from './environment.js';
 import { pinModules } from './module-files.js';
 import { readText } from './read-text.js';
-import { type Config, ConfigSchema } from './schema.js';
-import { withTelegramVariables } from './telegram.js';
+import { type Config, ConfigSchema, isDraftcatKey } from './schema.js';
 
 export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
-
-export type Environment = Record<string, string | undefined>;
 
 export interface LoadedConfig {
   /** Absolute, as is `config.state.path`. */
@@ -46,26 +43,8 @@ export function loadConfig(path?: string, excerpt = (text: string): string => te
   refuseCutSecrets(join(folder, '.env'), config);
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
   pinModules(config, folder);
-  if (config.telegram) config.telegram = withTelegramVariables(config.telegram, env);
+  completeChannels(config, env);
   return { path: resolve(file), config, env, warnings };
-}
-
-/** Node 20's parser takes a line of spaces, or one with no `=`, for the start of the next line's name. */
-export function readDotEnv(file: string): Environment {
-  if (!existsSync(file)) return {};
-  const lines = readText(file)
-    .split(/\r\n?|\n/)
-    .map((line) => line.trimStart());
-  const variables: Environment = parseEnv(lines.join('\n'));
-  const [stray] =
-    Object.keys(variables)
-      .find((name) => name.includes('\n'))
-      ?.split('\n') ?? [];
-  if (stray === undefined) return variables;
-  throw new SallyportError(
-    'bad_setup',
-    `${file}:${lines.indexOf(stray) + 1}:1 expected NAME=value or a # comment`,
-  );
 }
 
 /** An unquoted `#` starts a comment even in the middle of a word, and what is left of a secret may be easy to guess. */
@@ -86,13 +65,6 @@ function refuseCutSecrets(file: string, config: Config): void {
       `${file}:${index + 1}:1 a \`#\` starts a comment, which cuts ${name} ${effect}\n  put the value in 'single quotes'`,
     );
   }
-}
-
-function variablesNamedIn(section: object): string[] {
-  return Object.entries(section).flatMap(([key, value]) => {
-    if (typeof value === 'string') return key.endsWith('_env') ? value : [];
-    return value && typeof value === 'object' ? variablesNamedIn(value) : [];
-  });
 }
 
 /** The file that was named, or else the first default that exists. */

@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { parseDurationMs } from '../../wire/duration.js';
-import { checked, mapping } from '../../wire/fields.js';
+import { checked, mapping, type Path } from '../../wire/fields.js';
+import { formatPath } from '../yaml/problem.js';
+import { CHANNEL_SCHEMAS, DRAFTCAT_CHANNEL_KEYS } from './channels.js';
 import { MetricsSchema, OperatorsSchema, TimeoutsSchema, WebhookSchema } from './service.js';
 import { StateSchema } from './state.js';
-import { TelegramSchema } from './telegram.js';
 import { ToolGateSchema } from './tool-gate.js';
 
 /** What validates a config file, and also the JSON Schema that editors get. */
@@ -15,7 +16,7 @@ export const ConfigSchema = checked(
       timeouts: TimeoutsSchema,
       operators: OperatorsSchema,
       metrics: Type.Optional(MetricsSchema),
-      telegram: Type.Optional(TelegramSchema),
+      ...CHANNEL_SCHEMAS,
       tool_gate: ToolGateSchema,
     },
     { $schema: 'http://json-schema.org/draft-07/schema#', title: 'Sallyport config' },
@@ -55,3 +56,27 @@ export const ConfigSchema = checked(
 
 /** Plain data, with every default filled in. Amounts are exact decimal text. */
 export type Config = Static<typeof ConfigSchema>;
+
+/** What draftcat reads for its pipelines and other parts, which Sallyport does not have. */
+const DRAFTCAT_KEYS = new Set([
+  'approval_policy',
+  'budgets',
+  'gmail',
+  'gohighlevel',
+  'model_policy',
+  'models',
+  'observability',
+  'pipelines',
+  'provider',
+  'receipts',
+  'relay',
+  'roles',
+  'voice',
+  ...DRAFTCAT_CHANNEL_KEYS,
+  'timeouts.ai_call',
+  'timeouts.pipeline_total',
+]);
+
+export function isDraftcatKey(path: Path): boolean {
+  return DRAFTCAT_KEYS.has(formatPath(path));
+}

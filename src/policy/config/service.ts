@@ -11,6 +11,7 @@ import {
   variable,
 } from '../../wire/fields.js';
 import { LIMITS } from '../../wire/limits.js';
+import { CHANNEL_NAMES } from './channels.js';
 
 const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 
@@ -75,13 +76,15 @@ export const MetricsSchema = mapping(
   { description: "A token for Prometheus, which then needs no operator's." },
 );
 
+const RESERVED_NAME = new RegExp(`^(cli$|(${CHANNEL_NAMES.join('|')}):)`, 'i');
+
 export const OperatorsSchema = distinctList(
   mapping({
     name: checked(name({ description: 'The name on the receipts of their decisions.' }), (typed) =>
-      /^(cli$|telegram:)/i.test(typed)
+      RESERVED_NAME.test(typed)
         ? [
             {
-              message: 'is reserved: receipts use `cli` and `telegram:<id>` for those entrances',
+              message: `is reserved: receipts use \`cli\` and ${CHANNEL_NAMES.map((channel) => `\`${channel}:<id>\``).join(' and ')} for those entrances`,
               help: 'choose another name',
             },
           ]

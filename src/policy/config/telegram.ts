@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { SallyportError } from '../../wire/errors.js';
 import { flag, formatted, integer, mapping, variable } from '../../wire/fields.js';
+import type { Environment } from './environment.js';
 
 const SecuritySchema = mapping(
   {
@@ -41,7 +42,7 @@ const DigestSchema = mapping(
   { description: 'One summary a day.' },
 );
 
-export const TelegramSchema = mapping(
+const TelegramSchema = mapping(
   {
     token_env: variable({
       default: 'DRAFTCAT_TG_TOKEN',
@@ -66,6 +67,18 @@ export const TelegramSchema = mapping(
 
 export type TelegramConfig = Static<typeof TelegramSchema>;
 
+export const TELEGRAM = {
+  title: 'Telegram',
+  schema: TelegramSchema,
+  draftcatKeys: ['secrets_file'],
+  complete: withTelegramVariables,
+  userIds: ({ security }: TelegramConfig): string[] => security.allowed_users.map(String),
+  approvers: ({ chat_id: chat, security }: TelegramConfig): object => ({
+    chat,
+    users: security.allowed_users.toSorted(),
+  }),
+};
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
@@ -74,10 +87,8 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-type Variables = Record<string, string | undefined>;
-
 /** Fills what the `telegram` section leaves out from draftcat's variables. */
-export function withTelegramVariables(telegram: TelegramConfig, env: Variables): TelegramConfig {
+export function withTelegramVariables(telegram: TelegramConfig, env: Environment): TelegramConfig {
   const listed = telegram.security.allowed_users;
   const users = listed.length > 0 ? listed : idsIn(env, 'DRAFTCAT_TG_ALLOWED_USERS');
   const fallsBack = !env[telegram.token_env]?.trim() && env.DRAFTCAT_TG_TOKEN?.trim();
@@ -89,13 +100,13 @@ export function withTelegramVariables(telegram: TelegramConfig, env: Variables):
   };
 }
 
-function chatIn(env: Variables): number | undefined {
+function chatIn(env: Environment): number | undefined {
   const [chatId, another] = idsIn(env, 'DRAFTCAT_TG_CHAT_ID');
   if (another === undefined) return chatId;
   throw new SallyportError('bad_setup', 'DRAFTCAT_TG_CHAT_ID must be one id, and holds several');
 }
 
-function idsIn(env: Variables, variable: string): number[] {
+function idsIn(env: Environment, variable: string): number[] {
   const words = (env[variable] ?? '').split(',').flatMap((word) => word.trim() || []);
   if (words.every((word) => /^-?\d{1,15}$/.test(word))) return words.map(Number);
   throw new SallyportError('bad_setup', `${variable} must hold numeric ids with commas between, not names`);
