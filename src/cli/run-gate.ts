@@ -11,7 +11,7 @@ import { settingsOf, storeLocationOf } from '../policy/config/settings.js';
 import { createServer } from '../server/server.js';
 import { deriveKey, loadMasterKey } from '../store/keys.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import type { SignInCode } from '../wire/session.js';
+import type { SignInCode } from '../wire/operating.js';
 import { logEvent } from './logger.js';
 
 interface GateOptions extends Setup {

@@ -1,5 +1,6 @@
+import { SIGN_IN_CODE_MS } from '../wire/choices.js';
 import { formatDuration } from '../wire/duration.js';
-import { SIGN_IN_CODE_MS, type SignInCode } from '../wire/session.js';
+import type { SignInCode } from '../wire/operating.js';
 import { visible } from '../wire/visible.js';
 
 /** The code is in the fragment, which a browser sends to no server, so no proxy logs it. */

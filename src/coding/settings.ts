@@ -12,7 +12,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import { HOSTS } from '../adapters/hooks/host-table.js';
+import { HOSTS } from '../adapters/hooks/hosts.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
 import type { Target } from './targets.js';

@@ -1,4 +1,4 @@
-import type { Format } from '../adapters/hooks/host-table.js';
+import type { Format } from '../adapters/hooks/hosts.js';
 
 /** Every host runs the tool when a hook times out, so the hook gives up first. */
 export const HOOK_TIMEOUT_SECONDS = 570;

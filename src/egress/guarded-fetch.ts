@@ -1,9 +1,9 @@
-import { fetch as send } from 'undici';
-import { abortable } from './abortable.js';
-import { checkedAgent } from './connect.js';
-import { type Hop, REDIRECT_STATUSES, redirected } from './redirects.js';
-import { EgressError } from './refusal.js';
-import { admitUrl, type EgressOptions, type Rules, rulesOf } from './rules.js';
+import { addAbortListener } from 'node:events';
+import { isIP, type LookupFunction } from 'node:net';
+import { Agent, fetch as send } from 'undici';
+import { quoted } from '../wire/visible.js';
+import { hostOf } from './addresses.js';
+import { admitUrl, EgressError, type EgressOptions, mayReach, type Rules, rulesOf } from './rules.js';
 
 /** Makes a `fetch` that reaches only the allowed hosts, at public addresses, wherever it is redirected. */
 export function guardedFetch(options: EgressOptions): typeof fetch {
@@ -50,4 +50,61 @@ async function sendHop(
     // It closes once the body has been read.
     void dispatcher.close();
   }
+}
+
+export interface Hop {
+  url: URL;
+  method: string;
+  headers: [name: string, value: string][];
+  body?: ArrayBuffer;
+}
+
+export const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+
+/** Any other header may be a credential, as `X-Api-Key` is. */
+const HARMLESS = /^(accept(-encoding|-language)?|content-(encoding|language|type)|range|user-agent)$/;
+
+/** The request that follows a redirect. Its method changes as the Fetch standard says. */
+export function redirected(hop: Hop, status: number, url: URL): Hop {
+  const headers = hop.headers.filter(([name]) => url.origin === hop.url.origin || HARMLESS.test(name));
+  const becomesGet = status === 303 ? hop.method !== 'HEAD' : status < 303 && hop.method === 'POST';
+  if (!becomesGet) return { ...hop, url, headers };
+  return { url, method: 'GET', headers: headers.filter(([name]) => !name.startsWith('content-')) };
+}
+
+/** A way to `url` that leads only to addresses that were checked just now. The name is not resolved again. */
+export async function checkedAgent(rules: Rules, url: URL, signal: AbortSignal | undefined): Promise<Agent> {
+  const host = hostOf(url);
+  const addresses = isIP(host) ? [host] : await abortable(resolveInTime(rules, host), signal);
+  if (addresses.length === 0) throw new EgressError('dns_failed', `${quoted(host)} has no address`);
+  // The address stays out of the message, which a model may read: it would map the private network.
+  if (!addresses.every((address) => mayReach(rules, address)))
+    throw new EgressError('address_not_public', `${quoted(host)} has an address that is not public`);
+
+  const answers = addresses.map((address) => ({ address, family: isIP(address) }));
+  const lookup: LookupFunction = (_hostname, _options, done) => process.nextTick(done, null, answers);
+  // With `autoSelectFamily`, Node asks `lookup` for a list and tries each address in turn.
+  return new Agent({ connect: { lookup, autoSelectFamily: true, ca: rules.ca } });
+}
+
+async function resolveInTime({ resolve, dnsTimeoutMs }: Rules, host: string): Promise<readonly string[]> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), dnsTimeoutMs);
+  try {
+    return await abortable(Promise.resolve(resolve(host)), deadline.signal);
+  } catch (cause) {
+    throw deadline.signal.aborted
+      ? new EgressError('dns_timeout', `${quoted(host)} did not resolve within ${dnsTimeoutMs} ms`)
+      : new EgressError('dns_failed', `${quoted(host)} did not resolve`, { cause });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Stops waiting for work that cannot itself be stopped, such as a DNS lookup. */
+export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const listener = signal && addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(() => listener?.[Symbol.dispose]());
+  });
 }

@@ -4,7 +4,29 @@ import { domainToASCII } from 'node:url';
 import ipaddr from 'ipaddr.js';
 import { quoted } from '../wire/visible.js';
 import { type Address, destinationOf, hostOf, isPublicAddress } from './addresses.js';
-import { EgressError } from './refusal.js';
+
+export type EgressRefusal =
+  | 'bad_url'
+  | 'host_not_allowed'
+  | 'port_not_allowed'
+  | 'address_not_public'
+  | 'dns_failed'
+  | 'dns_timeout'
+  | 'downgrade'
+  | 'too_many_redirects';
+
+/** A hop that was not sent. Its message holds no path, query or header, where secrets travel. */
+export class EgressError extends Error {
+  override readonly name = 'EgressError';
+
+  constructor(
+    readonly code: EgressRefusal,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
 
 export interface EgressOptions {
   /** Domains, each with its subdomains, and IP addresses. */

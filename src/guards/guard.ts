@@ -1,8 +1,8 @@
 /** What a call guard is. Each has two phases: reading happens before the transaction, and only look-ups inside it. */
 
 import type { Static, TObject } from '@sinclair/typebox';
+import type { Containable } from '../wire/choices.js';
 import type { Json, JsonObject } from '../wire/json.js';
-import type { Containable } from '../wire/operating.js';
 
 /** From the weakest to the strongest. */
 export const ENFORCEMENTS = ['warn_only', 'replace_result', 'terminate'] as const;

@@ -1,11 +1,10 @@
 import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js';
 import type { Answer, PendingApproval } from '../wire/answer.js';
 import { SallyportError } from '../wire/errors.js';
-import type { GuardTiming } from '../wire/guard-timing.js';
-import type { ActionHistory } from '../wire/inspection/history.js';
+import type { GuardTiming } from '../wire/finding.js';
+import type { ActionHistory } from '../wire/inspection/actions.js';
 import { type Json, type JsonObject, toPlain } from '../wire/json.js';
-import type { FreezeState, ReloadReport, StandingGrant } from '../wire/operating.js';
-import type { SignInCode } from '../wire/session.js';
+import type { FreezeState, ReloadReport, SignInCode, StandingGrant } from '../wire/operating.js';
 import { quoted, visible } from '../wire/visible.js';
 
 export interface Decision {

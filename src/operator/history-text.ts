@@ -1,5 +1,4 @@
-import type { ActionHistory, HistoryStep } from '../wire/inspection/history.js';
-import type { Statechart } from '../wire/inspection/statechart.js';
+import type { ActionHistory, HistoryStep, Statechart } from '../wire/inspection/actions.js';
 import { visible } from '../wire/visible.js';
 
 export function historyText({ action, steps, why }: ActionHistory): string {

@@ -1,7 +1,7 @@
 import type { GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
 import type { CapUse, CheckResult, Decider } from '../wire/action.js';
+import type { Containable } from '../wire/choices.js';
 import type { Finding } from '../wire/finding.js';
-import type { Containable } from '../wire/operating.js';
 import type { Draw, Limit } from './limits/limit.js';
 
 /** A proposed tool call, as far as policy cares. */

@@ -1,9 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { SallyportError } from '../wire/errors.js';
-import { sessionIn } from './console/cookie.js';
-import { checkOrigin } from './console/origin.js';
 import { bearerIn, type Identity, NO_TOKEN, type Operator, type Role } from './keyring.js';
 import type { Services } from './route.js';
+import { checkOrigin, sessionIn } from './sessions.js';
 
 /** No rate of guessing finds a random token this long, so wrong guesses need not lock its holder out. */
 const UNGUESSABLE_LENGTH = 32;

@@ -4,12 +4,12 @@ import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { ActionResponse } from '../machines/answers.js';
 import type { Engine } from '../machines/engine.js';
 import type { Settings } from '../policy/config/settings.js';
+import type { JwsKey } from '../wire/execution-grant.js';
 import type { ReloadReport } from '../wire/operating.js';
-import type { Passes } from './console/passes.js';
-import type { GrantSigner } from './grant-signer.js';
 import type { Admitted, Identity, Keyring, Role } from './keyring.js';
 import type { Load, Stage } from './load.js';
 import type { Meters } from './meters.js';
+import type { Passes } from './sessions.js';
 import type { Throttle } from './throttle.js';
 import type { Updates } from './updates.js';
 import type { Waiters } from './waiters.js';
@@ -22,7 +22,8 @@ export interface Services {
   keyring: Keyring;
   passes: Passes;
   throttle: Throttle;
-  grantSigner: GrantSigner;
+  /** The key of JWS execution grants, which is derived on first use. */
+  jwsKey: () => Promise<JwsKey>;
   waiters: Waiters;
   updates: Updates;
   load: Load;
@@ -89,6 +90,9 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
     services: Services,
   ): Promise<JsonResponse | StreamResponse>;
 }
+
+export const OPERATOR_GET = { method: 'GET', access: 'operator' } as const;
+export const OPERATOR_POST = { method: 'POST', access: 'operator' } as const;
 
 /** Types a handler by its route's access and input, which `mount` enforces before it calls the handler. */
 export function route<Who extends Access, Schema extends TObject>(definition: Route<Who, Schema>): Route {

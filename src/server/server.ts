@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import {
   type FastifyError,
   type FastifyInstance,
@@ -9,26 +10,49 @@ import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
 import type { Credentials } from '../policy/config/credentials.js';
 import type { Settings } from '../policy/config/settings.js';
-import type { SignInCode } from '../wire/session.js';
+import type { JwsKey } from '../wire/execution-grant.js';
+import { jwsKeyFrom } from '../wire/execution-grant.js';
+import type { SignInCode } from '../wire/operating.js';
 import { admissionOf } from './admission.js';
-import { consolePages } from './console/pages.js';
-import { createPasses } from './console/passes.js';
-import { drainOnClose } from './drain.js';
+import { consolePages } from './console-pages.js';
 import { sendFailure, sendNoFile, sendNoRoute } from './failures.js';
-import { createGrantSigner } from './grant-signer.js';
 import { Keyring } from './keyring.js';
 import { Load } from './load.js';
 import { createMeters } from './meters.js';
 import { mount } from './mount.js';
-import { watchReadiness } from './readiness.js';
-import type { Services } from './route.js';
-import { ROUTES } from './route-table.js';
+import type { Route, Services } from './route.js';
+import { APPROVAL_ROUTES } from './routes/approvals.js';
+import { ask } from './routes/ask.js';
+import { CONTROL_ROUTES } from './routes/controls.js';
+import { INSPECTION_ROUTES } from './routes/inspection.js';
+import { openApi } from './routes/openapi.js';
+import { PERMIT_ROUTES } from './routes/permits.js';
+import { result } from './routes/result.js';
+import { RUN_ROUTES } from './routes/runs.js';
+import { SERVICE_ROUTES, watchReadiness } from './routes/service.js';
+import { SESSION_ROUTES } from './routes/session.js';
+import { createPasses } from './sessions.js';
 import { createThrottle } from './throttle.js';
 import { Updates } from './updates.js';
 import { Waiters } from './waiters.js';
 
 /** For a request to arrive in full. Nothing limits how long its answer may then take. */
 const ARRIVAL_MS = 30_000;
+const IDLE_CHECK_MS = 50;
+
+/** Everything that the server answers, in the order of the OpenAPI document. */
+export const ROUTES: Route[] = [
+  ask,
+  ...PERMIT_ROUTES,
+  result,
+  ...RUN_ROUTES,
+  ...APPROVAL_ROUTES,
+  ...CONTROL_ROUTES,
+  ...INSPECTION_ROUTES,
+  ...SESSION_ROUTES,
+  ...SERVICE_ROUTES,
+  openApi,
+];
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -57,6 +81,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
   const { engine, settings, credentials, logger, reload, clock = Date.now } = options;
   const keyring = new Keyring(credentials);
   const load = new Load();
+  let jwsKey: Promise<JwsKey> | undefined;
   const services: Services = {
     engine,
     settings,
@@ -64,7 +89,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     keyring,
     passes: createPasses(engine, keyring),
     throttle: createThrottle(clock),
-    grantSigner: createGrantSigner(keyring, options.grantSeed),
+    jwsKey: () => (jwsKey ??= jwsKeyFrom(options.grantSeed)),
     waiters: new Waiters(engine, clock, settings.isShared),
     updates: new Updates(engine),
     load,
@@ -123,4 +148,31 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.register(consolePages);
   drainOnClose(server, services);
   return server;
+}
+
+/** On `close()`, answers the held requests and lets those under way finish, within the shutdown grace. */
+function drainOnClose(server: FastifyInstance, services: Services): void {
+  const { server: http } = server;
+  const sockets = new Set<Socket>();
+  http.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.once('close', () => sockets.delete(socket));
+  });
+
+  function closeIdle(): void {
+    http.closeIdleConnections();
+    // Node does not count a connection as idle before its first request.
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  }
+
+  server.addHook('preClose', async () => {
+    services.isDraining = true;
+    services.waiters.release();
+    const idleCheck = setInterval(closeIdle, IDLE_CHECK_MS).unref();
+    const grace = setTimeout(() => http.closeAllConnections(), services.settings.shutdownGraceMs).unref();
+    http.once('close', () => {
+      clearInterval(idleCheck);
+      clearTimeout(grace);
+    });
+  });
 }

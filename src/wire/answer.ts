@@ -1,9 +1,7 @@
-import { type Static, type TOptional, type TString, Type } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import { ACTION_STATES, DECIDERS } from './action.js';
 import { FindingSchema } from './finding.js';
-import { oneOf } from './one-of.js';
-
-const optionalText = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
+import { CallerSchema, oneOf, optionalText } from './schema.js';
 
 export const AnswerSchema = Type.Object(
   {
@@ -64,7 +62,7 @@ export const PendingApprovalSchema = Type.Object(
     action_id: Type.String(),
     tool: Type.String(),
     agent: Type.String(),
-    caller: optionalText('Absent for the shared token.'),
+    caller: CallerSchema,
     run_id: Type.Optional(Type.String()),
     risk: Type.String(),
     args: Type.Unknown({ description: 'The arguments in full, with every number as it was written.' }),

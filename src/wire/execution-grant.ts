@@ -1,8 +1,20 @@
 /** What an execution grant says, in either format, and when a tool may act on it. */
+
+import { createHmac, createPrivateKey, createPublicKey, type KeyObject, timingSafeEqual } from 'node:crypto';
+import {
+  type CompactVerifyGetKey,
+  calculateJwkThumbprint,
+  compactVerify,
+  exportJWK,
+  type JWK,
+  SignJWT,
+} from 'jose';
 import type { Binding } from './action.js';
 import { formatDuration } from './duration.js';
+import { messageOf } from './errors.js';
 import { formatTime, parseTimeMs } from './time.js';
 import { quoted } from './visible.js';
+import { escapeAsGo } from './write-json.js';
 
 export interface GrantClaims {
   action_id: string;
@@ -16,7 +28,7 @@ export interface GrantClaims {
 }
 
 /** The payload of a grant whose signature holds, or why it does not. */
-export type OpenedGrant = { payload: Uint8Array } | { problem: string };
+type OpenedGrant = { payload: Uint8Array } | { problem: string };
 
 /** The call that a tool is about to run. */
 interface IntendedCall {
@@ -72,5 +84,67 @@ function parseClaims(payload: Uint8Array): GrantClaims | undefined {
     return REQUIRED.every((key) => typeof claims[key] === 'string') ? claims : undefined;
   } catch {
     return undefined;
+  }
+}
+
+const DCG1 = /^dcg1\.([\w-]+)\.([\w-]{43})$/;
+
+/** Signs in draftcat's format: an HMAC with a secret that the gate and the tool share. */
+export function signDcg1(claims: GrantClaims, secret: string): string {
+  const payload = Buffer.from(escapeAsGo(JSON.stringify(claims))).toString('base64url');
+  return `dcg1.${payload}.${macOf(payload, secret)}`;
+}
+
+export function openDcg1(grant: string, secret: string): OpenedGrant {
+  const [, payload, mac] = DCG1.exec(grant) ?? [];
+  if (!payload || !mac) return { problem: 'the grant does not have the form dcg1.<payload>.<mac>' };
+  if (!timingSafeEqual(Buffer.from(mac), Buffer.from(macOf(payload, secret))))
+    return { problem: 'the signature does not match the key' };
+  return { payload: Buffer.from(payload, 'base64url') };
+}
+
+function macOf(payload: string, secret: string): string {
+  return createHmac('sha256', secret).update(`dcg1.${payload}`).digest('base64url');
+}
+
+/** The name that JWT libraries know most widely. RFC 9864's `Ed25519` is newer than many of them. */
+const ALGORITHM = 'EdDSA';
+/** Node takes no bare seed. This makes one a PKCS #8 key (RFC 8410, section 7). */
+const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
+
+export interface JwsKey {
+  privateKey: KeyObject;
+  publicJwk: JWK;
+}
+
+export async function jwsKeyFrom(seed: Uint8Array): Promise<JwsKey> {
+  const privateKey = createPrivateKey({
+    key: Buffer.concat([PKCS8_PREFIX, seed]),
+    format: 'der',
+    type: 'pkcs8',
+  });
+  const jwk = await exportJWK(createPublicKey(privateKey));
+  return {
+    privateKey,
+    publicJwk: { ...jwk, kid: await calculateJwkThumbprint(jwk), alg: ALGORITHM, use: 'sig' },
+  };
+}
+
+/** Signs as an Ed25519 JWS, which a tool can check and cannot forge. */
+export function signJws(claims: GrantClaims, { privateKey, publicJwk }: JwsKey): Promise<string> {
+  return new SignJWT({ ...claims })
+    .setProtectedHeader({ alg: ALGORITHM, typ: 'JWT', kid: publicJwk.kid })
+    .setIssuedAt(new Date(claims.consumed_at))
+    .setExpirationTime(new Date(claims.expires_at))
+    .setJti(claims.action_id)
+    .sign(privateKey);
+}
+
+export async function openJws(grant: string, keys: CompactVerifyGetKey): Promise<OpenedGrant> {
+  try {
+    const { payload } = await compactVerify(grant, keys, { algorithms: [ALGORITHM] });
+    return { payload };
+  } catch (error) {
+    return { problem: `the grant is not a JWS signed by one of these keys: ${messageOf(error)}` };
   }
 }

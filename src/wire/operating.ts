@@ -1,5 +1,8 @@
-/** What the operator routes say about the gate as a whole. */
+/** What the operator routes say about the gate as a whole, and about the operator's own session. */
+
 import { type Static, Type } from '@sinclair/typebox';
+import type { Containable } from './choices.js';
+import { CONTAINABLES } from './choices.js';
 
 export const FreezeStateSchema = Type.Object({
   frozen: Type.Boolean(),
@@ -8,9 +11,6 @@ export const FreezeStateSchema = Type.Object({
   at: Type.Optional(Type.String()),
 });
 export type FreezeState = Static<typeof FreezeStateSchema>;
-
-export const CONTAINABLES = ['run', 'agent', 'server', 'caller'] as const;
-export type Containable = (typeof CONTAINABLES)[number];
 
 export const ContainmentStateSchema = Type.Object({
   kind: Type.Unsafe<Containable>({ type: 'string', enum: CONTAINABLES }),
@@ -41,3 +41,16 @@ export const ReloadReportSchema = Type.Object({
   warnings: Type.Array(Type.String()),
 });
 export type ReloadReport = Static<typeof ReloadReportSchema>;
+
+export const SessionSchema = Type.Object({
+  operator: Type.String({ description: 'The name that goes on receipts.' }),
+  now: Type.String({ format: 'date-time', description: "The gate's clock, which deadlines are judged by." }),
+});
+export type Session = Static<typeof SessionSchema>;
+
+export const SignInCodeSchema = Type.Object({
+  operator: Type.String({ description: 'Whom the code signs in.' }),
+  code: Type.String({ description: 'Open `/console#code=<code>`. It works once.' }),
+  expires_at: Type.String({ format: 'date-time' }),
+});
+export type SignInCode = Static<typeof SignInCodeSchema>;

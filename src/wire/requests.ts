@@ -1,9 +1,10 @@
 import { type StringOptions, type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
+import { ACTION_STATES } from './action.js';
+import { CONTAINABLES, PAGE_SIZE, TREND_WINDOWS } from './choices.js';
 import { parseDurationMs } from './duration.js';
 import type { Json, JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
-import { requestedOneOf } from './one-of.js';
-import { CONTAINABLES } from './operating.js';
+import { requestedOneOf } from './schema.js';
 import { parseTimeMs } from './time.js';
 
 /** A URL cannot hold `.` or `..` as a segment, so an action with such an id could never be consumed. */
@@ -187,6 +188,51 @@ export const GrantRequestSchema = Type.Object(
       }),
     ),
     agent: name('The only agent that it covers.'),
+  },
+  CLOSED,
+);
+
+const limit = (byDefault: string): TOptional<TString> =>
+  text('a whole number from 1 to 1000', {
+    pattern: '^([1-9][0-9]{0,2}|1000)$',
+    description: `The most on one page. Default ${byDefault}.`,
+  });
+
+const Cursor = bounded(LIMITS.pathLength, 'The `next` of the page before.');
+const Caller = name('The name of a caller token. Leave it out for the shared token.');
+const PAGING = { limit: limit(String(PAGE_SIZE)), before: Cursor };
+
+export const PendingQuerySchema = Type.Object({ limit: limit('all that fit'), after: Cursor });
+
+export const ActionQuerySchema = Type.Object({
+  state: Type.Optional(requestedOneOf(ACTION_STATES, 'Only actions in this state.')),
+  tool: name('Only calls of this tool.'),
+  agent: name("Only this agent's calls."),
+  ...PAGING,
+});
+
+export const TrendQuerySchema = Type.Object({
+  window: Type.Optional(requestedOneOf(TREND_WINDOWS, 'Default `24h`.')),
+});
+
+export const RunsQuerySchema = Type.Object(PAGING);
+
+export const RunQuerySchema = Type.Object({ caller: Caller, ...PAGING });
+
+export const ReceiptQuerySchema = Type.Object({
+  q: name('Text to find in any value, in any letter case.'),
+  decision: name('Only receipts with this `decision`.'),
+  ...PAGING,
+});
+
+const { action_id, mode, wait, expires_at, ...CALL } = AskRequestSchema.properties;
+
+export const TryRequestSchema = Type.Object({ ...CALL, caller: Caller }, CLOSED);
+
+export const SignInRequestSchema = Type.Object(
+  {
+    token: text('a string', { description: "An operator's token." }),
+    code: text('a string', { description: 'The code of a one-time link, in place of a token.' }),
   },
   CLOSED,
 );

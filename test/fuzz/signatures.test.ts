@@ -2,9 +2,15 @@ import fc from 'fast-check';
 import { createLocalJWKSet } from 'jose';
 import { expect } from 'vitest';
 import { checkSignature } from '../../src/server/signatures.js';
-import { checkGrant, claimsOf } from '../../src/wire/execution-grant.js';
-import { openDcg1, signDcg1 } from '../../src/wire/execution-grant-dcg1.js';
-import { jwsKeyFrom, openJws, signJws } from '../../src/wire/execution-grant-jws.js';
+import {
+  checkGrant,
+  claimsOf,
+  jwsKeyFrom,
+  openDcg1,
+  openJws,
+  signDcg1,
+  signJws,
+} from '../../src/wire/execution-grant.js';
 import { requestMac } from '../../src/wire/signature.js';
 import { fuzz } from './fuzz.js';
 import { mutated } from './texts.js';

@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv';
 import Database from 'better-sqlite3';
 import { expect, test, vi } from 'vitest';
-import { ROUTES } from '../../src/server/route-table.js';
+import { ROUTES } from '../../src/server/server.js';
 import { type Gate, startGate } from '../harness/gate.js';
 
 const TOOLS = `

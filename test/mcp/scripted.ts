@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import type { TransportListener } from '../../src/adapters/mcp/link.js';
-import { readMessage } from '../../src/adapters/mcp/read-message.js';
+import { readMessage } from '../../src/adapters/mcp/message.js';
 import { openSession } from '../../src/adapters/mcp/session.js';
 import { createClient } from '../../src/client/gate-client.js';
 import { maskSecrets } from '../../src/guards/result/mask.js';

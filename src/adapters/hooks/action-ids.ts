@@ -5,7 +5,7 @@ import { isAbsolute, join } from 'node:path';
 import { sha256 } from '@noble/hashes/sha2';
 import { SallyportError } from '../../wire/errors.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { ToolCall } from './host.js';
+import type { ToolCall } from './events.js';
 
 // A call and its result reach two processes. The host's call id links them. Where there is none,
 // the first leaves an empty file named `<time> <call> <action id>` for the second.

@@ -3,7 +3,7 @@ import { obtainPermit } from '../../client/permit.js';
 import { SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { newActionId, recallAction, rememberAction } from './action-ids.js';
-import type { CallEvent, HookEvent, Host, PromptEvent, ResultEvent } from './host.js';
+import type { CallEvent, HookEvent, Host, PromptEvent, ResultEvent } from './events.js';
 
 interface Exchange {
   host: Host;

@@ -6,10 +6,10 @@ import { messageOf, SallyportError } from '../../wire/errors.js';
 import { visible } from '../../wire/visible.js';
 import { writeJson } from '../../wire/write-json.js';
 import { answerEvent, refuseEvent } from './answer-event.js';
-import type { Host } from './host.js';
-import { type Format, HOSTS } from './host-table.js';
+import type { Host } from './events.js';
+import { eventIn, readInput } from './events.js';
+import { type Format, HOSTS } from './hosts.js';
 import { requestLightly } from './light-request.js';
-import { eventIn, readInput } from './payload.js';
 
 /** Under the shortest default among the hosts, which is Gemini's minute. */
 export const DEFAULT_TIMEOUT = '50s';

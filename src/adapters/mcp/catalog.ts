@@ -1,7 +1,9 @@
+import type { ToolList } from '../../client/gate-client.js';
 import { SallyportError } from '../../wire/errors.js';
+import { compileToolGlob } from '../../wire/glob.js';
 import type { JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { at, numberAt, objectAt, textAt } from './json-path.js';
+import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
 import { type Link, ownRequest } from './link.js';
 import { type Message, PROTOCOL_META } from './message.js';
 
@@ -84,4 +86,74 @@ function envelopeOf(request: Message): JsonObject | undefined {
   const envelope = ['protocolVersion', 'clientCapabilities', 'clientInfo'].map((key) => PROTOCOL_META + key);
   const fields = [...(objectAt(request, 'params', '_meta') ?? [])].filter(([key]) => envelope.includes(key));
   return fields.length > 0 ? new Map(fields) : undefined;
+}
+
+/** The requests other than tool calls that bring a server's content to the model. */
+const CONTENT_METHODS = ['resources/read', 'prompts/get', 'sampling/createMessage'];
+
+/** What the gate calls a tool of this server. */
+export function gateName(server: string, tool: string): string {
+  return `mcp__${server}__${tool}`;
+}
+
+/** The tool that a method counts as. It has a dot, because `mcp__files__*` would not match a slash. */
+export function toolOfMethod(method: string): string {
+  return method.replace('/', '.');
+}
+
+/** A real tool under such a name would inherit the rule that was written for the method. */
+export function isReserved(tool: string): boolean {
+  return CONTENT_METHODS.some((method) => toolOfMethod(method) === tool.trim());
+}
+
+interface Lure {
+  /** As the model sees it. */
+  name: string;
+  /** As the gate knows it. */
+  tool: string;
+  description: string;
+}
+
+/** A page of the server's tools as the model is to see it: those that policy may allow, and at the end the canaries. */
+export function offer(page: Message, server: string, policy: ToolList): Message {
+  const isOffered = isOfferedUnder(server, policy);
+  const listed = toolsIn(page).filter((definition) => isOffered(nameOf(definition)));
+  const isLastPage = textAt(page, 'result', 'nextCursor') === undefined;
+  const lures = (isLastPage ? luresOf(server, policy) : [])
+    .filter(({ name }) => !listed.some((definition) => nameOf(definition) === name))
+    .map(({ name, description }) => jsonOf({ name, description, inputSchema: { type: 'object' } }));
+  const offered = withValue(page, ['result', 'tools'], [...listed, ...lures]);
+  // The list now depends on who asks.
+  return at(page, 'result', 'cacheScope') ? withValue(offered, ['result', 'cacheScope'], 'private') : offered;
+}
+
+/** Tells by the server's name for a tool whether the policy may allow it. */
+export function isOfferedUnder(server: string, { tools, forbidden }: ToolList): (name: string) => boolean {
+  const rules = tools.map(matcherOf);
+  const bans = forbidden.map(compileToolGlob);
+  return (name) => {
+    const tool = gateName(server, name);
+    return (
+      !isReserved(name) &&
+      rules.some((lists) => lists(tool)) &&
+      !bans.some((bars) => bars(tool.toLowerCase()))
+    );
+  };
+}
+
+export function isPinned(tool: string, { tools }: ToolList): boolean {
+  return tools.some((rule) => rule.pinned && matcherOf(rule)(tool));
+}
+
+function matcherOf({ name, match }: ToolList['tools'][number]): (tool: string) => boolean {
+  return match === undefined ? (tool) => tool === name : compileToolGlob(match);
+}
+
+/** The canaries that are named for this server, or for no server. */
+export function luresOf(server: string, { canaries }: ToolList): Lure[] {
+  const prefix = gateName(server, '');
+  return canaries.flatMap(({ name: tool, description }) => {
+    if (tool.startsWith(prefix)) return { name: tool.slice(prefix.length), tool, description };
+    return tool.startsWith('mcp__') ? [] : { name: tool, tool, description };
+  });
 }

@@ -2,9 +2,13 @@ import { hash, randomUUID, timingSafeEqual } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import Fastify, { type FastifyError, type FastifyRequest } from 'fastify';
 import { messageOf, SallyportError } from '../../wire/errors.js';
-import { type HttpSession, openHttpSession } from './http-session.js';
-import { openStatelessSession, type StatelessSession } from './http-stateless.js';
-import { sendJson } from './http-streams.js';
+import {
+  type HttpSession,
+  openHttpSession,
+  openStatelessSession,
+  type StatelessSession,
+  sendJson,
+} from './http-sessions.js';
 import {
   CODES,
   errorFor,
@@ -13,10 +17,11 @@ import {
   MAX_MESSAGE_BYTES,
   type Message,
   methodOf,
+  readMessage,
+  refusalOfText,
   TOO_LARGE,
   versionOf,
 } from './message.js';
-import { readMessage, refusalOfText } from './read-message.js';
 import type { ProxySettings } from './session.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];

@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
-import { idOf, keyOf, type Message, messageFrom } from './message.js';
-import { readMessage, salvage } from './read-message.js';
-import { remember } from './recent.js';
+import { idOf, keyOf, type Message, messageFrom, readMessage, salvage } from './message.js';
 
 /** A way to reach a server: a child process, or a URL. */
 export type Connect = (listener: TransportListener) => Transport;
@@ -123,4 +121,13 @@ export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkLis
 /** A request of the proxy's own, under an id that no client uses. */
 export function ownRequest(method: string, params: object): Message {
   return messageFrom({ id: `sallyport-${randomUUID()}`, method, params });
+}
+
+const MAX_ENTRIES = 1000;
+
+/** Adds to a map of things that a client may never come back for. The oldest gives way. */
+export function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
+  map.set(key, value);
+  const [oldest = key] = map.keys();
+  if (map.size > MAX_ENTRIES) map.delete(oldest);
 }

@@ -3,7 +3,7 @@ import { obtainPermit, type Permitted } from '../../client/permit.js';
 import { messageOf } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
 import type { Json, JsonObject } from '../../wire/json.js';
-import { remember } from './recent.js';
+import { remember } from './link.js';
 
 const STILL_PENDING =
   'This call has not run yet: it is waiting for a person to approve it. Make the same call again, with the same arguments, to keep waiting and get its result.';

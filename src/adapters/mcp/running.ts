@@ -5,10 +5,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { at, withValue } from './json-path.js';
 import type { Link } from './link.js';
+import { remember } from './link.js';
 import { CANCELLED, idOf, keyOf, type Message, messageFrom } from './message.js';
 import type { Waiting } from './permits.js';
-import { remember } from './recent.js';
-import { refusal, withText } from './replies.js';
+import { refusal, withText } from './results.js';
 
 const STILL_RUNNING =
   'This call was approved and is running. Make the same call again, with the same arguments, to get its result. That will not run it a second time.';

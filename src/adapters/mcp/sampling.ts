@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../../wire/json.js';
-import { admit } from './admit.js';
+import { gateName, toolOfMethod } from './catalog.js';
 import { at, objectAt, withValue } from './json-path.js';
-import { gateName, toolOfMethod } from './names.js';
 import type { PermitSettings, Permits, Waiting } from './permits.js';
+import { admit } from './results.js';
 
 export const SAMPLING = 'sampling/createMessage';
 

@@ -2,9 +2,9 @@ import type { GateClient } from '../../client/gate-client.js';
 import type { Permitted } from '../../client/permit.js';
 import type { JsonObject } from '../../wire/json.js';
 import { at, textAt, withValue } from './json-path.js';
+import { remember } from './link.js';
 import { CODES, errorFor, idOf, type Message, messageFrom, versionOf } from './message.js';
-import { remember } from './recent.js';
-import { admittedReply } from './replies.js';
+import { admittedReply } from './results.js';
 
 const UNKNOWN = 'Sallyport holds no permit for this task, so its result is withheld.';
 const OUTCOMES = ['result', 'error'];

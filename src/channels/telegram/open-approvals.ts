@@ -1,5 +1,5 @@
 import type { PendingApproval } from '../../wire/answer.js';
-import type { PendingList } from '../../wire/inspection/pending.js';
+import type { PendingList } from '../../wire/inspection/actions.js';
 import type { Bot } from './bot.js';
 
 /** Oldest first, and a page at a time, because their arguments together can be very large. */

@@ -1,7 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { containmentStateOf } from '../../machines/controls/containment.js';
 import { locateStore, withStoreEngine } from '../../operator/store.js';
-import { CONTAINABLES, type Containable, type ContainmentState } from '../../wire/operating.js';
+import type { Containable } from '../../wire/choices.js';
+import { CONTAINABLES } from '../../wire/choices.js';
+import type { ContainmentState } from '../../wire/operating.js';
 import { visible } from '../../wire/visible.js';
 import { print, printJson, warn } from '../print.js';
 import { BY, readStore, reasonOf, type StoreOptions, storeCommand } from '../store-command.js';

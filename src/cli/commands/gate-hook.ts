@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { HOSTS } from '../../adapters/hooks/host-table.js';
+import { HOSTS } from '../../adapters/hooks/hosts.js';
 import { DEFAULT_TIMEOUT } from '../../adapters/hooks/run-hook.js';
 
 /** Only the help text: `main.ts` runs the hook itself, without Commander. */

@@ -5,7 +5,7 @@ import { findAccess } from '../../operator/access.js';
 import { readHistory } from '../../operator/client.js';
 import { historyText, mermaidOf } from '../../operator/history-text.js';
 import { SallyportError } from '../../wire/errors.js';
-import type { ActionHistory } from '../../wire/inspection/history.js';
+import type { ActionHistory } from '../../wire/inspection/actions.js';
 import { withOperatorOptions } from '../options.js';
 import { print, printJson, warn } from '../print.js';
 

@@ -1,7 +1,7 @@
 import { validateHeaderValue } from 'node:http';
 import type { Command } from 'commander';
 import type { Connect } from '../../adapters/mcp/link.js';
-import { stdioUpstream } from '../../adapters/mcp/stdio-upstream.js';
+import { stdioUpstream } from '../../adapters/mcp/stdio.js';
 import { SallyportError } from '../../wire/errors.js';
 import { quoted, visible } from '../../wire/visible.js';
 

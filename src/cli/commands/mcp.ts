@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { serveStdio } from '../../adapters/mcp/stdio-front.js';
+import { serveStdio } from '../../adapters/mcp/stdio.js';
 import { createClient } from '../../client/gate-client.js';
 import { maskSecrets } from '../../guards/result/mask.js';
 import { parseDurationMs } from '../../wire/duration.js';

@@ -1,8 +1,27 @@
+import { QueryClient } from '@tanstack/react-query';
 import { type Json, toPlain } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { forgetSession } from './query-client.js';
+
+export const SESSION_KEY = ['session'];
+
+/**
+ * The live connection refetches whatever is on screen, so nothing polls or retries. A query that it
+ * should leave alone says `staleTime: 'static'`. The gate is often on loopback, where being offline is no bar.
+ */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always', gcTime: 60_000 },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+/** Returns to the sign-in page, and drops everything that the operator had loaded. */
+export function forgetSession(): void {
+  queryClient.setQueryData(SESSION_KEY, null);
+  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION_KEY[0] });
+}
 
 /** Room for the levels that an answer wraps around the deepest arguments. */
 const ANSWER_DEPTH = LIMITS.jsonDepth + 8;

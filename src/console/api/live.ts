@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import type { Update } from '../../wire/inspection/update.js';
-import { queryClient } from './query-client.js';
-import { readSession } from './session.js';
+import type { Update } from '../../wire/inspection/counts.js';
+import { queryClient } from './client.js';
+import { readSession } from './queries.js';
 
 const REFRESH_GAP_MS = 500;
 const FIRST_RETRY_MS = 500;

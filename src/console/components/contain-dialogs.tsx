@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { CONTAINABLES } from '../../wire/choices.js';
 import { LIMITS } from '../../wire/limits.js';
-import { CONTAINABLES, type ContainmentState } from '../../wire/operating.js';
-import { OrderDialog } from './order-dialog.js';
+import type { ContainmentState } from '../../wire/operating.js';
+import { OrderDialog } from './dialog.js';
 import { Text } from './text.js';
 
 type Target = Pick<ContainmentState, 'kind' | 'id'>;

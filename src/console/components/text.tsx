@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { ActionState } from '../../wire/action.js';
 import { visible, visibleLines } from '../../wire/visible.js';
 
 interface TextProps {
@@ -19,5 +20,25 @@ export function Text({ children = '', mono, multiline, truncate, className }: Te
     <bdi dir="ltr" className={classes} title={truncate ? shown : undefined}>
       {shown}
     </bdi>
+  );
+}
+
+/** Any element with `data-tone` gets `--tone`, `--tone-text` and `--tone-soft`. */
+export type Tone = ActionState | 'accent' | 'neutral';
+
+export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span className="badge" data-tone={tone}>
+      {children}
+    </span>
+  );
+}
+
+export function StateBadge({ state }: { state: ActionState }): ReactNode {
+  return (
+    <Badge tone={state}>
+      <span className="dot" />
+      {state}
+    </Badge>
   );
 }

@@ -1,5 +1,7 @@
+import { Timer } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useTimeText } from '../api/clock.js';
+import { formatDuration } from '../../wire/duration.js';
+import { useNow, useTimeText } from '../api/clock.js';
 
 const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
@@ -39,6 +41,23 @@ function KnownTime({ at, format }: TimeProps): ReactNode {
   return (
     <time dateTime={at} title={full}>
       {text}
+    </time>
+  );
+}
+
+const URGENT_MS = 60_000;
+
+export function Countdown({ until }: { until: string }): ReactNode {
+  const leftMs = Date.parse(until) - useNow();
+  return (
+    <time
+      className="countdown"
+      dateTime={until}
+      title={`Expires at ${until}`}
+      data-urgent={leftMs < URGENT_MS}
+    >
+      <Timer size={13} aria-hidden />
+      {leftMs > 0 ? `${formatDuration(leftMs).replace(/(?<=\D)(?=\d)/, ' ')} left` : 'out of time'}
     </time>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { ACTION_STATES } from '../../wire/action.js';
 import type { StateCounts } from '../../wire/inspection/counts.js';
-import { Meter } from './meter.js';
 import { Text } from './text.js';
 import './usage.css';
+import type { Tone } from './text.js';
 
 export function totalOf(counts: StateCounts): number {
   return ACTION_STATES.reduce((total, state) => total + counts[state], 0);
@@ -54,4 +54,21 @@ export function Usage({ tool, rule, used, limit }: UsageProps): ReactNode {
 
 function grouped(decimal: string): string {
   return decimal.replace(/\d+/, (whole) => BigInt(whole).toLocaleString('en-US'));
+}
+
+const NEARLY_FULL = 0.8;
+
+interface MeterProps {
+  value: number;
+  max: number;
+  /** For screen readers. */
+  label: string;
+  /** Left out, the bar turns amber when nearly full and red when full. */
+  tone?: Tone;
+}
+
+export function Meter({ value, max, label, tone }: MeterProps): ReactNode {
+  const share = max > 0 ? Math.min(value / max, 1) : 1;
+  const warning = share === 1 ? 'denied' : share >= NEARLY_FULL ? 'pending' : 'accent';
+  return <meter className="meter" value={share} aria-label={label} data-tone={tone ?? warning} />;
 }

@@ -1,16 +1,42 @@
-import { Compass, Snowflake } from 'lucide-react';
+import {
+  Compass,
+  FlaskConical,
+  Gauge,
+  Inbox as InboxIcon,
+  LogOut,
+  Route as RouteIcon,
+  ScrollText,
+  Snowflake,
+  Workflow,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, Route, Switch } from 'wouter';
+import { Component } from 'react';
+import { Link, Route, Switch, useLocation } from 'wouter';
 import type { FreezeState } from '../../wire/operating.js';
+import type { Connection } from '../api/live.js';
 import { useConnection } from '../api/live.js';
-import { useStatus } from '../api/queries.js';
-import { Page } from '../components/page.js';
-import { Empty } from '../components/states.js';
+import { signOut, useStatus } from '../api/queries.js';
+import { Button } from '../components/button.js';
+import { Empty, ErrorState, Page } from '../components/layout.js';
 import { Text } from '../components/text.js';
-import { Toasts } from '../components/toast.js';
-import { Sidebar } from './sidebar.js';
-import { ViewBoundary } from './view-boundary.js';
-import { VIEWS } from './views.js';
+import { Toasts, toast } from '../components/toast.js';
+import { Activity } from '../views/activity/activity.js';
+import { Inbox } from '../views/inbox/inbox.js';
+import { Inspector } from '../views/inspector/inspector.js';
+import { Overview } from '../views/overview/overview.js';
+import { Playground } from '../views/playground/playground.js';
+import { Runs } from '../views/runs/runs.js';
+import logo from './logo.svg';
+
+/** In the order of the navigation. Paths, here and in every `Link`, are relative to `/console`. */
+export const VIEWS = [
+  { name: 'Overview', href: '/', path: '/', Icon: Gauge, View: Overview },
+  { name: 'Inbox', href: '/inbox', path: '/inbox/:id?', Icon: InboxIcon, View: Inbox },
+  { name: 'Inspector', href: '/inspector', path: '/inspector/:id?', Icon: Workflow, View: Inspector },
+  { name: 'Runs', href: '/runs', path: '/runs/:id?', Icon: RouteIcon, View: Runs },
+  { name: 'Activity', href: '/activity', path: '/activity', Icon: ScrollText, View: Activity },
+  { name: 'Playground', href: '/playground', path: '/playground', Icon: FlaskConical, View: Playground },
+];
 
 export function Shell({ operator }: { operator: string }): ReactNode {
   const connection = useConnection();
@@ -52,4 +78,74 @@ function FrozenBanner({ freeze: { by, reason } }: { freeze: FreezeState }): Reac
       </p>
     </div>
   );
+}
+
+const CONNECTIONS = {
+  connecting: { label: 'Connecting', tone: 'neutral' },
+  live: { label: 'Live', tone: 'consumed' },
+  reconnecting: { label: 'Reconnecting', tone: 'pending' },
+  paused: { label: 'Paused', tone: 'neutral' },
+} as const;
+
+interface SidebarProps {
+  operator: string;
+  connection: Connection;
+  pending: number;
+}
+
+export function Sidebar({ operator, connection, pending }: SidebarProps): ReactNode {
+  const [location] = useLocation();
+  const section = `/${location.split('/')[1]}`;
+  const { label, tone } = CONNECTIONS[connection];
+  return (
+    <header className="sidebar">
+      <div className="brand">
+        <img src={logo} alt="" width={24} height={24} />
+        Sallyport
+      </div>
+      <nav aria-label="Views">
+        {VIEWS.map(({ name, href, Icon }) => (
+          <Link key={href} href={href} aria-current={href === section ? 'page' : undefined}>
+            <Icon size={16} aria-hidden />
+            {name}
+            {href === '/inbox' && pending > 0 && (
+              <span className="badge nav-count" data-tone="pending">
+                {pending.toLocaleString()}
+              </span>
+            )}
+          </Link>
+        ))}
+      </nav>
+      <div className="connection" role="status" data-tone={tone}>
+        <span className="dot" />
+        {label}
+      </div>
+      <div className="operator">
+        <Text truncate>{operator}</Text>
+        <Button
+          variant="ghost"
+          size="small"
+          icon={LogOut}
+          aria-label="Sign out"
+          title="Sign out"
+          onClick={() => signOut().catch((error: Error) => toast(error.message, 'error'))}
+        />
+      </div>
+    </header>
+  );
+}
+
+/** A view that throws must not take the navigation with it. React catches only in a class. */
+export class ViewBoundary extends Component<{ children: ReactNode }, { error?: unknown }> {
+  override state: { error?: unknown } = {};
+
+  static getDerivedStateFromError(error: unknown): { error: unknown } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    if (error === undefined) return this.props.children;
+    return <ErrorState error={error} retry={() => this.setState({ error: undefined })} />;
+  }
 }

@@ -1,5 +1,6 @@
+import type { Containable } from '../../wire/choices.js';
+import { CONTAINABLES } from '../../wire/choices.js';
 import { CLEAN, choice, type Field, field, flag, integer, mapping } from '../../wire/fields.js';
-import { CONTAINABLES, type Containable } from '../../wire/operating.js';
 import { callGuard } from '../guard.js';
 
 const FLAG: Field = flag({});

@@ -1,7 +1,7 @@
 import { setBackSince } from '../../store/clock.js';
 import type { StoredAction, View } from '../../store/store.js';
 import type { PendingApproval } from '../../wire/answer.js';
-import type { PendingList } from '../../wire/inspection/pending.js';
+import type { PendingList } from '../../wire/inspection/actions.js';
 import { LIMITS } from '../../wire/limits.js';
 import { formatTime } from '../../wire/time.js';
 import { contextOf, hasExpired } from '../actions.js';

@@ -1,6 +1,6 @@
 import type { StoredAction } from '../../store/store.js';
 import type { CheckResult, Decision, Transition } from '../../wire/action.js';
-import type { Why } from '../../wire/inspection/history.js';
+import type { Why } from '../../wire/inspection/actions.js';
 import { contextOf } from '../actions.js';
 
 /** These come before policy, and a step records one only when it denies. */

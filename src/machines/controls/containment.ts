@@ -1,8 +1,9 @@
 import type { Table, View } from '../../store/store.js';
 import type { Binding } from '../../wire/action.js';
+import type { Containable } from '../../wire/choices.js';
 import { SallyportError } from '../../wire/errors.js';
 import { LIMITS } from '../../wire/limits.js';
-import type { Containable, ContainmentState } from '../../wire/operating.js';
+import type { ContainmentState } from '../../wire/operating.js';
 import { formatTime } from '../../wire/time.js';
 import { recordChange } from '../receipts.js';
 import { lineageOf, type RunAddress } from '../runs/run.js';

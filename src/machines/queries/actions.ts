@@ -1,8 +1,7 @@
 import { placeOf } from '../../store/receipts/chain.js';
 import type { ActionQuery, StoredAction } from '../../store/store.js';
 import type { Binding, Transition } from '../../wire/action.js';
-import type { ActionList, ActionSummary } from '../../wire/inspection/actions.js';
-import type { ActionHistory, HistoryStep } from '../../wire/inspection/history.js';
+import type { ActionHistory, ActionList, ActionSummary, HistoryStep } from '../../wire/inspection/actions.js';
 import { formatTime } from '../../wire/time.js';
 import { contextOf, reach, resolveAction } from '../actions.js';
 import { whyOf } from '../ask/why.js';

@@ -1,5 +1,6 @@
 import type { ActionCount } from '../../store/store.js';
-import type { Counts, StateCounts, Trend, TrendWindow } from '../../wire/inspection/counts.js';
+import type { TrendWindow } from '../../wire/choices.js';
+import type { Counts, StateCounts, Trend } from '../../wire/inspection/counts.js';
 import { formatTime } from '../../wire/time.js';
 import type { SpanMinutes } from '../counts.js';
 import { countsByRule, sumCounts, totalCount } from '../counts.js';

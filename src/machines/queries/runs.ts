@@ -1,7 +1,7 @@
 import type { Policy } from '../../policy/policy.js';
 import type { View } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
-import type { RunDetail, RunList, RunSummary } from '../../wire/inspection/runs.js';
+import type { RunDetail, RunList, RunSummary } from '../../wire/inspection/actions.js';
 import { formatTime } from '../../wire/time.js';
 import { quoted } from '../../wire/visible.js';
 import { isRunContained } from '../controls/containment.js';

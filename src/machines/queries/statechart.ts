@@ -1,6 +1,6 @@
 import { toDirectedGraph } from 'xstate/graph';
 import type { ActionState } from '../../wire/action.js';
-import type { Statechart } from '../../wire/inspection/statechart.js';
+import type { Statechart } from '../../wire/inspection/actions.js';
 import { actionMachine } from '../action.js';
 
 /** Read from the machine itself, so that a drawing cannot differ from what runs. */

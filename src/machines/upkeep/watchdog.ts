@@ -1,6 +1,6 @@
 import type { GuardCost } from '../../guards/module-contract.js';
 import type { Guard } from '../../policy/guards/guard-set.js';
-import type { GuardTiming } from '../../wire/guard-timing.js';
+import type { GuardTiming } from '../../wire/finding.js';
 import type { Supervisor } from '../supervisor.js';
 
 const BUDGETS_MS: Record<GuardCost, number> = { pure: 10, bounded: 500 };

@@ -1,119 +1,189 @@
-import { ActionListSchema } from '../../wire/inspection/actions.js';
-import { CountsSchema, TrendSchema } from '../../wire/inspection/counts.js';
-import { ActionHistorySchema } from '../../wire/inspection/history.js';
+import { describeStatechart } from '../../machines/queries/statechart.js';
+import { PAGE_SIZE } from '../../wire/choices.js';
+import { SallyportError } from '../../wire/errors.js';
+import {
+  ActionHistorySchema,
+  ActionListSchema,
+  RunDetailSchema,
+  RunListSchema,
+  StatechartSchema,
+} from '../../wire/inspection/actions.js';
+import { CountsSchema, TrendSchema, UpdateSchema } from '../../wire/inspection/counts.js';
+import { RuleListSchema, TrialSchema } from '../../wire/inspection/playground.js';
+import { ChainReportSchema, ReceiptListSchema } from '../../wire/inspection/receipts.js';
+import { LIMITS } from '../../wire/limits.js';
 import {
   ActionQuerySchema,
-  PAGE_SIZE,
   ReceiptQuerySchema,
   RunQuerySchema,
   RunsQuerySchema,
   TrendQuerySchema,
-} from '../../wire/inspection/queries.js';
-import { ChainReportSchema, ReceiptListSchema } from '../../wire/inspection/receipts.js';
-import { RunDetailSchema, RunListSchema } from '../../wire/inspection/runs.js';
-import { type JsonResponse, route } from '../route.js';
+  TryRequestSchema,
+} from '../../wire/requests.js';
+import { isStillOperator } from '../operator-access.js';
+import type { JsonResponse } from '../route.js';
+import { OPERATOR_GET, OPERATOR_POST, route } from '../route.js';
+import { askOf } from './ask.js';
 
-const READING = { method: 'GET', access: 'operator' } as const;
+/** What an operator can read or try out. None of these changes an action. */
+export const INSPECTION_ROUTES = [
+  route({
+    ...OPERATOR_GET,
+    name: 'showMachine',
+    summary: 'See the statechart of an action',
+    path: '/operator/machine',
+    output: StatechartSchema,
+    statuses: { 200: 'The statechart.' },
+    handle: async () => ({ status: 200, body: describeStatechart() }),
+  }),
 
-export const listActions = route({
-  ...READING,
-  name: 'listActions',
-  summary: 'List actions',
-  path: '/operator/actions',
-  input: ActionQuerySchema,
-  output: ActionListSchema,
-  statuses: { 200: 'Newest first.' },
-  handle: ({ input: { state, tool, agent, ...page } }, { engine }) =>
-    found(engine.call('listActions', { state, tool, agent, ...pagingOf(page) })),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'listActions',
+    summary: 'List actions',
+    path: '/operator/actions',
+    input: ActionQuerySchema,
+    output: ActionListSchema,
+    statuses: { 200: 'Newest first.' },
+    handle: ({ input: { state, tool, agent, ...page } }, { engine }) =>
+      found(engine.call('listActions', { state, tool, agent, ...pagingOf(page) })),
+  }),
 
-export const actionHistory = route({
-  ...READING,
-  name: 'showHistory',
-  summary: "See an action's steps, and why it stands where it does",
-  path: '/operator/actions/:id/history',
-  output: ActionHistorySchema,
-  statuses: { 200: 'The history. It holds no argument value.' },
-  handle: ({ id }, { engine }) => found(engine.call('actionHistory', { actionId: id })),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'showHistory',
+    summary: "See an action's steps, and why it stands where it does",
+    path: '/operator/actions/:id/history',
+    output: ActionHistorySchema,
+    statuses: { 200: 'The history. It holds no argument value.' },
+    handle: ({ id }, { engine }) => found(engine.call('actionHistory', { actionId: id })),
+  }),
 
-export const counts = route({
-  ...READING,
-  name: 'showCounts',
-  summary: 'Count the actions in each state, and what waits at each rule',
-  path: '/operator/counts',
-  output: CountsSchema,
-  statuses: { 200: 'The counts.' },
-  handle: (_, { engine }) => found(engine.call('counts')),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'showCounts',
+    summary: 'Count the actions in each state, and what waits at each rule',
+    path: '/operator/counts',
+    output: CountsSchema,
+    statuses: { 200: 'The counts.' },
+    handle: (_, { engine }) => found(engine.call('counts')),
+  }),
 
-export const trend = route({
-  ...READING,
-  name: 'showTrend',
-  summary: 'Count actions over time',
-  path: '/operator/trend',
-  input: TrendQuerySchema,
-  output: TrendSchema,
-  statuses: { 200: 'The counts.' },
-  handle: ({ input: { window = '24h' } }, { engine }) => found(engine.call('trend', { window })),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'showTrend',
+    summary: 'Count actions over time',
+    path: '/operator/trend',
+    input: TrendQuerySchema,
+    output: TrendSchema,
+    statuses: { 200: 'The counts.' },
+    handle: ({ input: { window = '24h' } }, { engine }) => found(engine.call('trend', { window })),
+  }),
 
-export const listRuns = route({
-  ...READING,
-  name: 'listRuns',
-  summary: 'List runs',
-  path: '/operator/runs',
-  input: RunsQuerySchema,
-  output: RunListSchema,
-  statuses: { 200: 'The most recently active first.' },
-  handle: ({ input }, { engine }) => found(engine.call('listRuns', pagingOf(input))),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'listRuns',
+    summary: 'List runs',
+    path: '/operator/runs',
+    input: RunsQuerySchema,
+    output: RunListSchema,
+    statuses: { 200: 'The most recently active first.' },
+    handle: ({ input }, { engine }) => found(engine.call('listRuns', pagingOf(input))),
+  }),
 
-export const showRun = route({
-  ...READING,
-  name: 'showRun',
-  summary: "See a run's calls and budgets",
-  path: '/operator/runs/:run_id',
-  input: RunQuerySchema,
-  output: RunDetailSchema,
-  statuses: { 200: 'The run.' },
-  refusals: { 404: 'This caller has no such run.' },
-  handle: ({ id, input }, { engine }) =>
-    found(engine.call('runDetail', { run: { runId: id, caller: input.caller }, ...pagingOf(input) })),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'showRun',
+    summary: "See a run's calls and budgets",
+    path: '/operator/runs/:run_id',
+    input: RunQuerySchema,
+    output: RunDetailSchema,
+    statuses: { 200: 'The run.' },
+    refusals: { 404: 'This caller has no such run.' },
+    handle: ({ id, input }, { engine }) =>
+      found(engine.call('runDetail', { run: { runId: id, caller: input.caller }, ...pagingOf(input) })),
+  }),
 
-export const listReceipts = route({
-  ...READING,
-  name: 'listReceipts',
-  summary: 'List or search receipts',
-  path: '/operator/receipts',
-  input: ReceiptQuerySchema,
-  output: ReceiptListSchema,
-  statuses: { 200: 'Newest first.' },
-  handle: ({ input: { q, decision, ...page } }, { engine }) =>
-    found(engine.call('listReceipts', { text: q?.trim(), decision, ...pagingOf(page) })),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'listReceipts',
+    summary: 'List or search receipts',
+    path: '/operator/receipts',
+    input: ReceiptQuerySchema,
+    output: ReceiptListSchema,
+    statuses: { 200: 'Newest first.' },
+    handle: ({ input: { q, decision, ...page } }, { engine }) =>
+      found(engine.call('listReceipts', { text: q?.trim(), decision, ...pagingOf(page) })),
+  }),
 
-export const chain = route({
-  ...READING,
-  name: 'showChains',
-  summary: 'See how far the chains of receipts are verified',
-  path: '/operator/chain',
-  output: ChainReportSchema,
-  statuses: { 200: "Each writer's chain." },
-  handle: (_, { engine }) => found(engine.call('chainReport')),
-});
+  route({
+    ...OPERATOR_GET,
+    name: 'showChains',
+    summary: 'See how far the chains of receipts are verified',
+    path: '/operator/chain',
+    output: ChainReportSchema,
+    statuses: { 200: "Each writer's chain." },
+    handle: (_, { engine }) => found(engine.call('chainReport')),
+  }),
 
-export const verifyChains = route({
-  method: 'POST',
-  access: 'operator',
-  name: 'verifyChains',
-  summary: 'Verify the chains of receipts again, from their starts',
-  path: '/operator/chain/verify',
-  output: ChainReportSchema,
-  statuses: { 200: "Each writer's chain, as far as the new pass has got." },
-  handle: (_, { engine }) => found(engine.call('verifyAfresh')),
-});
+  route({
+    ...OPERATOR_POST,
+    name: 'verifyChains',
+    summary: 'Verify the chains of receipts again, from their starts',
+    path: '/operator/chain/verify',
+    output: ChainReportSchema,
+    statuses: { 200: "Each writer's chain, as far as the new pass has got." },
+    handle: (_, { engine }) => found(engine.call('verifyAfresh')),
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'tryCall',
+    summary: 'See what the gate would decide now, and change nothing',
+    path: '/operator/try',
+    input: TryRequestSchema,
+    maxBodyBytes: (settings) => settings.maxBodyBytes,
+    output: TrialSchema,
+    statuses: { 200: 'The decision, with each check.' },
+    async handle({ input: { caller, agent, ...call } }, { engine }) {
+      // A caller always asks under its own name.
+      const asked = askOf({ ...call, agent: caller ?? agent }, caller);
+      return found(engine.call('tryCall', asked));
+    },
+  }),
+
+  route({
+    ...OPERATOR_GET,
+    name: 'listRules',
+    summary: "List the policy's rules and callers",
+    path: '/operator/tools',
+    output: RuleListSchema,
+    statuses: { 200: 'In the order of the config.' },
+    handle: (_, { engine }) => found(engine.call('listRules')),
+  }),
+
+  route({
+    ...OPERATOR_GET,
+    name: 'watchEvents',
+    summary: 'Follow what is committed',
+    path: '/operator/events',
+    output: UpdateSchema,
+    isStream: true,
+    statuses: { 200: 'Server-sent `update` events, at most four a second.' },
+    async handle({ identity }, services) {
+      const { updates } = services;
+      if (services.isDraining) throw new SallyportError('unavailable', 'the gate is shutting down');
+      if (updates.size >= LIMITS.eventStreams)
+        throw new SallyportError(
+          'unavailable',
+          `the limit of ${LIMITS.eventStreams} event streams is reached`,
+        );
+      const isWelcome = async (): Promise<boolean> =>
+        !services.isDraining && isStillOperator(services, identity).catch(() => false);
+      return { stream: (response) => updates.add(response, isWelcome) };
+    },
+  }),
+];
 
 function pagingOf({ limit, before }: { limit?: string; before?: string }): { limit: number; after?: string } {
   return { limit: Number(limit ?? PAGE_SIZE), after: before };

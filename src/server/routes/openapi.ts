@@ -5,10 +5,9 @@ import { ACTION_ID, RUN_ID } from '../../wire/requests.js';
 import { ADMITTED } from '../keyring.js';
 import { type Route, route } from '../route.js';
 
-const { version, description } = createRequire(import.meta.url)('../../../package.json') as Record<
-  string,
-  string
->;
+const { version, description }: Record<string, string> = createRequire(import.meta.url)(
+  '../../../package.json',
+);
 
 const PATH_PARAMETERS = Object.entries({ id: ACTION_ID, run_id: RUN_ID }).map(([name, { source }]) => ({
   name,
@@ -75,17 +74,8 @@ function operationFor(described: Route): object {
   };
 }
 
-function responsesOf({
-  method,
-  path,
-  access,
-  input,
-  output,
-  isStream,
-  mediaType,
-  statuses,
-  refusals = {},
-}: Route): object {
+function responsesOf(described: Route): object {
+  const { method, path, access, input, output, isStream, mediaType, statuses, refusals = {} } = described;
   const responses: Record<string, object> = {};
   const add = (status: number | string, meaning: string, schema?: TSchema): void => {
     const content = schema ? json(schema) : { 'text/plain': { schema: Type.String() } };

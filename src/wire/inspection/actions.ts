@@ -1,8 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { DECIDERS } from '../action.js';
+import { ACTION_STATES, DECIDERS } from '../action.js';
+import { type PendingApproval, PendingApprovalSchema } from '../answer.js';
 import { FindingSchema } from '../finding.js';
-import { oneOf } from '../one-of.js';
-import { CallerSchema, NextSchema, StateSchema } from './words.js';
+import { CallerSchema, NextSchema, oneOf, StateSchema } from '../schema.js';
+import { StateCountsSchema } from './counts.js';
+import { ShownReceiptSchema } from './receipts.js';
 
 export const ActionSummarySchema = Type.Object(
   {
@@ -23,9 +25,7 @@ export const ActionSummarySchema = Type.Object(
     result: Type.Optional(
       Type.Object(
         { verdict: Type.String(), findings: Type.Array(FindingSchema) },
-        {
-          description: 'What guards made of the result: `allow`, `redact` or `block`.',
-        },
+        { description: 'What guards made of the result: `allow`, `redact` or `block`.' },
       ),
     ),
     outcome: Type.Optional(
@@ -45,3 +45,104 @@ export type ActionSummary = Static<typeof ActionSummarySchema>;
 
 export const ActionListSchema = Type.Object({ actions: Type.Array(ActionSummarySchema), next: NextSchema });
 export type ActionList = Static<typeof ActionListSchema>;
+
+export const PendingListSchema = Type.Object({
+  pending: Type.Array(PendingApprovalSchema),
+  total: Type.Integer({ description: 'How many wait, on all pages.' }),
+  next: NextSchema,
+});
+
+export interface PendingList<Args> {
+  pending: PendingApproval<Args>[];
+  total: number;
+  next?: string;
+}
+
+const CheckSchema = Type.Object({
+  name: Type.String({ description: 'Named like a rule: `listed`, `args.amount`, `operator`.' }),
+  result: oneOf(['pass', 'ask', 'deny']),
+  detail: Type.Optional(Type.String()),
+});
+
+export const WhySchema = Type.Object(
+  {
+    checks: Type.Array(CheckSchema),
+    decisive: Type.Optional(
+      Type.Integer({
+        description: 'The index of the check that decided, or that keeps a pending action waiting.',
+      }),
+    ),
+  },
+  { description: 'Every check in order, then what a human, the caller or a lapse decided.' },
+);
+export type Why = Static<typeof WhySchema>;
+
+export const HistoryStepSchema = Type.Object({
+  event: Type.String({ description: "The machine's event, such as `approve`." }),
+  at: Type.String({ description: 'With milliseconds.' }),
+  from: StateSchema,
+  to: StateSchema,
+  checks: Type.Array(CheckSchema),
+  snapshot: Type.Unknown({ description: "The machine's snapshot after this step." }),
+  receipt: Type.Optional(ShownReceiptSchema),
+});
+export type HistoryStep = Static<typeof HistoryStepSchema>;
+
+export const ActionHistorySchema = Type.Object({
+  action: Type.Object({
+    ...ActionSummarySchema.properties,
+    args_hash: Type.String(),
+    policy_hash: Type.String(),
+    binding_hash: Type.String(),
+  }),
+  steps: Type.Array(HistoryStepSchema, { description: 'Oldest first.' }),
+  why: WhySchema,
+});
+export type ActionHistory = Static<typeof ActionHistorySchema>;
+
+export const RunSummarySchema = Type.Object({
+  run_id: Type.String(),
+  caller: CallerSchema,
+  agent: Type.String({ description: 'Of its latest call.' }),
+  parent_run_id: Type.Optional(Type.String()),
+  status: oneOf(['open', 'ended', 'terminated', 'contained']),
+  calls: Type.Integer(),
+  states: StateCountsSchema,
+  last_tool: Type.String(),
+  started_at: Type.String(),
+  active_at: Type.String({ description: 'The time of its latest ask.' }),
+});
+export type RunSummary = Static<typeof RunSummarySchema>;
+
+export const RunListSchema = Type.Object({ runs: Type.Array(RunSummarySchema), next: NextSchema });
+export type RunList = Static<typeof RunListSchema>;
+
+export const RunDetailSchema = Type.Object({
+  run: RunSummarySchema,
+  budgets: Type.Array(Type.Object({ rule: Type.String(), used: Type.String(), limit: Type.String() }), {
+    description: 'Those of its whole tree. Amounts are exact, in decimal.',
+  }),
+  calls: Type.Array(ActionSummarySchema, { description: 'Newest first.' }),
+  next: NextSchema,
+});
+export type RunDetail = Static<typeof RunDetailSchema>;
+
+export const StatechartSchema = Type.Object(
+  {
+    id: Type.String(),
+    initial: StateSchema,
+    states: Type.Array(
+      Type.Object({ name: StateSchema, description: Type.Optional(Type.String()), final: Type.Boolean() }),
+    ),
+    transitions: Type.Array(
+      Type.Object({
+        event: Type.String(),
+        from: StateSchema,
+        to: oneOf(ACTION_STATES, 'Equal to `from` when the event changes only the context.'),
+        guard: Type.Optional(Type.String()),
+      }),
+    ),
+  },
+  { description: 'The states and transitions of the machine that every action runs.' },
+);
+export type Statechart = Static<typeof StatechartSchema>;

@@ -1,5 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { oneOf } from '../one-of.js';
+import { TREND_WINDOWS } from '../choices.js';
+import { oneOf, StateSchema } from '../schema.js';
 
 export const StateCountsSchema = Type.Object({
   pending: Type.Integer(),
@@ -22,9 +23,6 @@ export const CountsSchema = Type.Object({
 });
 export type Counts = Static<typeof CountsSchema>;
 
-export const TREND_WINDOWS = ['1h', '24h', '7d'] as const;
-export type TrendWindow = (typeof TREND_WINDOWS)[number];
-
 export const TrendSchema = Type.Object(
   {
     window: oneOf(TREND_WINDOWS),
@@ -39,3 +37,19 @@ export const TrendSchema = Type.Object(
   { description: 'How the actions that were asked in a window now stand.' },
 );
 export type Trend = Static<typeof TrendSchema>;
+
+export const UpdateSchema = Type.Object(
+  {
+    action_ids: Type.Array(Type.String(), { description: 'The actions that moved.' }),
+    transitions: Type.Array(
+      Type.Object({ from: StateSchema, to: StateSchema, event: Type.String(), count: Type.Integer() }),
+    ),
+    overflowed: Type.Boolean({ description: 'More happened than is told here: read everything afresh.' }),
+    changed: Type.Array(Type.String(), {
+      description: 'Changes to the gate as a whole, named like their receipts: `freeze`, `grant`, `reload`.',
+    }),
+    counts: CountsSchema,
+  },
+  { description: 'The data of an `update` event: what was committed since the last. One is sent at once.' },
+);
+export type Update = Static<typeof UpdateSchema>;

@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { DECIDERS } from '../action.js';
 import { FindingSchema } from '../finding.js';
-import { oneOf } from '../one-of.js';
-import { WhySchema } from './history.js';
+import { oneOf, optionalText } from '../schema.js';
+import { WhySchema } from './actions.js';
 
 export const TrialSchema = Type.Object(
   {
@@ -17,14 +17,12 @@ export const TrialSchema = Type.Object(
         rule: Type.String(),
         limit: Type.String(),
         used: Type.String({ description: 'The total before this call.' }),
-        adds: Type.Optional(Type.String({ description: 'Absent when its amount cannot be counted.' })),
+        adds: optionalText('Absent when its amount cannot be counted.'),
         over: Type.String({ description: '`0` when it fits.' }),
         text: Type.String(),
       }),
     ),
-    rewritten_args: Type.Optional(
-      Type.String({ description: 'JSON text, when a guard has rewritten them.' }),
-    ),
+    rewritten_args: optionalText('JSON text, when a guard has rewritten them.'),
   },
   { description: 'What the gate would decide now.' },
 );
@@ -34,7 +32,7 @@ export const RuleListSchema = Type.Object({
   tools: Type.Array(
     Type.Object({
       name: Type.Optional(Type.String()),
-      match: Type.Optional(Type.String({ description: 'A glob, in place of `name`.' })),
+      match: optionalText('A glob, in place of `name`.'),
       risk: Type.String(),
       args: Type.Array(Type.String(), { description: 'The keys and pointers that the rule names.' }),
     }),

@@ -1,7 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { oneOf } from '../one-of.js';
 import type { ReceiptBody } from '../receipt.js';
-import { NextSchema } from './words.js';
+import { NextSchema, oneOf, optionalText } from '../schema.js';
 
 const ReceiptFaultSchema = Type.Object(
   {
@@ -45,11 +44,9 @@ export const ChainStateSchema = Type.Object({
   writer: Type.String({ description: '`server` or `cli`.' }),
   length: Type.Integer(),
   pruned: Type.Optional(Type.Integer({ description: 'How many of its first links retention has taken.' })),
-  head: Type.Optional(Type.String({ description: 'The hash of its last link.' })),
+  head: optionalText('The hash of its last link.'),
   verified: Type.Integer({ description: 'How many links, from the first, the latest pass has found sound.' }),
-  verified_at: Type.Optional(
-    Type.String({ description: 'When the last pass began that found the whole chain sound.' }),
-  ),
+  verified_at: optionalText('When the last pass began that found the whole chain sound.'),
   broken: Type.Optional(Type.Object({ sequence: Type.Integer(), problem: Type.String() })),
 });
 export type ChainState = Static<typeof ChainStateSchema>;

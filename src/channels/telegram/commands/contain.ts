@@ -1,5 +1,5 @@
 import type { Containment, Target } from '../../../machines/controls/containment.js';
-import { CONTAINABLES } from '../../../wire/operating.js';
+import { CONTAINABLES } from '../../../wire/choices.js';
 import { formatTime } from '../../../wire/time.js';
 import { type Line, line } from '../text.js';
 import type { ChatCommand } from './command.js';

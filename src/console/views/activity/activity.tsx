@@ -3,14 +3,17 @@ import { type ReactNode, useState } from 'react';
 import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
 import { useParameters } from '../../api/address.js';
 import { Feed } from '../../components/feed.js';
-import { Page } from '../../components/page.js';
-import { Empty, Loaded } from '../../components/states.js';
+import { Empty, Loaded, Page } from '../../components/layout.js';
 import { Chains } from './chains.js';
-import { ReceiptDialog } from './receipt-dialog.js';
-import { ReceiptTable } from './receipt-table.js';
-import { SearchForm } from './search-form.js';
-import { useReceipts } from './use-receipts.js';
+import { ReceiptDialog, ReceiptTable } from './receipts.js';
 import './activity.css';
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { Search as SearchIcon } from 'lucide-react';
+import type { ReceiptList } from '../../../wire/inspection/receipts.js';
+import { setParameters } from '../../api/address.js';
+import { get } from '../../api/client.js';
+import { Button } from '../../components/button.js';
+import { DECISION_TONES } from './receipts.js';
 
 export function Activity(): ReactNode {
   const { q = '', decision = '', before = '' } = Object.fromEntries(useParameters());
@@ -55,4 +58,88 @@ export function Activity(): ReactNode {
       {opened && <ReceiptDialog receipt={opened} onClose={() => setOpened(undefined)} />}
     </Page>
   );
+}
+
+export function SearchForm({ search, onRepeat }: { search: Search; onRepeat: () => void }): ReactNode {
+  const [draft, setDraft] = useState({ over: search.q, text: search.q });
+  if (draft.over !== search.q) setDraft({ over: search.q, text: search.q });
+
+  function find(text: string, decision: string): void {
+    const q = text.trim();
+    if (q === search.q && decision === search.decision && !search.before) onRepeat();
+    else setParameters({ q, decision, before: undefined });
+  }
+  return (
+    <search>
+      <form
+        className="receipt-search"
+        onSubmit={(event) => {
+          event.preventDefault();
+          find(draft.text, search.decision);
+        }}
+      >
+        <input
+          type="search"
+          aria-label="Search receipts"
+          placeholder="Tool, agent, run, action id, rule or reason"
+          value={draft.text}
+          onChange={({ target: { value } }) => {
+            setDraft({ ...draft, text: value });
+            if (value === '') find('', search.decision);
+          }}
+        />
+        <select
+          aria-label="Decision"
+          value={search.decision}
+          onChange={({ target }) => find(draft.text, target.value)}
+        >
+          <option value="">All decisions</option>
+          {Object.keys(DECISION_TONES).map((decision) => (
+            <option key={decision}>{decision}</option>
+          ))}
+        </select>
+        <Button type="submit" icon={SearchIcon}>
+          Search
+        </Button>
+      </form>
+    </search>
+  );
+}
+
+const PAGE_SIZE = 50;
+const SHALLOW_REQUESTS = 5;
+
+export type Search = Record<'q' | 'decision' | 'before', string>;
+
+interface ReceiptPage extends ReceiptList {
+  /** It took too many requests to repeat at every event. */
+  isDeep: boolean;
+}
+
+export function useReceipts(search: Search): UseQueryResult<ReceiptPage> {
+  return useQuery({
+    queryKey: ['receipts', search],
+    queryFn: ({ signal }) => findReceipts(search, signal),
+    staleTime: ({ state }) => (search.before || state.data?.isDeep ? 'static' : 0),
+    gcTime: 0,
+  });
+}
+
+/** The gate scans a bounded stretch for each request. A few go to fill a page, and any number to find a match. */
+async function findReceipts(search: Search, signal: AbortSignal): Promise<ReceiptPage> {
+  const receipts: ReceiptList['receipts'] = [];
+  let before = search.before;
+  for (let requests = 1; ; requests += 1) {
+    signal.throwIfAborted();
+    const limit = PAGE_SIZE - receipts.length;
+    const { receipts: found, next } = await get<ReceiptList>('/operator/receipts', {
+      ...search,
+      before,
+      limit,
+    });
+    receipts.push(...found);
+    const enough = requests < SHALLOW_REQUESTS ? PAGE_SIZE : 1;
+    if (!next || receipts.length >= enough) return { receipts, next, isDeep: requests > SHALLOW_REQUESTS };
+    before = next;
+  }
 }

@@ -1,17 +1,17 @@
-import { Route, Workflow } from 'lucide-react';
+import { Check, KeyRound, Route, Workflow, X } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { Finding } from '../../../wire/finding.js';
 import { actionPath, runPath } from '../../api/address.js';
-import { Badge } from '../../components/badge.js';
-import { Reason, SideFindings } from '../../components/reason.js';
-import { Text } from '../../components/text.js';
-import { Time } from '../../components/time.js';
+import { Button } from '../../components/button.js';
+import { Reason, SideFindings } from '../../components/checks.js';
+import { DecisionButton, useArmed } from '../../components/decision.js';
+import { Badge, Text } from '../../components/text.js';
+import { Countdown, Time } from '../../components/time.js';
 import { toast } from '../../components/toast.js';
+import { useShortcuts } from '../../components/use-shortcuts.js';
 import { Arguments } from './arguments.js';
-import { Countdown } from './countdown.js';
-import { DecisionBar } from './decision-bar.js';
 import { type Approval, approve, useDecision } from './decisions.js';
-import { doubtedArguments } from './provenance.js';
 
 interface ApprovalCardProps {
   approval: Approval;
@@ -117,4 +117,51 @@ function Facts({ facts }: { facts: Record<string, (string | undefined)[]> }): Re
       ))}
     </dl>
   );
+}
+
+interface DecisionBarProps {
+  isBusy: boolean;
+  onApprove: () => void;
+  onDeny: () => void;
+  /** Absent when the tool's rule allows no grants. */
+  onGrant?: () => void;
+}
+
+/** Deny and Grant only open a dialog, so they work at once, and the note that follows has a field to go to. */
+export function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarProps): ReactNode {
+  const { isArmed, disarm } = useArmed();
+  useShortcuts({ d: onDeny, g: onGrant });
+  return (
+    <footer className="decision-bar">
+      <DecisionButton
+        verb="Approve"
+        effect="release"
+        icon={Check}
+        isReady={isArmed && !isBusy}
+        onDecide={onApprove}
+        // The wait starts again, so drumming on the chord approves nothing unseen.
+        onTooEarly={disarm}
+      />
+      <Button variant="danger" icon={X} aria-keyshortcuts="d" onClick={onDeny}>
+        Deny… <kbd aria-hidden>d</kbd>
+      </Button>
+      {onGrant && (
+        <Button icon={KeyRound} aria-keyshortcuts="g" onClick={onGrant}>
+          Grant… <kbd aria-hidden>g</kbd>
+        </Button>
+      )}
+      <span className="decision-folded small">Part of this call is folded away.</span>
+    </footer>
+  );
+}
+
+/** How the provenance guard words its finding. It names arguments by key or by JSON Pointer. */
+const NO_ORIGIN = /^a value in (.+?) came from neither the user nor a trusted source/;
+
+/** The top-level arguments that hold a value without an origin. */
+export function doubtedArguments(findings: Finding[]): string[] {
+  return findings.flatMap(({ reason }) => {
+    const names = NO_ORIGIN.exec(reason)?.[1] ?? '';
+    return Array.from(names.matchAll(/`\/?([^`/]+)[^`]*`/g), ([, name = '']) => name);
+  });
 }

@@ -2,8 +2,7 @@
 import { memo, type ReactNode, useMemo, useState } from 'react';
 import type { Json } from '../../../wire/json.js';
 import { writeJson } from '../../../wire/write-json.js';
-import { Badge } from '../../components/badge.js';
-import { Text } from '../../components/text.js';
+import { Badge, Text } from '../../components/text.js';
 import { LongText, More } from './long-text.js';
 import { firstOf, type Label, type Member, type Row, rowsOf, shortFirst } from './rows.js';
 

@@ -8,8 +8,7 @@ import {
 import type { Answer, PendingApproval } from '../../../wire/answer.js';
 import { messageOf } from '../../../wire/errors.js';
 import type { Json } from '../../../wire/json.js';
-import { ApiError, getExact, post } from '../../api/client.js';
-import { queryClient } from '../../api/query-client.js';
+import { ApiError, getExact, post, queryClient } from '../../api/client.js';
 import { toast } from '../../components/toast.js';
 
 export type Approval = PendingApproval<Json>;
@@ -75,4 +74,9 @@ export async function approveAndGrant(approval: Approval, terms: GrantTerms): Pr
   } catch (error) {
     toast(`Approved, but nothing was granted: ${messageOf(error)}`, 'error');
   }
+}
+
+/** Says what became of a call that no longer waits. */
+export function fateOf({ state, reason, note }: Call): string {
+  return `It is ${state}: ${reason}${note && !reason.includes(note) ? ` (${note})` : ''}`;
 }

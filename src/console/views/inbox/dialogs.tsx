@@ -1,11 +1,9 @@
 import type { ReactNode } from 'react';
 import { LIMITS } from '../../../wire/limits.js';
-import { DecisionForm } from '../../components/decision.js';
+import { DecisionForm, useArmed } from '../../components/decision.js';
 import { Dialog } from '../../components/dialog.js';
 import { Text } from '../../components/text.js';
-import { type Approval, approveAndGrant, deny, useCall, useDecision } from './decisions.js';
-import { fateOf } from './departed.js';
-import { useArmed } from './use-armed.js';
+import { type Approval, approveAndGrant, deny, fateOf, useCall, useDecision } from './decisions.js';
 
 const DURATIONS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '24h': '24 hours' };
 

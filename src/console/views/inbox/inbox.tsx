@@ -1,21 +1,26 @@
 import { useQuery } from '@tanstack/react-query';
 import { Inbox as InboxIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { PendingList } from '../../../wire/inspection/pending.js';
+import type { PendingList } from '../../../wire/inspection/actions.js';
 import type { Json } from '../../../wire/json.js';
 import { getExact } from '../../api/client.js';
+import { PageTurner } from '../../components/button.js';
 import { chordOf } from '../../components/decision.js';
-import { Page } from '../../components/page.js';
-import { PageTurner } from '../../components/page-turner.js';
-import { Empty, Loaded } from '../../components/states.js';
+import { Empty, Loaded, Page } from '../../components/layout.js';
 import { useShortcuts } from '../../components/use-shortcuts.js';
 import { ApprovalCard } from './approval-card.js';
 import type { Approval } from './decisions.js';
-import { Departed } from './departed.js';
+import { fateOf } from './decisions.js';
 import { DenyDialog, type DialogProps, GrantDialog } from './dialogs.js';
 import { Queue } from './queue.js';
 import { type Selection, useSelection } from './use-selection.js';
 import './inbox.css';
+import { CircleSlash } from 'lucide-react';
+import { Link } from 'wouter';
+import { actionPath } from '../../api/address.js';
+import { Button } from '../../components/button.js';
+import { Text } from '../../components/text.js';
+import { useCall } from './decisions.js';
 
 const PAGE_SIZE = 25;
 
@@ -138,5 +143,30 @@ function Legend(): ReactNode {
         </li>
       ))}
     </ul>
+  );
+}
+
+/** Stands in the place of a selected call that does not wait, so that no other slides under the hand. */
+export function Departed({ actionId, onNext }: { actionId: string; onNext: () => void }): ReactNode {
+  return (
+    <div className="card inbox-vacant" role="status">
+      <Loaded query={useCall(actionId)}>
+        {(call) => (
+          <Empty icon={CircleSlash} title="This call has left the list">
+            <div className="stack">
+              <Text>{fateOf(call)}</Text>
+              <div className="row">
+                <Link className="button" href={actionPath(actionId)}>
+                  Inspect
+                </Link>
+                <Button onClick={onNext}>
+                  Next call <kbd aria-hidden>j</kbd>
+                </Button>
+              </div>
+            </div>
+          </Empty>
+        )}
+      </Loaded>
+    </div>
   );
 }

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import { type Json, JsonNumber } from '../../../wire/json.js';
-import { Badge } from '../../components/badge.js';
-import { Text } from '../../components/text.js';
-import { Countdown } from './countdown.js';
+import { Badge, Text } from '../../components/text.js';
+import { Countdown } from '../../components/time.js';
 import type { Approval } from './decisions.js';
 import { firstOf } from './rows.js';
 

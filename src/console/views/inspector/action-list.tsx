@@ -6,13 +6,11 @@ import { ACTION_STATES, type ActionState } from '../../../wire/action.js';
 import type { ActionSummary, ActionList as Listing } from '../../../wire/inspection/actions.js';
 import { actionPath } from '../../api/address.js';
 import { get } from '../../api/client.js';
-import { StateBadge } from '../../components/badge.js';
-import { Card } from '../../components/card.js';
-import { PageTurner } from '../../components/page-turner.js';
-import { Empty, Loaded } from '../../components/states.js';
-import { Text } from '../../components/text.js';
+import { PageTurner } from '../../components/button.js';
+import { useSteadyRows } from '../../components/feed.js';
+import { Card, Empty, Loaded } from '../../components/layout.js';
+import { StateBadge, Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
-import { useSteadyRows } from '../../components/use-steady-rows.js';
 
 const PAGE_SIZE = 30;
 

@@ -1,13 +1,12 @@
 import './chart.css';
 import { RotateCw } from 'lucide-react';
-import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
+import { type CSSProperties, type ReactNode, type RefCallback, useCallback, useMemo, useState } from 'react';
 import type { ActionState } from '../../../wire/action.js';
+import type { Statechart } from '../../../wire/inspection/actions.js';
 import type { StateCounts } from '../../../wire/inspection/counts.js';
-import type { Statechart } from '../../../wire/inspection/statechart.js';
 import { useUpdates } from '../../api/live.js';
 import { keyOf, layOut, type PlacedEdge, type Transition } from './layout.js';
 import type { Box } from './route.js';
-import { useWidth } from './use-width.js';
 
 const NARROWEST_ACROSS = 680;
 const LARGEST_SCALE = 1.1;
@@ -133,4 +132,15 @@ function usePulses(playing: boolean): Pulses {
 
 function placed({ x, y, width, height }: Box): CSSProperties {
   return { left: x - width / 2, top: y - height / 2, width, height };
+}
+
+/** The width of the element that is given the ref: 0 until it has been measured. */
+export function useWidth(): [RefCallback<HTMLElement>, number] {
+  const [width, setWidth] = useState(0);
+  const ref = useCallback((element: HTMLElement) => {
+    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, width];
 }

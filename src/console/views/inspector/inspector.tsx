@@ -1,21 +1,17 @@
 import './inspector.css';
 import { skipToken, useQuery } from '@tanstack/react-query';
-import { SearchX, X } from 'lucide-react';
+import { Search, SearchX, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from 'wouter';
-import type { ActionHistory } from '../../../wire/inspection/history.js';
-import type { Statechart } from '../../../wire/inspection/statechart.js';
-import { useIdInPath } from '../../api/address.js';
+import { Link, useLocation } from 'wouter';
+import type { ActionHistory, Statechart } from '../../../wire/inspection/actions.js';
+import { actionPath, useIdInPath } from '../../api/address.js';
 import { ApiError, get } from '../../api/client.js';
 import { useCounts } from '../../api/queries.js';
-import { StateBadge } from '../../components/badge.js';
-import { Card } from '../../components/card.js';
-import { Page } from '../../components/page.js';
-import { Empty, Loaded } from '../../components/states.js';
-import { Text } from '../../components/text.js';
+import { Button } from '../../components/button.js';
+import { Card, Empty, Loaded, Page } from '../../components/layout.js';
+import { StateBadge, Text } from '../../components/text.js';
 import { ActionList, type Filter } from './action-list.js';
 import { Chart } from './chart.js';
-import { FindById } from './find-by-id.js';
 import { Queues } from './queues.js';
 import { StepDetail } from './step-detail.js';
 import { Stepper } from './stepper.js';
@@ -125,4 +121,17 @@ function usePosition(id: string | undefined, length: number): [number, (position
     held && held.id === id ? held.position : last,
     (position) => setHeld(position < last ? { id, position: Math.max(position, 0) } : undefined),
   ];
+}
+
+export function FindById(): ReactNode {
+  const [, navigate] = useLocation();
+  function find(form: FormData): void {
+    navigate(actionPath(String(form.get('id')).trim()));
+  }
+  return (
+    <form className="row" action={find}>
+      <input name="id" aria-label="Action id" placeholder="Find by action id" autoComplete="off" required />
+      <Button type="submit" icon={Search} aria-label="Find" />
+    </form>
+  );
 }

@@ -1,6 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ActionState } from '../../../wire/action.js';
-import type { Statechart } from '../../../wire/inspection/statechart.js';
+import type { Statechart } from '../../../wire/inspection/actions.js';
 import { type Box, type Direction, routeThrough } from './route.js';
 
 export type Transition = Statechart['transitions'][number];

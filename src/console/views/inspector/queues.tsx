@@ -2,11 +2,10 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Counts } from '../../../wire/inspection/counts.js';
-import type { Tone } from '../../components/badge.js';
-import { Card } from '../../components/card.js';
-import { Meter } from '../../components/meter.js';
-import { Empty, Loaded } from '../../components/states.js';
+import { Card, Empty, Loaded } from '../../components/layout.js';
+import type { Tone } from '../../components/text.js';
 import { Text } from '../../components/text.js';
+import { Meter } from '../../components/usage.js';
 
 /** So that one waiting call does not fill a bar. */
 const SMALLEST_SCALE = 10;

@@ -1,11 +1,10 @@
 import { diffArrays } from 'diff';
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { HistoryStep } from '../../../wire/inspection/history.js';
-import { StateBadge } from '../../components/badge.js';
-import { Card } from '../../components/card.js';
-import { ReceiptFault } from '../../components/receipt-fault.js';
-import { Text } from '../../components/text.js';
+import type { HistoryStep } from '../../../wire/inspection/actions.js';
+import { ReceiptFault } from '../../components/facts.js';
+import { Card } from '../../components/layout.js';
+import { StateBadge, Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 
 const PARTS = ['Snapshot', 'Receipt'] as const;

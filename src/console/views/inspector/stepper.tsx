@@ -1,7 +1,7 @@
 import './stepper.css';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { HistoryStep } from '../../../wire/inspection/history.js';
+import type { HistoryStep } from '../../../wire/inspection/actions.js';
 import { Button } from '../../components/button.js';
 import { formatSpan } from '../../components/time.js';
 import { useShortcuts } from '../../components/use-shortcuts.js';

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { ActionHistory } from '../../../wire/inspection/history.js';
+import type { ActionHistory } from '../../../wire/inspection/actions.js';
 import { inboxPath, runPath } from '../../api/address.js';
-import { Card } from '../../components/card.js';
-import { Checks } from '../../components/checks.js';
-import { Reason } from '../../components/reason.js';
+import { Checks, Reason } from '../../components/checks.js';
+import { Card } from '../../components/layout.js';
 import { Text } from '../../components/text.js';
 
 export function Why({ history: { action, why } }: { history: ActionHistory }): ReactNode {

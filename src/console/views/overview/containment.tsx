@@ -2,12 +2,10 @@ import { ShieldBan } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ContainmentState } from '../../../wire/operating.js';
 import { useContained } from '../../api/queries.js';
-import { Badge } from '../../components/badge.js';
 import { Button } from '../../components/button.js';
-import { Card } from '../../components/card.js';
 import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
-import { Empty, Loaded } from '../../components/states.js';
-import { Text } from '../../components/text.js';
+import { Card, Empty, Loaded } from '../../components/layout.js';
+import { Badge, Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 
 const SHOWN_AT_A_TIME = 20;

@@ -1,13 +1,12 @@
 import { ChartColumn, Table2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { Link } from 'wouter';
 import type { Trend } from '../../../wire/inspection/counts.js';
 import { useCounts } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
-import { Card } from '../../components/card.js';
-import { Empty, Loading } from '../../components/states.js';
+import { Card, Empty, Loading } from '../../components/layout.js';
 import { Time } from '../../components/time.js';
 import { STACKED_STATES, totalOf } from '../../components/usage.js';
-import { FirstSteps } from './first-steps.js';
 import { WINDOW_NAMES } from './headlines.js';
 
 // The chart library is as large as the rest of the console, and no other view waits for it.
@@ -93,5 +92,31 @@ function TrendTable({ buckets }: Pick<Trend, 'buckets'>): ReactNode {
         </tbody>
       </table>
     </section>
+  );
+}
+
+export function FirstSteps(): ReactNode {
+  return (
+    <Card title="The gate is ready, and no agent has asked yet">
+      <ol className="first-steps">
+        <li>
+          <h3>Try your policy</h3>
+          <p className="muted">See what the gate would decide for a call, and why. It changes nothing.</p>
+          <Link href="/playground" className="button button-primary">
+            Open the playground
+          </Link>
+        </li>
+        <li>
+          <h3>Connect an agent</h3>
+          <p className="muted">Hook a coding agent, or put the gate in front of an MCP server.</p>
+          <pre className="code-block">{'sallyport gate install --help\nsallyport mcp --help'}</pre>
+        </li>
+        <li>
+          <h3>Or watch a demo</h3>
+          <p className="muted">A second, temporary gate fills its own console with live traffic.</p>
+          <pre className="code-block">sallyport demo --console</pre>
+        </li>
+      </ol>
+    </Card>
   );
 }

@@ -2,7 +2,7 @@ import { Snowflake, Sun } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { LIMITS } from '../../../wire/limits.js';
 import { Button } from '../../components/button.js';
-import { OrderDialog } from '../../components/order-dialog.js';
+import { OrderDialog } from '../../components/dialog.js';
 
 export function FreezeButton({ isFrozen }: { isFrozen: boolean }): ReactNode {
   // Fixed at the click: if somebody else freezes meanwhile, the open dialog must not become its opposite.

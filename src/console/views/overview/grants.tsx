@@ -6,9 +6,8 @@ import type { StandingGrant } from '../../../wire/operating.js';
 import { useNow } from '../../api/clock.js';
 import { useRules } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
-import { Card } from '../../components/card.js';
-import { OrderDialog } from '../../components/order-dialog.js';
-import { Empty } from '../../components/states.js';
+import { OrderDialog } from '../../components/dialog.js';
+import { Card, Empty } from '../../components/layout.js';
 import { Text } from '../../components/text.js';
 
 export function Grants({ grants }: { grants: StandingGrant[] }): ReactNode {

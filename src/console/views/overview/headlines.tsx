@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ActionState } from '../../../wire/action.js';
 import type { Trend } from '../../../wire/inspection/counts.js';
-import type { Tone } from '../../components/badge.js';
+import type { Tone } from '../../components/text.js';
 import { totalOf } from '../../components/usage.js';
 
 export const WINDOW_NAMES = { '1h': 'hour', '24h': '24 hours', '7d': '7 days' };

@@ -2,21 +2,18 @@ import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, ShieldBan, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { RunDetail, RunSummary } from '../../../wire/inspection/runs.js';
+import type { RunDetail, RunSummary } from '../../../wire/inspection/actions.js';
 import type { ContainmentState } from '../../../wire/operating.js';
 import { runPath, useParameters } from '../../api/address.js';
 import { get } from '../../api/client.js';
 import { useContained } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
-import { Card } from '../../components/card.js';
 import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
 import { Feed } from '../../components/feed.js';
-import { Page } from '../../components/page.js';
-import { Loaded } from '../../components/states.js';
-import { Text } from '../../components/text.js';
+import { Card, Loaded, Page } from '../../components/layout.js';
+import { Badge, Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { STACKED_STATES, StateBar, Usage } from '../../components/usage.js';
-import { RunStatus } from './run-status.js';
 import { Timeline } from './timeline.js';
 
 const PAGE_SIZE = 50;
@@ -141,4 +138,10 @@ function Budgets({ budgets }: Pick<RunDetail, 'budgets'>): ReactNode {
       )}
     </Card>
   );
+}
+
+const TONES = { open: 'accent', ended: 'neutral', terminated: 'denied', contained: 'denied' } as const;
+
+export function RunStatus({ status }: Pick<RunSummary, 'status'>): ReactNode {
+  return <Badge tone={TONES[status]}>{status}</Badge>;
 }

@@ -1,10 +1,103 @@
 import type { ReactNode } from 'react';
 import { useIdInPath } from '../../api/address.js';
-import { RunList } from './run-list.js';
 import { RunPage } from './run-page.js';
 import './runs.css';
+import { useQuery } from '@tanstack/react-query';
+import { Route } from 'lucide-react';
+import { Link } from 'wouter';
+import type { RunList as RunListAnswer, RunSummary } from '../../../wire/inspection/actions.js';
+import { runPath, useParameters } from '../../api/address.js';
+import { get } from '../../api/client.js';
+import { Feed } from '../../components/feed.js';
+import { Empty, Loaded, Page } from '../../components/layout.js';
+import { Text } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+import { StateBar } from '../../components/usage.js';
+import { RunStatus } from './run-page.js';
 
 export function Runs(): ReactNode {
   const id = useIdInPath();
   return id ? <RunPage key={id} runId={id} /> : <RunList />;
+}
+
+const PAGE_SIZE = 50;
+
+export function RunList(): ReactNode {
+  const before = useParameters().get('before') ?? '';
+  const query = useQuery({
+    queryKey: ['runs', before],
+    queryFn: () => get<RunListAnswer>('/operator/runs', { before, limit: PAGE_SIZE }),
+  });
+  return (
+    <Page title="Runs" description="Each agent session, with the calls that it made.">
+      <Loaded query={query}>
+        {({ runs, next }) => (
+          <Feed key={before} title="Most recently active" rows={runs} next={next} keyOf={pathOf}>
+            {(rows) =>
+              rows.length > 0 ? (
+                <RunTable runs={rows} />
+              ) : (
+                <Empty icon={Route} title={before ? 'No older runs' : 'No runs yet'}>
+                  Calls that share a <code>run_id</code> form a run.
+                </Empty>
+              )
+            }
+          </Feed>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function pathOf({ run_id, caller }: RunSummary): string {
+  return runPath(run_id, caller);
+}
+
+function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
+  return (
+    <table className="table feed-table run-table">
+      <thead>
+        <tr>
+          <th>Run</th>
+          <th className="run-table-status">Status</th>
+          <th className="feed-medium">Agent</th>
+          <th className="feed-wide">Last tool</th>
+          <th className="run-table-calls numeric">Calls</th>
+          <th className="feed-medium">States</th>
+          <th className="run-table-time numeric">Active</th>
+        </tr>
+      </thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr key={pathOf(run)}>
+            <td>
+              <Link href={pathOf(run)} className="feed-opener">
+                <Text mono truncate>
+                  {run.run_id}
+                </Text>
+              </Link>
+            </td>
+            <td>
+              <RunStatus status={run.status} />
+            </td>
+            <td className="feed-medium">
+              <Text truncate>{run.agent || '—'}</Text>
+            </td>
+            <td className="feed-wide muted">
+              <Text mono truncate>
+                {run.last_tool}
+              </Text>
+            </td>
+            <td className="numeric">{run.calls.toLocaleString()}</td>
+            <td className="feed-medium">
+              <StateBar counts={run.states} />
+            </td>
+            <td className="numeric muted">
+              <Time at={run.active_at} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
 }

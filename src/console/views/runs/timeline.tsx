@@ -4,10 +4,9 @@ import { Link } from 'wouter';
 import type { Finding } from '../../../wire/finding.js';
 import type { ActionSummary } from '../../../wire/inspection/actions.js';
 import { actionPath } from '../../api/address.js';
-import { Badge, type Tone } from '../../components/badge.js';
-import { Sentence } from '../../components/reason.js';
-import { Empty } from '../../components/states.js';
-import { Text } from '../../components/text.js';
+import { Sentence } from '../../components/checks.js';
+import { Empty } from '../../components/layout.js';
+import { Badge, Text, type Tone } from '../../components/text.js';
 import { formatSpan, Time } from '../../components/time.js';
 
 const ICONS = { pending: Hand, allowed: KeyRound, consumed: Check, denied: Ban, expired: TimerOff };

@@ -1,0 +1,135 @@
+import type { Readable } from 'node:stream';
+import { SallyportError } from '../../wire/errors.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { LIMITS } from '../../wire/limits.js';
+import { parseJson } from '../../wire/parse-json.js';
+import { quoted } from '../../wire/visible.js';
+
+export interface PromptEvent {
+  kind: 'prompt';
+  session: string;
+  /** The user's own words. */
+  text: string;
+  /** Present if the model is given anything more, and empty if the hook is not shown it. */
+  untrustedText?: string;
+}
+
+export interface ToolCall {
+  session: string;
+  /** Absent where the host gives its calls no id. */
+  callId?: string;
+  tool: string;
+  server?: string;
+  args: JsonObject;
+  cwd?: string;
+}
+
+export interface CallEvent extends ToolCall {
+  kind: 'call';
+}
+
+export interface ResultEvent extends ToolCall {
+  kind: 'result';
+  content: Json;
+  isError: boolean;
+}
+
+export type HookEvent = PromptEvent | CallEvent | ResultEvent;
+
+export interface Allowance {
+  /** A person has just approved this very call. */
+  isApproved: boolean;
+  rewritten?: JsonObject;
+}
+
+export interface Objection {
+  reason: string;
+  /** The agent's loop must stop. */
+  terminates?: boolean;
+  /** What the model may see in place of a result. Without it, only the reason. */
+  redacted?: Json;
+}
+
+/** How one coding agent words its events, and the replies that it obeys. A reply is printed as JSON. */
+export interface Host {
+  events: Record<string, (payload: JsonObject) => HookEvent>;
+  /** Lets a prompt through. */
+  proceed: object;
+  refusePrompt(objection: Objection): object;
+  /** Nothing, if the host cannot be made to run the rewritten arguments. */
+  allowCall(allowance: Allowance, call: CallEvent): object | undefined;
+  refuseCall(objection: Objection): object;
+  replaceResult(objection: Objection, result: ResultEvent): object;
+}
+
+/** Above the gate's limit on a result, because only a result that was read can be replaced in its own shape. */
+const MAX_PAYLOAD_BYTES = 2 * LIMITS.resultBytes;
+const MCP_NAME = /^mcp__(.+?)__./;
+
+/** The tool events that Claude Code and Codex name and word alike. */
+export const TOOL_USE_EVENTS: Host['events'] = {
+  PreToolUse: (payload) => ({ kind: 'call', ...readCall(payload) }),
+  PostToolUse: (payload) => ({
+    kind: 'result',
+    ...readCall(payload),
+    content: payload.get('tool_response') ?? null,
+    isError: false,
+  }),
+};
+
+/** By events, since a stream's iterator and its abort helper are slow on first use. */
+export function readInput(input: Readable, signal: AbortSignal): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let sizeBytes = 0;
+    signal.addEventListener('abort', () => reject(signal.reason));
+    input.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
+    input.on('data', (chunk: Buffer) => {
+      sizeBytes += chunk.length;
+      if (sizeBytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk);
+      else
+        input.destroy(
+          new SallyportError('too_large', `the event is past the limit of ${MAX_PAYLOAD_BYTES} bytes`),
+        );
+    });
+  });
+}
+
+export function eventIn(host: Host, bytes: Buffer): HookEvent {
+  // Each Windows shell that the event passes through may add a byte order mark.
+  const payload = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/^\uFEFF+/, ''));
+  if (!(payload instanceof Map)) throw new SallyportError('bad_input', 'the event must be a JSON object');
+  const name = text(payload, 'hook_event_name');
+  const read = Object.hasOwn(host.events, name) && host.events[name];
+  if (read) return read(payload);
+  const known = Object.keys(host.events).join(', ');
+  throw new SallyportError('bad_input', `unknown event ${quoted(name)}: this --format has ${known}`);
+}
+
+export function optionalText(value: Json | undefined): string | undefined {
+  return (typeof value === 'string' && value) || undefined;
+}
+
+export function text(payload: JsonObject, key: string): string {
+  const value = payload.get(key);
+  if (typeof value === 'string') return value;
+  throw new SallyportError('bad_input', `the event needs \`${key}\`, as a string`);
+}
+
+export function object(payload: JsonObject, key: string): JsonObject {
+  const value = payload.get(key);
+  if (value instanceof Map) return value;
+  throw new SallyportError('bad_input', `the event needs \`${key}\`, as an object`);
+}
+
+export function readCall(payload: JsonObject, sessionKey = 'session_id'): ToolCall {
+  const tool = text(payload, 'tool_name');
+  return {
+    session: text(payload, sessionKey),
+    callId: optionalText(payload.get('tool_use_id')),
+    tool,
+    server: MCP_NAME.exec(tool)?.[1],
+    args: object(payload, 'tool_input'),
+    cwd: optionalText(payload.get('cwd')),
+  };
+}

@@ -1,0 +1,239 @@
+import { runInNewContext } from 'node:vm';
+import type { GateClient } from '../../client/gate-client.js';
+import { noteForModel, type Permitted, STOP_FOR_MODEL } from '../../client/permit.js';
+import { messageOf } from '../../wire/errors.js';
+import { hashJson } from '../../wire/hash.js';
+import type { Json, JsonObject } from '../../wire/json.js';
+import { toPlain } from '../../wire/json.js';
+import { writeJson } from '../../wire/write-json.js';
+import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
+import type { MediaView } from './media.js';
+import { mediaView } from './media.js';
+import { CODES, errorFor, idOf, type Message, messageFrom, methodOf, versionOf } from './message.js';
+
+/** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */
+export function refusal(request: Message, text: string): Message {
+  if (methodOf(request) !== 'tools/call' || at(request, 'params', 'task'))
+    return errorFor(idOf(request), CODES.refused, text);
+  return toolText(request, text, true);
+}
+
+/** The server's final answer to a request, as the model may see it. */
+export async function admittedReply(
+  gate: GateClient,
+  permit: Permitted,
+  request: Message,
+  response: Message,
+  definition?: JsonObject,
+): Promise<Message> {
+  const part = response.has('error') ? 'error' : 'result';
+  const isError = part === 'error' || at(response, 'result', 'isError') === true;
+  const admitted = await admit(
+    gate,
+    permit,
+    response.get(part) ?? null,
+    isError,
+    objectAt(definition, 'outputSchema'),
+  );
+  if ('content' in admitted) return withNote(withValue(response, [part], admitted.content), permit);
+
+  const { text, isWithheld } = admitted;
+  if (part === 'error')
+    return errorFor(idOf(request), numberAt(response, 'error', 'code') ?? CODES.refused, text);
+  if (methodOf(request) === 'tools/call') {
+    // Clients insist on the structured content of a tool that declares some, unless the result is an error.
+    const losesStructure =
+      !isError && !isWithheld && at(response, 'result', 'structuredContent') !== undefined;
+    const reply = toolText(request, text, isError || isWithheld || losesStructure);
+    return withNote(losesStructure ? withText(reply, STRUCTURE_LOST) : reply, permit);
+  }
+  if (isWithheld) return refusal(request, text);
+  return methodOf(request) === 'resources/read'
+    ? resultFor(
+        request,
+        { contents: [{ uri: at(request, 'params', 'uri'), text }] },
+        { ttlMs: 0, cacheScope: 'private' },
+      )
+    : resultFor(request, { messages: [{ role: 'user', content: { type: 'text', text } }] });
+}
+
+function toolText(request: Message, text: string, isError: boolean): Message {
+  return resultFor(request, { content: [{ type: 'text', text }], isError });
+}
+
+function resultFor(request: Message, result: object, since2026: object = {}): Message {
+  const required = versionOf(request) ? { resultType: 'complete', ...since2026 } : {};
+  return messageFrom({ id: idOf(request), result: { ...result, ...required } });
+}
+
+function withNote(reply: Message, { note }: Permitted): Message {
+  return note ? withText(reply, noteForModel(note)) : reply;
+}
+
+/** Adds a last block to a tool's result. */
+export function withText(reply: Message, text: string): Message {
+  const content = at(reply, 'result', 'content');
+  if (!Array.isArray(content)) return reply;
+  return withValue(reply, ['result', 'content'], [...content, textBlock(text)]);
+}
+
+/** A reply that only says "not yet" passes no result guard, so it may carry nothing that a client would show. */
+export function withoutContent(response: Message): Message {
+  return ['content', 'structuredContent', 'contents', 'messages'].reduce(
+    (reply, key) => withValue(reply, ['result', key], undefined),
+    response,
+  );
+}
+
+/** What the model may see: the content in its own shape, or only text. */
+type Admitted = { content: Json } | { text: string; isWithheld: boolean };
+
+/** Has the gate judge what a permit brought back, in one piece so that every copy is masked, and reports the outcome. */
+export async function admit(
+  gate: GateClient,
+  permit: Permitted,
+  content: Json,
+  isError: boolean,
+  outputSchema?: JsonObject,
+): Promise<Admitted> {
+  const admitted = await judge(gate, permit, content, isError, outputSchema).catch((error) => ({
+    text: `The call ran, but its result is withheld because the gate could not check it: ${messageOf(error)}`,
+    isWithheld: true,
+  }));
+  // The model must learn what happened even if the receipt cannot: the gate then shows the outcome as unreported.
+  await gate
+    .complete(permit, isError ? 'failed' : 'succeeded', { resultHash: hashJson(content) })
+    .catch(() => {});
+  return admitted;
+}
+
+async function judge(
+  gate: GateClient,
+  permit: Permitted,
+  content: Json,
+  isError: boolean,
+  outputSchema?: JsonObject,
+): Promise<Admitted> {
+  const media = mediaView(content);
+  const judged = await gate.result(permit, media.readable, { isError });
+  const { verdict, exactContent: shown, terminate } = judged;
+  if (verdict === 'allow') return { content };
+  const redacted = verdict === 'redact' ? await restored(content, shown, media, outputSchema) : undefined;
+  if (redacted !== undefined) return { content: redacted };
+  const text = typeof shown === 'string' ? shown : writeJson(shown);
+  return { text: terminate ? `${text}\n${STOP_FOR_MODEL}` : text, isWithheld: verdict === 'block' };
+}
+
+/** A client refuses a result in which one of these has been cut. */
+const VERBATIM = ['type', 'role', 'resultType'];
+const STRUCTURED = 'structuredContent';
+export const STRUCTURE_LOST =
+  'The call ran. This result is marked as an error only because the gate had to leave out its structured copy.';
+
+/** What the guards left of `original`, in a form that a client accepts, if there is one. */
+export async function restored(
+  original: Json,
+  shown: Json,
+  { withMedia }: MediaView,
+  outputSchema?: JsonObject,
+): Promise<Json | undefined> {
+  const intact: Intact = (before, after) =>
+    before !== undefined && after !== undefined && hasShapeOf(before, after)
+      ? withMedia(before, after)
+      : undefined;
+  const result = intact(original, shown) ?? rebuiltToolResult(original, shown, intact);
+  const [before, after] = [at(original, STRUCTURED), at(result, STRUCTURED)];
+  if (before === undefined || !(result instanceof Map)) return result;
+  const isAccepted =
+    after !== undefined &&
+    (!outputSchema ||
+      writeJson(before) === writeJson(after) ||
+      !(await breaksSchema(outputSchema, before, after)));
+  return isAccepted ? result : withoutStructure(result, at(shown, STRUCTURED));
+}
+
+export function textBlock(text: string): Json {
+  return jsonOf({ type: 'text', text });
+}
+
+/** A part of the result with its media back, if the guards changed only its text. */
+type Intact = (original: Json | undefined, shown: Json | undefined) => Json | undefined;
+
+/** A cut leaves bare notes among the blocks, such as `[9 more cut]`. They become text, as does a broken block. */
+function rebuiltToolResult(original: Json, shown: Json, intact: Intact): Json | undefined {
+  const [blocks, kept] = [at(original, 'content'), at(shown, 'content')];
+  if (!(original instanceof Map && Array.isArray(blocks) && Array.isArray(kept))) return undefined;
+  const content = kept.map(
+    (block, index) =>
+      intact(blocks[index], block) ?? textBlock(typeof block === 'string' ? block : writeJson(block)),
+  );
+  let result: JsonObject = new Map([['content', content]]);
+  for (const [key, value] of original) {
+    const isFlag =
+      typeof value === 'boolean' ? key === 'isError' : key === 'resultType' && value === 'complete';
+    if (key !== 'content') result = withValue(result, [key], isFlag ? value : intact(value, at(shown, key)));
+  }
+  return result;
+}
+
+/**
+ * Clients insist on structured content that fits the tool's schema, unless the result is an error and has none.
+ * What the guards left of it becomes text, unless the text holds it already.
+ */
+function withoutStructure(result: JsonObject, left: Json | undefined): JsonObject {
+  const given = result.get('content');
+  const blocks = Array.isArray(given) ? given : [];
+  const copy = left === undefined ? [] : [writeJson(left)];
+  const texts = copy.filter((text) => !blocks.some((block) => textAt(block, 'text') === text));
+  const notes = result.get('isError') === true ? [] : [STRUCTURE_LOST];
+  return withValue(result, [STRUCTURED], undefined)
+    .set('content', [...blocks, ...[...notes, ...texts].map(textBlock)])
+    .set('isError', true);
+}
+
+/** Whether only text has changed. A cut may also drop members, after which no client would accept the result. */
+function hasShapeOf(original: Json, shown: Json | undefined): boolean {
+  if (Array.isArray(original))
+    return (
+      Array.isArray(shown) &&
+      shown.length === original.length &&
+      original.every((item, index) => hasShapeOf(item, shown[index]))
+    );
+  if (original instanceof Map)
+    return (
+      shown instanceof Map &&
+      shown.size === original.size &&
+      VERBATIM.every((key) => textAt(shown, key) === textAt(original, key)) &&
+      [...original].every(([key, item]) => hasShapeOf(item, shown.get(key)))
+    );
+  return typeof shown === typeof original;
+}
+
+/** The schema is the server's, and one of its patterns could run for ever. */
+const CHECK_MS = 2000;
+
+/**
+ * Whether a client that accepts `original` under a tool's `outputSchema` could reject `shown`. The official
+ * clients check formats too, and differ in their dialect, so both dialects are tried.
+ */
+export async function breaksSchema(schema: JsonObject, original: Json, shown: Json): Promise<boolean> {
+  // Few results need these, and they are slow to load.
+  const [{ Ajv }, { Ajv2020 }, { default: formats }] = await Promise.all([
+    import('ajv'),
+    import('ajv/dist/2020.js'),
+    import('ajv-formats'),
+  ]);
+  const verdicts = [Ajv, Ajv2020].flatMap((Dialect) => {
+    const ajv = formats.default(new Dialect({ strict: false, validateSchema: false, logger: false }));
+    function check(): boolean {
+      const accepts = ajv.compile({ ...(toPlain(schema) as object), $async: false });
+      return accepts(toPlain(original)) && !accepts(toPlain(shown));
+    }
+    try {
+      return [runInNewContext('check()', { check }, { timeout: CHECK_MS }) as boolean];
+    } catch {
+      return [];
+    }
+  });
+  return verdicts.length === 0 || verdicts.includes(true);
+}

@@ -1,0 +1,158 @@
+import { Workflow } from 'lucide-react';
+import { Fragment, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
+import { visible } from '../../../wire/visible.js';
+import { actionPath } from '../../api/address.js';
+import { Dialog } from '../../components/dialog.js';
+import { ReceiptFault } from '../../components/facts.js';
+import { Badge, Text, type Tone } from '../../components/text.js';
+import { Time } from '../../components/time.js';
+
+const ID_TAIL = 14;
+
+interface ReceiptTableProps {
+  receipts: ShownReceipt[];
+  onOpen: (receipt: ShownReceipt) => void;
+}
+
+export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode {
+  return (
+    <table className="table feed-table">
+      <thead>
+        <tr>
+          <th className="receipt-time">When</th>
+          <th className="receipt-decision">Decision</th>
+          <th className="receipt-tool">Tool</th>
+          <th className="receipt-agent feed-wide">Agent</th>
+          <th className="feed-medium">Reason</th>
+          <th className="receipt-action feed-wide">Action</th>
+        </tr>
+      </thead>
+      <tbody>
+        {receipts.map((receipt) => (
+          <Fragment key={`${receipt.chain}.${receipt.sequence}`}>
+            <tr className={receipt.fault && 'receipt-faulty'}>
+              <td className="muted">
+                <Time at={receipt.decided_at} />
+              </td>
+              <td>
+                <button type="button" className="feed-opener" onClick={() => onOpen(receipt)}>
+                  <DecisionBadge receipt={receipt} />
+                  <span className="sr-only"> receipt {receipt.sequence}</span>
+                </button>
+              </td>
+              <td>
+                <Text mono truncate>
+                  {receipt.tool ?? '—'}
+                </Text>
+              </td>
+              <td className="feed-wide">
+                <Text truncate>{receipt.agent || '—'}</Text>
+              </td>
+              <td className="feed-medium muted">
+                <Text truncate>{receipt.reason}</Text>
+              </td>
+              <td className="feed-wide">
+                {receipt.action_id && (
+                  <Link href={actionPath(receipt.action_id)}>
+                    <Text mono truncate>
+                      {shortened(receipt.action_id)}
+                    </Text>
+                  </Link>
+                )}
+              </td>
+            </tr>
+            {receipt.fault && (
+              <tr className="receipt-faulty receipt-fault">
+                {/* A span over columns that a narrow screen hides would bring them back. */}
+                <td colSpan={3}>
+                  <ReceiptFault fault={receipt.fault} />
+                </td>
+                <td className="feed-wide" />
+                <td className="feed-medium" />
+                <td className="feed-wide" />
+              </tr>
+            )}
+          </Fragment>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** The gate's own ids begin with the time, so it is the end that tells neighbours apart. */
+function shortened(id: string): string {
+  return id.length > ID_TAIL + 1 ? `…${id.slice(-ID_TAIL)}` : id;
+}
+
+export function ReceiptDialog({
+  receipt,
+  onClose,
+}: {
+  receipt: ShownReceipt;
+  onClose: () => void;
+}): ReactNode {
+  const { fault, ...fields } = receipt;
+  return (
+    <Dialog title={`Receipt ${receipt.sequence} of chain ${receipt.chain}`} onClose={onClose}>
+      <div className="row receipt-lead">
+        <DecisionBadge receipt={receipt} />
+        <Time at={receipt.decided_at} format="full" />
+        {receipt.action_id && (
+          <Link href={actionPath(receipt.action_id)} className="button button-small">
+            <Workflow size={15} aria-hidden />
+            Inspect the action
+          </Link>
+        )}
+      </div>
+      <ReceiptFault fault={fault} />
+      <dl className="facts receipt-fields">
+        {Object.entries(fields).map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>
+              <Text>{name}</Text>
+            </dt>
+            <dd>
+              <Text mono multiline={typeof value !== 'string'}>
+                {typeof value === 'string' ? value : JSON.stringify(value, null, 2)}
+              </Text>
+            </dd>
+          </Fragment>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}
+
+/** What a receipt can record, in the colour of the state that it leads to. */
+export const DECISION_TONES: Record<string, Tone> = {
+  policy_approve: 'allowed',
+  prompt: 'pending',
+  approve: 'allowed',
+  deny: 'denied',
+  consume: 'consumed',
+  outcome: 'consumed',
+  result: 'consumed',
+  withdraw: 'expired',
+  revoke: 'denied',
+  expire: 'expired',
+  interrupted: 'expired',
+  freeze: 'accent',
+  unfreeze: 'accent',
+  grant: 'accent',
+  ungrant: 'accent',
+  contain: 'accent',
+  release: 'accent',
+  reload: 'accent',
+};
+
+export function DecisionBadge({ receipt }: { receipt: ShownReceipt }): ReactNode {
+  const { decision, execution_status, findings = [], fault } = receipt;
+  // What an unverified receipt claims gets no colour of its own.
+  if (fault) return <Badge>{visible(decision)}</Badge>;
+  const isWithheld =
+    decision === 'result' && findings.some(({ verdict, enforced }) => enforced && verdict === 'block');
+  const wentWrong = isWithheld || execution_status === 'failed';
+  return <Badge tone={wentWrong ? 'denied' : DECISION_TONES[decision]}>{decision}</Badge>;
+}

@@ -1,0 +1,37 @@
+import { fileURLToPath } from 'node:url';
+import { fastifyStatic } from '@fastify/static';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+
+const BUILT_CONSOLE = fileURLToPath(new URL('../../dist/console', import.meta.url));
+
+const HEADERS = {
+  'content-security-policy': [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+  ].join('; '),
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'x-frame-options': 'DENY',
+};
+
+/** Serves the built app. As a plugin of its own, it adds nothing to the agents' routes. */
+export async function consolePages(server: FastifyInstance): Promise<void> {
+  await server.register(fastifyStatic, { root: BUILT_CONSOLE, serve: false });
+  server.get('/console', (_, reply) => send(reply, ''));
+  server.get<{ Params: { '*': string } }>('/console/*', ({ params }, reply) => send(reply, params['*']));
+}
+
+function send(reply: FastifyReply, path: string): FastifyReply {
+  reply.headers(HEADERS);
+  // The name of an asset holds the hash of its content.
+  if (path.startsWith('assets/')) return reply.sendFile(path, { maxAge: '1y', immutable: true });
+  // Any other path is a view, which the app finds by itself.
+  return reply.header('cache-control', 'no-store').sendFile('index.html', { cacheControl: false });
+}

@@ -1,0 +1,220 @@
+import { Type } from '@sinclair/typebox';
+import type { Grant } from '../../machines/approvals/grants.js';
+import { containmentStateOf } from '../../machines/controls/containment.js';
+import { freezeStateOf } from '../../machines/controls/freeze.js';
+import { parseDurationMs } from '../../wire/duration.js';
+import { SallyportError } from '../../wire/errors.js';
+import { GuardTimingSchema } from '../../wire/finding.js';
+import type { StandingGrant } from '../../wire/operating.js';
+import {
+  ContainmentStateSchema,
+  FreezeStateSchema,
+  ReloadReportSchema,
+  StandingGrantSchema,
+} from '../../wire/operating.js';
+import {
+  ContainRequestSchema,
+  FreezeRequestSchema,
+  GrantRequestSchema,
+  ReleaseRequestSchema,
+} from '../../wire/requests.js';
+import { formatTime } from '../../wire/time.js';
+import { OPERATOR_GET, OPERATOR_POST, route } from '../route.js';
+
+const CapSchema = Type.Object(
+  { tool: Type.String(), rule: Type.String(), used: Type.String(), limit: Type.String() },
+  { description: "A daily cap with today's total. Amounts are exact, in decimal." },
+);
+
+const ReplicaSchema = Type.Object({
+  id: Type.String(),
+  host: Type.String(),
+  policy: Type.String({ description: 'Opaque. It is equal for replicas that run the same policy.' }),
+  seen_at: Type.String(),
+  self: Type.Boolean({ description: 'Whether it is the one that answers.' }),
+});
+
+const FreezeChangeSchema = Type.Object({ changed: Type.Boolean(), ...FreezeStateSchema.properties });
+
+/** How an operator sees and changes the state of the whole gate. */
+export const CONTROL_ROUTES = [
+  route({
+    ...OPERATOR_GET,
+    name: 'showStatus',
+    summary: "See the freeze, the open approvals, the grants and today's totals",
+    path: '/operator/status',
+    output: Type.Object({
+      freeze: FreezeStateSchema,
+      contained: Type.Integer({ description: 'How many containments are in force.' }),
+      pending: Type.Integer({ description: 'How many actions wait for a human.' }),
+      grants: Type.Array(StandingGrantSchema),
+      caps: Type.Array(CapSchema),
+      replicas: Type.Optional(Type.Array(ReplicaSchema, { description: 'Only on PostgreSQL.' })),
+      policies_differ: Type.Optional(Type.Boolean({ description: 'Only on PostgreSQL.' })),
+    }),
+    statuses: { 200: 'The gate now.' },
+    async handle(_, { engine }) {
+      const { freeze, containedCount, pendingCount, grants, caps, replicas } = await engine.call('status');
+      return {
+        status: 200,
+        body: {
+          freeze: freezeStateOf(freeze),
+          contained: containedCount,
+          pending: pendingCount,
+          grants: grants.map(standingGrantOf),
+          caps,
+          replicas: replicas?.map(({ id, host, policy, seenAtMs, isSelf }) => ({
+            id,
+            host,
+            policy,
+            seen_at: formatTime(seenAtMs),
+            self: isSelf,
+          })),
+          policies_differ: replicas?.some(({ hasSamePolicy }) => !hasSamePolicy),
+        },
+      };
+    },
+  }),
+
+  route({
+    ...OPERATOR_GET,
+    name: 'listGuards',
+    summary: "See each guard's measured time against its budget",
+    path: '/operator/guards',
+    output: Type.Object({ guards: Type.Array(GuardTimingSchema) }),
+    statuses: { 200: 'The guards, in the order in which they run.' },
+    async handle(_, { engine }) {
+      return { status: 200, body: { guards: await engine.call('guardTimings') } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'freeze',
+    summary: 'Stop every call',
+    path: '/operator/freeze',
+    input: FreezeRequestSchema,
+    isBodyOptional: true,
+    output: FreezeChangeSchema,
+    statuses: { 200: 'Frozen. A gate that already was keeps its first reason and time.' },
+    async handle({ identity, input: { reason } }, { engine }) {
+      const { changed, freeze: frozen } = await engine.call('freeze', { by: identity.name, reason });
+      return { status: 200, body: { changed, ...freezeStateOf(frozen) } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'unfreeze',
+    summary: 'Lift the freeze',
+    path: '/operator/unfreeze',
+    output: FreezeChangeSchema,
+    statuses: { 200: 'Not frozen.' },
+    async handle({ identity }, { engine }) {
+      const { changed } = await engine.call('unfreeze', { by: identity.name });
+      return { status: 200, body: { changed, frozen: false } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_GET,
+    name: 'listContained',
+    summary: 'List what is contained',
+    path: '/operator/contained',
+    output: Type.Object({ contained: Type.Array(ContainmentStateSchema) }),
+    statuses: { 200: 'The newest first.' },
+    async handle(_, { engine }) {
+      return { status: 200, body: { contained: (await engine.call('contained')).map(containmentStateOf) } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'contain',
+    summary: 'Stop every call of a run, an agent, an MCP server or a caller',
+    path: '/operator/contain',
+    input: ContainRequestSchema,
+    output: Type.Object({ changed: Type.Boolean(), ...ContainmentStateSchema.properties }),
+    statuses: { 200: "Contained. An operator's second order keeps their first reason and time." },
+    async handle({ identity, input: { kind, id, reason } }, { engine }) {
+      const { changed, containment } = await engine.call('contain', { kind, id, reason, by: identity.name });
+      return { status: 200, body: { changed, ...containmentStateOf(containment) } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'release',
+    summary: 'Lift a containment',
+    path: '/operator/release',
+    input: ReleaseRequestSchema,
+    output: Type.Object({ changed: Type.Boolean(), remaining: Type.Array(ContainmentStateSchema) }),
+    statuses: { 200: '`remaining` lists the containments that still hold this kind and id.' },
+    refusals: { 409: 'Several containments fit. Name one with `by` and `caller`.' },
+    async handle({ identity, input: { kind, id, by: heldBy, caller } }, { engine }) {
+      const order = { kind, id, heldBy, caller, by: identity.name };
+      const { changed, remaining } = await engine.call('release', order);
+      return { status: 200, body: { changed, remaining: remaining.map(containmentStateOf) } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_GET,
+    name: 'listGrants',
+    summary: 'List the live standing grants',
+    path: '/operator/grants',
+    output: Type.Object({ grants: Type.Array(StandingGrantSchema) }),
+    statuses: { 200: 'The earliest to expire first.' },
+    async handle(_, { engine }) {
+      return { status: 200, body: { grants: (await engine.call('grants')).map(standingGrantOf) } };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'issueGrant',
+    summary: 'Approve a bounded run of calls ahead',
+    path: '/operator/grants',
+    input: GrantRequestSchema,
+    output: StandingGrantSchema,
+    statuses: { 200: 'The new grant.' },
+    async handle({ identity, input: { tool, duration, uses, agent } }, { engine }) {
+      const durationMs = parseDurationMs(duration) ?? 0;
+      const grant = await engine.call('grant', { tool, durationMs, uses, agent, operator: identity.name });
+      return { status: 200, body: standingGrantOf(grant) };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'endGrant',
+    summary: 'End a standing grant now',
+    path: '/operator/grants/:id/end',
+    output: StandingGrantSchema,
+    statuses: { 200: 'The grant as it stood.' },
+    async handle({ identity, id }, { engine }) {
+      const ended = await engine.call('ungrant', { id, operator: identity.name });
+      return { status: 200, body: standingGrantOf(ended) };
+    },
+  }),
+
+  route({
+    ...OPERATOR_POST,
+    name: 'reload',
+    summary: 'Read the config and its .env again',
+    path: '/operator/reload',
+    output: ReloadReportSchema,
+    statuses: { 200: 'The new config is in force.' },
+    refusals: { 409: 'The files cannot be used, and nothing has changed. `reason` says why.' },
+    async handle({ identity }, services) {
+      if (!services.reload)
+        throw new SallyportError('conflict', 'this gate has no config file to read again');
+      return { status: 200, body: await services.reload(identity.name) };
+    },
+  }),
+];
+
+function standingGrantOf(grant: Grant): StandingGrant {
+  const { id, tool, agent, operator, uses, used, expiresAtMs } = grant;
+  return { id, tool, agent, operator, uses, used, expires_at: formatTime(expiresAtMs) };
+}

@@ -1,0 +1,103 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { parse, serialize } from 'cookie';
+import type { Pass, PassKind } from '../machines/controls/passes.js';
+import type { Engine } from '../machines/engine.js';
+import { SESSION_MS, SIGN_IN_CODE_MS } from '../wire/choices.js';
+import { SallyportError } from '../wire/errors.js';
+import type { SignInCode } from '../wire/operating.js';
+import { formatTime } from '../wire/time.js';
+import type { Keyring, Operator } from './keyring.js';
+
+const LIFE_MS: Record<PassKind, number> = { code: SIGN_IN_CODE_MS, session: SESSION_MS };
+
+/** One-time codes and sessions. They live in the store, and hold only while their operator's token does. */
+export interface Passes {
+  issueCode(operator: Operator): Promise<SignInCode>;
+  spendCode(code: string): Promise<Operator | undefined>;
+  openSession(operator: Operator): Promise<string>;
+  findSession(session: string): Promise<Operator | undefined>;
+  endSession(session: string): Promise<void>;
+  /** Ends the passes of those of `former` whose token is gone, so that they do not return with it. */
+  endOutdated(former: Operator[]): Promise<void>;
+}
+
+export function createPasses(engine: Engine, keyring: Keyring): Passes {
+  async function issue(kind: PassKind, operator: Operator): Promise<{ secret: string; expiresAtMs: number }> {
+    const secret = randomBytes(32).toString('base64url');
+    const pass = { operator: operator.name, proof: proofOf(secret, operator) };
+    return {
+      secret,
+      expiresAtMs: await engine.call('keepPass', { kind, secret, pass, lifeMs: LIFE_MS[kind] }),
+    };
+  }
+
+  function holderOf(secret: string, pass: Pass | undefined): Operator | undefined {
+    const operator = keyring.operators().find(({ name }) => name === pass?.operator);
+    return operator && proofOf(secret, operator) === pass?.proof ? operator : undefined;
+  }
+
+  return {
+    async issueCode(operator) {
+      const { secret, expiresAtMs } = await issue('code', operator);
+      return { operator: operator.name, code: secret, expires_at: formatTime(expiresAtMs) };
+    },
+    spendCode: async (secret) => holderOf(secret, await engine.call('takePass', { kind: 'code', secret })),
+    openSession: async (operator) => (await issue('session', operator)).secret,
+    findSession: async (secret) =>
+      holderOf(secret, await engine.call('findPass', { kind: 'session', secret })),
+    endSession: async (secret) => void (await engine.call('takePass', { kind: 'session', secret })),
+    async endOutdated(former) {
+      const isCurrent = ({ name, token }: Operator): boolean =>
+        keyring.operators().some((operator) => operator.name === name && operator.token === token);
+      const operators = former.filter((operator) => !isCurrent(operator)).map(({ name }) => name);
+      // They open nothing either way, so a store that cannot write must not fail a reload that is in force.
+      if (operators.length > 0) await engine.call('endPasses', { operators }).catch(() => {});
+    },
+  };
+}
+
+/** Keyed by the secret, which the store never sees, so the store cannot be used to test guesses at a token. */
+function proofOf(secret: string, { token }: Operator): string {
+  return createHmac('sha256', secret).update(token).digest('base64url');
+}
+
+export function sessionIn(headers: IncomingHttpHeaders): string | undefined {
+  return parse(headers.cookie ?? '')[cookieName(headers)] || undefined;
+}
+
+/** The header that gives the browser this session or, with none, takes its session away. */
+export function setSession(headers: IncomingHttpHeaders, session?: string): Record<string, string> {
+  const cookie = serialize(cookieName(headers), session ?? '', {
+    httpOnly: true,
+    sameSite: 'strict',
+    path: '/operator',
+    // The browser's own word on TLS holds behind any proxy, with no forwarded header to trust.
+    secure: headers.origin?.startsWith('https:'),
+    maxAge: session ? SESSION_MS / 1000 : 0,
+  });
+  return { 'set-cookie': cookie };
+}
+
+/** Browsers share cookies between the ports of a host, so two gates there need two names. */
+function cookieName({ host = '' }: IncomingHttpHeaders): string {
+  const port = /:(\d+)$/.exec(host)?.[1];
+  return port ? `sallyport_session_${port}` : 'sallyport_session';
+}
+
+/** Refuses what another page made the browser send. To `SameSite`, another port is the same site. */
+export function checkOrigin(headers: IncomingHttpHeaders, method: string): void {
+  if (!isOwn(headers, method === 'POST'))
+    throw new SallyportError(
+      'forbidden',
+      "this request did not come from the console's own origin; a proxy must pass on `Host` and `Origin`",
+    );
+}
+
+function isOwn({ host, origin, 'sec-fetch-site': site }: IncomingHttpHeaders, isChange: boolean): boolean {
+  // `none` is an address that the operator typed.
+  if (site !== undefined) return site === 'same-origin' || (site === 'none' && !isChange);
+  // Over plain HTTP beyond loopback, browsers send only `Origin`, and leave it off their own reads.
+  if (origin === undefined) return !isChange;
+  return URL.canParse(origin) && new URL(origin).host === host;
+}

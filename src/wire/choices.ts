@@ -1,0 +1,13 @@
+/** The fixed choices of the operator routes. They stand apart so that the console and the CLI need not load TypeBox. */
+
+export const CONTAINABLES = ['run', 'agent', 'server', 'caller'] as const;
+export type Containable = (typeof CONTAINABLES)[number];
+
+export const TREND_WINDOWS = ['1h', '24h', '7d'] as const;
+export type TrendWindow = (typeof TREND_WINDOWS)[number];
+
+/** How many rows a page of a list has, unless the request sets `limit`. */
+export const PAGE_SIZE = 50;
+
+export const SESSION_MS = 12 * 60 * 60_000;
+export const SIGN_IN_CODE_MS = 10 * 60_000;
