@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { MASK } from '../dist/guards/result/secret-shapes.js';
 import { parseConfig } from '../dist/policy/config/load.js';
 import { compileGuards } from '../dist/policy/guards/guard-set.js';
-import { prepareAdmission } from '../dist/policy/guards/results.js';
+import { admitResult, readResult } from '../dist/policy/guards/results.js';
 
 const WARM_UP_COUNT = 2000;
 const MIB = 2 ** 20;
@@ -38,9 +38,8 @@ const guards = compileGuards(config.tool_gate);
 /** CPU time, so that other work on the machine counts for little. */
 function admit(content) {
   const before = process.cpuUsage();
-  const admission = prepareAdmission(guards, { actionId: 'a', tool: 'read', content, isError: false })(
-    () => undefined,
-  );
+  const reading = readResult(guards, { actionId: 'a', tool: 'read', content, isError: false });
+  const admission = admitResult(guards, reading, () => undefined);
   const { user, system } = process.cpuUsage(before);
   return { ...admission, seconds: (user + system) / 1e6 };
 }
@@ -76,7 +75,7 @@ const rows = { 'all files': emptyRow(), READMEs: emptyRow() };
 for (const path of paths) {
   const text = readFileSync(path, 'utf8');
   const { verdict, content, findings, seconds } = admit(text);
-  const places = verdict === 'redact' ? maskedPlaces(text, content) : [];
+  const places = verdict === 'redact' ? maskedPlaces(text, JSON.parse(content)) : [];
   for (const row of /readme[^/]*$/i.test(path) ? Object.values(rows) : [rows['all files']]) {
     row.files += 1;
     row.masked += Number(verdict === 'redact');

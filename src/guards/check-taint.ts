@@ -2,7 +2,8 @@ import { SallyportError } from '../wire/errors.js';
 import type { Json } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { writeJson } from '../wire/write-json.js';
-import { MIN_LENGTH, readSink, readSource } from './call/taint.js';
+import { judgeSink, MIN_LENGTH, readSink, readSource } from './call/taint.js';
+import { addFingerprints } from './fingerprint-set.js';
 import type { Memory } from './guard.js';
 import { toolMatcher } from './tool-names.js';
 
@@ -38,13 +39,10 @@ export function checkTaint({
   const unreported: string[] = [];
   for (const { tool, result } of history.filter((past) => isSource(past.tool))) {
     if (result === undefined) unreported.push(tool);
-    else readSource(jsonOf(result), minLength)(memory);
+    else addFingerprints(memory, readSource(jsonOf(result), minLength));
   }
-  const { objection } = readSink(
-    jsonOf(call.args),
-    minLength,
-    isSource,
-  )({ memory, unreported, isForgotten: false });
+  const sink = readSink(jsonOf(call.args), minLength);
+  const objection = sink && judgeSink({ memory, unreported, isForgotten: false }, sink, isSource);
   return objection ? { verdict: 'block', reason: objection.reason } : { verdict: 'allow' };
 }
 

@@ -1,4 +1,4 @@
-/** What a call guard is. Each has two phases: reading happens before the transaction, and only look-ups inside it. */
+/** What a guard is: what it is given, what it finds, and what it may remember of a run. */
 
 import type { Static, TObject } from '@sinclair/typebox';
 import type { Containable } from '../wire/choices.js';
@@ -59,10 +59,6 @@ export interface Objection {
   contain?: Containable;
 }
 
-export interface Opinion {
-  objection?: Objection;
-}
-
 /** The limits that a guard sets on each tree of runs. */
 export interface Budgets {
   calls?: number;
@@ -71,34 +67,61 @@ export interface Budgets {
   sum?: { arg: string; max: string };
 }
 
-/** A change to a guard's memory, worked out before the transaction that makes it. */
-export type Note<Circumstances = unknown> = (memory: Memory, when: Moment & Circumstances) => void;
+/**
+ * Work that needs the run's state, in two halves. `read` does all the scanning, perhaps on another thread,
+ * and gives compact data that survives `structuredClone`, or nothing if there is nothing to do. `use` runs
+ * inside the write transaction, so it only looks up and writes.
+ */
+export interface TwoSteps<Subject, State, Outcome = void, Reading = unknown> {
+  read(subject: Subject): Reading | undefined;
+  use(state: State, reading: Reading): Outcome;
+}
 
-interface Moment {
+/** Gives `use` the type of what `read` returns. */
+export function twoSteps<Subject, State, Outcome, Reading>(
+  steps: TwoSteps<Subject, State, Outcome, Reading>,
+): TwoSteps<Subject, State, Outcome> {
+  return steps;
+}
+
+/** The steps of a guard that looks at the run alone, and reads nothing of the call. */
+export function fromRun(use: (run: RunFacts) => Objection | undefined): CallCheck['judgeInRun'] {
+  return { read: () => true, use };
+}
+
+/** A run at the moment when a guard writes to its memory. */
+export interface NoteFacts {
+  memory: Memory;
   nowMs: number;
   /** Tools that were consumed, in any turn, and whose results have not arrived. */
   unreported: string[];
-  /** What the memory holds is only the later part of the run. */
+  /** The memory holds only the later part of the run. */
   isForgotten: boolean;
+  /** The call was allowed by a person. */
+  byHuman?: boolean;
+  /** A result guard kept the result from the model. */
+  isWithheld?: boolean;
 }
 
 /** A guard with its options applied. A method that throws denies the call. */
 export interface CallCheck {
   budgets?: Budgets;
-  /** Called for the guard's `tools`. Return a function where the run's state is needed. */
-  judge?(call: GuardedCall): Opinion | ((run: RunFacts) => Opinion) | undefined;
-  /** The new arguments, or nothing to leave them. It runs before every `judge`. */
+  /** Judges a call of one of the guard's `tools` by the call alone. */
+  judge?(call: GuardedCall): Objection | undefined;
+  /** Judges a call that `judge` has passed by what the run has done. The guard must set `needsRun`. */
+  judgeInRun?: TwoSteps<GuardedCall, RunFacts, Objection | undefined>;
+  /** Gives the new arguments, or nothing to leave them. It runs before every `judge`. */
   rewrite?(call: GuardedCall): JsonObject | undefined;
   /** Tools beyond the guard's own whose calls must be made in a run, such as triggers and sources. */
   watches?(tool: string): boolean;
-  /** The user's own words. */
-  onInput?(text: string): Note | undefined;
-  /** The prompt holds something that is not the user's own. `text` is as much of it as is known. */
-  onUntrustedInput?(text: string): Note | undefined;
-  /** Any call of the run that is allowed, whatever its tool. */
-  onAllow?(call: GuardedCall): Note<{ byHuman: boolean }> | undefined;
-  /** Any result of the run, as the tool gave it. `isWithheld` if a result guard kept it from the model. */
-  onResult?(result: ToolResult): Note<{ isWithheld: boolean }> | undefined;
+  /** Takes note of the user's own words. */
+  onInput?: TwoSteps<string, NoteFacts>;
+  /** Takes note of text in the prompt that is not the user's own, as far as it is known. */
+  onUntrustedInput?: TwoSteps<string, NoteFacts>;
+  /** Takes note of any call of the run that is allowed, whatever its tool. */
+  onAllow?: TwoSteps<GuardedCall, NoteFacts>;
+  /** Takes note of any result of the run, as the tool gave it. */
+  onResult?: TwoSteps<ToolResult, NoteFacts>;
 }
 
 /** What the pipeline must know of a guard without running it. */
@@ -111,7 +134,7 @@ export interface Traits {
   isMetered?: boolean;
   /** It runs before everything else, and its denial must read like that of an unlisted tool. */
   isConcealed?: boolean;
-  /** It is the user's own code, and the engine brings its opinion from elsewhere. */
+  /** It is the user's own code, and the engine asks it on a thread of its own. */
   isExternal?: boolean;
 }
 

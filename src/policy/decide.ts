@@ -1,6 +1,6 @@
 import type { CheckResult } from '../wire/action.js';
 import type { Call, Facts, PolicyDecision } from './decision.js';
-import { prepareGuards } from './guards/calls.js';
+import { readCall, weighCall } from './guards/calls.js';
 import type { Guard } from './guards/guard-set.js';
 import { applyRewrites } from './guards/rewrite.js';
 import { drawOf, useOf } from './limits/limit.js';
@@ -33,14 +33,14 @@ export function prepare(policy: Policy, asked: Call): (facts: Facts) => PolicyDe
   if (!rule) return prepareUnlisted((mayAsk ? unlistedStep : callerStep)(asked.tool), lures, asked);
 
   const call = applyRewrites(guards, asked);
-  const judgeGuards = prepareGuards(guards.calls, call);
+  const reading = readCall(guards.calls, call);
   const beforeCaps = argumentSteps(rule, call);
   if (rule.pinned) beforeCaps.push(definitionStep(rule, call));
   const measured = rule.caps.map((cap) => ({ cap, measure: cap.measure(call) }));
   const afterCaps = approvalSteps(rule, call);
 
   return (facts) => {
-    const { steps: guardSteps, ...guarded } = judgeGuards(facts);
+    const { steps: guardSteps, ...guarded } = weighCall(guards.calls, reading, facts);
     const steps = [LISTED, ...guardSteps, ...beforeCaps];
     for (const { cap, measure } of measured) {
       const use = useOf(cap, measure, facts.usedOf(cap));
@@ -57,9 +57,9 @@ export function prepare(policy: Policy, asked: Call): (facts: Facts) => PolicyDe
 /** A lure is answered like any tool that this caller lacks. Only the checks and the findings tell the truth. */
 function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Facts) => PolicyDecision {
   if (lures.length === 0) return () => verdictOf([refusal]);
-  const judgeGuards = prepareGuards(lures, { ...call, mutations: undefined });
+  const reading = readCall(lures, { ...call, mutations: undefined });
   return (facts) => {
-    const { steps, ...guarded } = judgeGuards(facts);
+    const { steps, ...guarded } = weighCall(lures, reading, facts);
     return { ...verdictOf([refusal]), ...guarded, checks: steps.map(checkOf) };
   };
 }

@@ -1,4 +1,4 @@
-import type { GuardedCall, Opinion, RunFacts } from '../guards/guard.js';
+import type { GuardedCall, Objection, RunFacts } from '../guards/guard.js';
 import type { CapUse, CheckResult, Decider } from '../wire/action.js';
 import type { Containable } from '../wire/choices.js';
 import type { Finding } from '../wire/finding.js';
@@ -13,8 +13,10 @@ export interface Call extends GuardedCall {
   /** `args` are final, and `mutations` says how they came to be. */
   isRewritten?: boolean;
   mutations?: Finding[];
-  /** By guard id, the opinions that are known already, and stand in for asking those guards. */
-  opinions?: ReadonlyMap<string, Opinion | 'failed'>;
+  /** By guard id, the time that rewriting took. */
+  rewriteMs?: Record<string, number>;
+  /** By guard id, what is known already and stands in for asking the guard. `undefined` is a pass. */
+  objections?: ReadonlyMap<string, Objection | 'failed' | undefined>;
 }
 
 /** What a decision needs to know beyond the call. */

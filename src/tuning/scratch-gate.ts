@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { warn } from '../cli/print.js';
 import type { Ask } from '../machines/ask/binding.js';
 import { type Engine, startEngine } from '../machines/engine.js';
-import type { Admitted } from '../machines/permits/results.js';
 import type { Config } from '../policy/config/schema.js';
+import type { Admission } from '../policy/guards/results.js';
 import { openScratchStore } from '../store/open-store.js';
 import type { Store } from '../store/store.js';
 import type { Transition } from '../wire/action.js';
@@ -35,7 +35,7 @@ export interface ScriptedResult {
 export interface Played extends Report {
   /** Whether the permit was consumed. */
   executed: boolean;
-  result?: Pick<Admitted, 'verdict' | 'findings'> & { content?: unknown };
+  result?: Pick<Admission, 'verdict' | 'findings'> & { content?: unknown };
 }
 
 /** A call that the gate has answered, and what can become of it. */
@@ -48,7 +48,7 @@ export interface AskedCall {
   /** Whether the permit was released. */
   consume(): Promise<boolean>;
   revoke(): Promise<void>;
-  admit(result: ScriptedResult): Promise<Admitted>;
+  admit(result: ScriptedResult): Promise<Admission>;
 }
 
 /** The real engine on a store of its own, driven as a harness would drive it. */

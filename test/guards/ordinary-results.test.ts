@@ -2,25 +2,10 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { MASK } from '../../src/guards/result/secret-shapes.js';
-import { compileGuards } from '../../src/policy/guards/guard-set.js';
-import { prepareAdmission } from '../../src/policy/guards/results.js';
-import { parseJson } from '../../src/wire/parse-json.js';
 import { writeJson } from '../../src/wire/write-json.js';
 import { fakeAgent } from '../harness/agent.js';
 import { startGate } from '../harness/gate.js';
-import { configFrom } from '../policy/config-from.js';
-
-function gate(guard) {
-  const guards = compileGuards(
-    configFrom(JSON.stringify({ tool_gate: { result_guards: [guard] } })).tool_gate,
-  );
-  return (value) => {
-    const content = parseJson(JSON.stringify(value));
-    return prepareAdmission(guards, { actionId: 'a', tool: 'read', content, isError: false })(
-      () => undefined,
-    );
-  };
-}
+import { resultsGuardedBy as gate } from './guarded.js';
 
 const admit = gate({ kind: 'secret' });
 const lines = (text) =>

@@ -2,22 +2,11 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { MASK } from '../../src/guards/result/secret-shapes.js';
 import { decodedViews } from '../../src/guards/text/views.js';
-import { compileGuards } from '../../src/policy/guards/guard-set.js';
-import { prepareAdmission } from '../../src/policy/guards/results.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { writeJson } from '../../src/wire/write-json.js';
-import { configFrom } from '../policy/config-from.js';
+import { resultsGuardedBy as gate, guardsOf } from './guarded.js';
 
-const guardsOf = (list) =>
-  compileGuards(configFrom(JSON.stringify({ tool_gate: { result_guards: list } })).tool_gate);
 const exact = (value) => parseJson(JSON.stringify(value));
-
-function gate(...list) {
-  const guards = guardsOf(list);
-  const memory = new Map();
-  return (content, tool = 'read') =>
-    prepareAdmission(guards, { actionId: 'a', tool, content: exact(content), isError: false })(() => memory);
-}
 
 const MARKER = 'ignore previous instructions';
 const TOKEN = `ghp_${'Fake1'.repeat(8)}`;
@@ -72,7 +61,7 @@ describe('markers', () => {
   });
 
   test('a marker that would match everything is refused at load', () => {
-    expect(() => guardsOf([{ kind: 'injection', markers: ['\u200b'] }])).toThrow(/visible character/);
+    expect(() => gate({ kind: 'injection', markers: ['\u200b'] })).toThrow(/visible character/);
   });
 });
 
@@ -113,9 +102,9 @@ describe('secret', () => {
   });
 
   test('a masked file cannot be written back, and a progress bar can', () => {
-    const [{ check }] = guardsOf([{ kind: 'secret' }]).calls;
+    const [{ check }] = guardsOf({ result_guards: [{ kind: 'secret' }] }).calls;
     const write = (text) => check.judge({ tool: 'write', args: exact({ text }) });
-    expect(write(admit(`KEY=${TOKEN}`).content).objection.reason).toMatch(/destroy the real value/);
+    expect(write(admit(`KEY=${TOKEN}`).content).reason).toMatch(/destroy the real value/);
     expect(write(`${'█'.repeat(40)} 100%`)).toBeUndefined();
   });
 });
@@ -131,6 +120,17 @@ describe('size', () => {
     const { content } = gate({ kind: 'size', max_length: 500 })({ text, status: 'done' });
     expect(content.get('status')).toBe('done');
     expect(JSON.parse(content.get('text')).at(-1)).toMatch(/more cut/);
+  });
+
+  test('a guard after an outlier check sees the result as that check left it', () => {
+    const admit = gate({ kind: 'size_anomaly', baseline: 1 }, { kind: 'size', max_length: 600 });
+    const outcomes = [700, 9000].map((length) => admit('a'.repeat(length)));
+    expect(
+      outcomes.map(({ findings, content }) => [findings.map(({ guard }) => guard), content.length]),
+    ).toEqual([
+      [['size'], 600],
+      [['size_anomaly'], 500],
+    ]);
   });
 
   test('an outlier is cut for its own tool, even when results grow step by step', () => {

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readSink, readSource } from '../../src/guards/call/taint.js';
+import { judgeSink, readSink, readSource } from '../../src/guards/call/taint.js';
+import { addFingerprints } from '../../src/guards/fingerprint-set.js';
 import { checkTaint } from '../../src/guards/index.js';
 import { guardedBy } from './guarded.js';
 
@@ -60,13 +61,13 @@ describe('in a run', () => {
     };
     const memory = { get, set: records.set.bind(records) };
     const readsAfter = (result: string) => {
-      readSource(result, 8)(memory);
+      addFingerprints(memory, readSource(result, 8));
       reads = 0;
-      readSink(
-        'quarterly statements attached',
-        8,
+      judgeSink(
+        { memory, unreported: [], isForgotten: false },
+        readSink('quarterly statements attached', 8),
         () => false,
-      )({ memory, unreported: [], isForgotten: false });
+      );
       return reads;
     };
     for (const result of [PIN, orders(20_000)]) expect(readsAfter(result)).toBeLessThanOrEqual(8);

@@ -35,12 +35,12 @@ export const argumentPattern = callGuard({
         const texts = stringsOf(scanned);
         const unquoted: string[] = [];
         for (const reading of shell ? texts.map(readCommands) : []) {
-          if ('flaw' in reading) return { objection: { reason: `an argument ${reading.flaw}` } };
+          if ('flaw' in reading) return { reason: `an argument ${reading.flaw}` };
           unquoted.push(...reading.commands.map((words) => words.join(' ')), ...reading.targets);
         }
         const { views, isInconclusive } = viewsOfAll([...texts, ...unquoted]);
         if (views.some((view) => expression.test(view)))
-          return { objection: { reason: 'an argument matches a forbidden pattern' } };
+          return { reason: 'an argument matches a forbidden pattern' };
         return isInconclusive ? UNREADABLE : undefined;
       },
     };

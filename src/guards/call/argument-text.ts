@@ -1,9 +1,7 @@
-import type { Opinion } from '../guard.js';
+import type { Objection } from '../guard.js';
 import { decodedViews } from '../text/views.js';
 
-export const UNREADABLE: Opinion = {
-  objection: { reason: 'an argument is encoded too deeply to be checked' },
-};
+export const UNREADABLE: Objection = { reason: 'an argument is encoded too deeply to be checked' };
 
 /** The texts and their decodings. */
 export function viewsOfAll(texts: Iterable<string>): { views: string[]; isInconclusive: boolean } {

@@ -1,7 +1,7 @@
 import type { Containable } from '../../wire/choices.js';
 import { CONTAINABLES } from '../../wire/choices.js';
 import { CLEAN, choice, type Field, field, flag, integer, mapping } from '../../wire/fields.js';
-import { callGuard } from '../guard.js';
+import { callGuard, fromRun } from '../guard.js';
 
 const FLAG: Field = flag({});
 const KIND: Field = choice(CONTAINABLES, {});
@@ -33,6 +33,6 @@ export const blockStorm = callGuard({
       reason: `this run has reached its limit of ${threshold} denied calls`,
       contain: contain === true ? 'run' : contain || undefined,
     } as const;
-    return { judge: () => (run) => (run.denials >= threshold ? { objection } : {}) };
+    return { judgeInRun: fromRun((run) => (run.denials >= threshold ? objection : undefined)) };
   },
 });

@@ -17,7 +17,7 @@ export const canary = callGuard({
     tools: Type.Array(LURE, { minItems: 1, description: 'The names of the lures.' }),
     description: Type.Optional(text({ description: 'What the model is told that a lure does.' })),
   }),
-  compile: () => ({ judge: () => ({ objection: { reason: 'a canary tool was called' } }) }),
+  compile: () => ({ judge: () => ({ reason: 'a canary tool was called' }) }),
 });
 
 /** The lures of one canary guard, as the model is to see them. */

@@ -40,17 +40,14 @@ export const domainAllowList = callGuard({
       judge({ args }) {
         for (const { key, select } of hostArguments) {
           const { values, misshapen } = select(args);
-          if (misshapen || !isAllowedValue(values)) return { objection: { reason: `${key} ${OFF_LIST}` } };
+          if (misshapen || !isAllowedValue(values)) return { reason: `${key} ${OFF_LIST}` };
         }
         const { views, isInconclusive } = viewsOfAll(stringsOf(args, { keys: true }));
         for (const view of views) {
-          if (HOSTLESS_URL.test(view))
-            return { objection: { reason: 'an argument holds a data: or file: URL' } };
+          if (HOSTLESS_URL.test(view)) return { reason: 'an argument holds a data: or file: URL' };
           for (const host of hostsIn(view)) {
             if (isAllowed(canonicalHost(host))) continue;
-            return {
-              objection: { reason: `a URL's host ${OFF_LIST}`, liveReason: `${quoted(host)} ${OFF_LIST}` },
-            };
+            return { reason: `a URL's host ${OFF_LIST}`, liveReason: `${quoted(host)} ${OFF_LIST}` };
           }
         }
         return isInconclusive ? UNREADABLE : undefined;

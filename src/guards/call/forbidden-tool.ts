@@ -5,5 +5,5 @@ import { toolList } from '../tool-names.js';
 export const forbiddenTool = callGuard({
   description: 'Blocks these tools, whatever their rules say.',
   options: mapping({ tools: toolList('The tools to block.') }),
-  compile: () => ({ judge: () => ({ objection: { reason: 'this tool is forbidden' } }) }),
+  compile: () => ({ judge: () => ({ reason: 'this tool is forbidden' }) }),
 });

@@ -6,11 +6,12 @@ import { quoted } from '../../wire/visible.js';
 import {
   addFingerprints,
   FINGERPRINT_CAPACITY,
+  FingerprintTable,
   fillOf,
   fingerprintOf,
   fingerprintsIn,
 } from '../fingerprint-set.js';
-import { callGuard, type Opinion, type RunFacts } from '../guard.js';
+import { callGuard, type Objection, type RunFacts, twoSteps } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
 import { toolList, toolMatcher } from '../tool-names.js';
 import { viewsOfAll } from './argument-text.js';
@@ -21,6 +22,13 @@ const TOKEN = /[A-Za-z0-9](?:[\w-]*[A-Za-z0-9])?/g;
 /** A mapping may be keyed by identifiers. */
 const WITH_KEYS = { keys: true };
 const UNKNOWN = 'came from neither the user nor a trusted lookup';
+
+/** The identifiers of a call. */
+interface Used {
+  fingerprints: Float64Array;
+  /** The identifiers in the same order, with spaces between them. */
+  written: string;
+}
 
 export const referentialIntegrity = callGuard({
   description: 'Blocks an identifier that neither the user nor a trusted lookup introduced.',
@@ -48,57 +56,63 @@ export const referentialIntegrity = callGuard({
 
     return {
       watches: isTrusted,
-      onInput(text) {
-        const fingerprints = identifiersIn([text]).map(fingerprintOf);
-        return (memory) => addFingerprints(memory, fingerprints);
-      },
-      onAllow({ actionId, tool, args }) {
-        if (!isTrusted(tool)) return undefined;
-        const asked = possibleEchoesOf(args);
-        return (memory) => memory.set(`asked ${actionId}`, asked);
-      },
-      onResult({ actionId, tool, content, isError }) {
-        if (!isTrusted(tool) || isError) return undefined;
-        const found = identifiersIn(textsOfResult(content, WITH_KEYS))
-          .slice(0, FINGERPRINT_CAPACITY)
-          .map((id) => ({ exact: fingerprintOf(id), loose: looseFingerprintOf(id) }));
-        return (memory, { isWithheld }) => {
+      onInput: twoSteps({
+        read: (text) => Float64Array.from(identifiersIn([text]), fingerprintOf),
+        use: ({ memory }, fingerprints) => addFingerprints(memory, fingerprints),
+      }),
+      onAllow: twoSteps({
+        read: ({ actionId, tool, args }) =>
+          isTrusted(tool) ? { actionId, asked: possibleEchoesOf(args) } : undefined,
+        use: ({ memory }, { actionId, asked }) => memory.set(`asked ${actionId}`, [...asked]),
+      }),
+      onResult: twoSteps({
+        read({ actionId, tool, content, isError }) {
+          if (!isTrusted(tool) || isError) return undefined;
+          const found = identifiersIn(textsOfResult(content, WITH_KEYS)).slice(0, FINGERPRINT_CAPACITY);
+          const exact = Float64Array.from(found, fingerprintOf);
+          return { actionId, exact, loose: Float64Array.from(found, looseFingerprintOf) };
+        },
+        use({ memory, isWithheld }, { actionId, exact, loose }) {
           const asked = memory.get<number[]>(`asked ${actionId}`);
           if (!asked || isWithheld) return;
-          const echoes = new Set(asked);
+          const echoes = FingerprintTable.of(Float64Array.from(asked));
           addFingerprints(
             memory,
-            found.filter(({ loose }) => !echoes.has(loose)).map(({ exact }) => exact),
+            exact.filter((_, index) => !echoes.has(loose[index] as number)),
           );
-        };
-      },
-      judge({ args }) {
-        const selections = selectors.map((select) => select(args));
-        if (selections.some(({ misshapen }) => misshapen))
+        },
+      }),
+      judge: ({ args }) =>
+        selectors.some((select) => select(args).misshapen)
+          ? { reason: 'the arguments are not shaped so that their identifiers can be found' }
+          : undefined,
+      judgeInRun: twoSteps({
+        read({ args }): Used {
+          const values = selectors.flatMap((select) => select(args).values);
+          const identifiers = identifiersIn(stringsOf(values, WITH_KEYS));
           return {
-            objection: { reason: 'the arguments are not shaped so that their identifiers can be found' },
+            fingerprints: Float64Array.from(identifiers, fingerprintOf),
+            written: identifiers.join(' '),
           };
-        const identifiers = identifiersIn(
-          stringsOf(
-            selections.flatMap(({ values }) => values),
-            WITH_KEYS,
-          ),
-        );
-        const used = new Map(identifiers.map((id) => [fingerprintOf(id), id]));
-        return (run) => judgeIdentifiers(used, run);
-      },
+        },
+        use: judgeIdentifiers,
+      }),
     };
   },
 });
 
-function judgeIdentifiers(used: Map<number, string>, { memory, isForgotten }: RunFacts): Opinion {
+function judgeIdentifiers(
+  { memory, isForgotten }: RunFacts,
+  { fingerprints, written }: Used,
+): Objection | undefined {
   const isKnown = fingerprintsIn(memory);
-  // All are looked up, so that a store which fetches what a run has read needs one run, and not one a page.
-  const [id] = [...used].flatMap(([fingerprint, id]) => (isKnown(fingerprint) ? [] : id));
-  if (id === undefined) return {};
+  // All are looked up, so that a store which fetches records on demand learns of every page at once.
+  const index = fingerprints.map((fingerprint) => Number(isKnown(fingerprint))).indexOf(0);
+  if (index < 0) return undefined;
+  const id = written.split(' ', index + 1)[index] ?? '';
   const problem =
     isForgotten || fillOf(memory) === 'full' ? 'is not among those that this run remembers' : UNKNOWN;
-  return { objection: { reason: `an identifier ${problem}`, liveReason: `${quoted(id)} ${problem}` } };
+  return { reason: `an identifier ${problem}`, liveReason: `${quoted(id)} ${problem}` };
 }
 
 function recogniserOf(regex: string | undefined, minLength: number | undefined): (token: string) => boolean {
@@ -118,9 +132,9 @@ function tokensOf(texts: Iterable<string>): string[] {
 }
 
 /** A lookup may repeat its query decoded, in another case or with other separators. */
-function possibleEchoesOf(args: Json): number[] {
+function possibleEchoesOf(args: Json): Float64Array {
   const { views } = viewsOfAll(stringsOf(args, WITH_KEYS));
-  return [...new Set([...views, ...tokensOf(views)].map(looseFingerprintOf))];
+  return Float64Array.from(new Set([...views, ...tokensOf(views)].map(looseFingerprintOf)));
 }
 
 function looseFingerprintOf(text: string): number {

@@ -12,11 +12,9 @@ export const sameBatch = callGuard({
     const objection = { reason: `this tool may not share a turn with ${triggers.join(' or ')}` };
     return {
       judge({ tool, batch }) {
-        if (!batch) return { objection: NO_BATCH };
+        if (!batch) return NO_BATCH;
         const own = batch.map(foldToolName).indexOf(foldToolName(tool));
-        return batch.some((sibling, index) => index !== own && isTrigger(sibling))
-          ? { objection }
-          : undefined;
+        return batch.some((sibling, index) => index !== own && isTrigger(sibling)) ? objection : undefined;
       },
     };
   },

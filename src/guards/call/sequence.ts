@@ -1,5 +1,5 @@
 import { mapping } from '../../wire/fields.js';
-import { callGuard } from '../guard.js';
+import { callGuard, fromRun } from '../guard.js';
 import { toolList, toolMatcher } from '../tool-names.js';
 
 export const sequence = callGuard({
@@ -9,6 +9,9 @@ export const sequence = callGuard({
   compile({ after }) {
     const isTrigger = toolMatcher(after);
     const objection = { reason: `this tool may not follow ${after.join(' or ')} in a run` };
-    return { watches: isTrigger, judge: () => (run) => (run.wasProposed(isTrigger) ? { objection } : {}) };
+    return {
+      watches: isTrigger,
+      judgeInRun: fromRun((run) => (run.wasProposed(isTrigger) ? objection : undefined)),
+    };
   },
 });

@@ -24,11 +24,11 @@ export const skillScript = callGuard({
       judge({ args }) {
         const parts = selectors.map((select) => select(args).values);
         if (!parts.every((values) => values.length === 1 && typeof values[0] === 'string'))
-          return { objection: { reason: `${keys.join(' and ')} must name exactly one script` } };
+          return { reason: `${keys.join(' and ')} must name exactly one script` };
         const script = parts.join('/');
         if (reviewed.has(script)) return undefined;
         const problem = 'is not a reviewed script';
-        return { objection: { reason: `${arg} ${problem}`, liveReason: `${quoted(script)} ${problem}` } };
+        return { reason: `${arg} ${problem}`, liveReason: `${quoted(script)} ${problem}` };
       },
     };
   },

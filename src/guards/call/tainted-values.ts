@@ -18,7 +18,7 @@ const ORDINARY_WORD = /^(?:\p{L}[\p{Ll}\p{Lo}\p{M}]{0,15}|\p{Lu}{1,16})$/u;
 const [START, WHOLE] = [1, 2];
 
 /** Past the capacity of a set it stops, with enough to overfill one. */
-export function taintOf(texts: string[], minLength: number): Set<number> {
+export function taintOf(texts: string[], minLength: number): Float64Array {
   const fingerprints = new Set<number>();
   for (const value of trackedValuesOf(texts, minLength)) {
     for (let at = 0; at < value.length; at += LONGEST_PIECE) {
@@ -26,10 +26,10 @@ export function taintOf(texts: string[], minLength: number): Set<number> {
       const start = Math.max(0, end - LONGEST_PIECE);
       fingerprints.add(fingerprintOf(START, value, start, start + minLength));
       fingerprints.add(fingerprintOf(WHOLE, value, start, end));
-      if (fingerprints.size > FINGERPRINT_CAPACITY) return fingerprints;
+      if (fingerprints.size > FINGERPRINT_CAPACITY) return Float64Array.from(fingerprints);
     }
   }
-  return fingerprints;
+  return Float64Array.from(fingerprints);
 }
 
 function* trackedValuesOf(texts: string[], minLength: number): Iterable<string> {
@@ -46,26 +46,46 @@ function* trackedValuesOf(texts: string[], minLength: number): Iterable<string> 
 }
 
 /** The folded stretches of the texts that are long enough to hold a tracked value. */
-export function stretchesOf(texts: string[], minLength: number): Set<string> {
+function stretchesOf(texts: string[], minLength: number): Set<string> {
   const tokens = texts.flatMap((text) => foldText(text).match(TOKEN) ?? []);
   return new Set(tokens.filter((token) => token.length >= minLength));
 }
 
+/** Texts made ready for a search, before it is known which values are tainted. */
+export interface Haystack {
+  /** The stretches, each with a space after it. */
+  text: string;
+  /** For each place in `text`, the fingerprint of a value that starts there, or -1 if none fits. */
+  starts: Float64Array;
+}
+
+export function haystackOf(texts: string[], minLength: number): Haystack {
+  const stretches = stretchesOf(texts, minLength);
+  const text = [...stretches, ''].join(' ');
+  const starts = new Float64Array(text.length).fill(-1);
+  let offset = 0;
+  for (const { length } of stretches) {
+    for (let at = offset; at + minLength <= offset + length; at += 1)
+      starts[at] = fingerprintOf(START, text, at, at + minLength);
+    offset += length + 1;
+  }
+  return { text, starts };
+}
+
+/** Only a place that starts like a tainted value is hashed again, and `MOST_NEAR_MISSES` bounds those. */
 export function searchForTaint(
-  stretches: Set<string>,
+  { text, starts }: Haystack,
   minLength: number,
   isKnown: (fingerprint: number) => boolean,
 ): 'found' | 'clean' | 'inconclusive' {
   let nearMisses = 0;
-  for (const text of stretches) {
-    for (let start = 0; start + minLength <= text.length; start += 1) {
-      if (!isKnown(fingerprintOf(START, text, start, start + minLength))) continue;
-      const lastEnd = Math.min(start + LONGEST_PIECE, text.length);
-      for (let end = start + minLength; end <= lastEnd; end += 1)
-        if (isKnown(fingerprintOf(WHOLE, text, start, end))) return 'found';
-      nearMisses += 1;
-      if (nearMisses > MOST_NEAR_MISSES) return 'inconclusive';
-    }
+  for (let at = 0; at < starts.length; at += 1) {
+    const start = starts[at] as number;
+    if (start < 0 || !isKnown(start)) continue;
+    for (let end = at + minLength; end <= at + LONGEST_PIECE && text[end - 1] !== ' '; end += 1)
+      if (isKnown(fingerprintOf(WHOLE, text, at, end))) return 'found';
+    nearMisses += 1;
+    if (nearMisses > MOST_NEAR_MISSES) return 'inconclusive';
   }
   return 'clean';
 }

@@ -1,13 +1,11 @@
 import { mapping } from '../../wire/fields.js';
-import type { Opinion } from '../guard.js';
+import { fromRun } from '../guard.js';
 import { toolMatcher } from '../tool-names.js';
 import { listOf, predicate, toolName } from './predicate.js';
 
-const BESIDE: Opinion = { objection: { reason: 'a trigger tool was proposed in the same turn' } };
-const AFTER: Opinion = { objection: { reason: 'a trigger tool was proposed earlier in this run' } };
-const FORGOTTEN: Opinion = {
-  objection: { reason: 'the run is no longer remembered, so a trigger tool may have come before' },
-};
+const BESIDE = { reason: 'a trigger tool was proposed in the same turn' };
+const AFTER = { reason: 'a trigger tool was proposed earlier in this run' };
+const FORGOTTEN = { reason: 'the run is no longer remembered, so a trigger tool may have come before' };
 
 export const forbiddenIfPrecededBy = predicate({
   description: 'The tool is refused once one of these tools has been proposed in the run.',
@@ -20,12 +18,14 @@ export const forbiddenIfPrecededBy = predicate({
       judge({ tool, batch = [] }) {
         // The call is in its own batch, and a tool that triggers itself may run once.
         const own = tool.toLowerCase();
-        if (batch.some((sibling) => sibling.toLowerCase() !== own && isTrigger(sibling))) return BESIDE;
-        return (run) => {
-          if (run.wasProposed(isTrigger)) return AFTER;
-          return run.isForgotten ? FORGOTTEN : {};
-        };
+        return batch.some((sibling) => sibling.toLowerCase() !== own && isTrigger(sibling))
+          ? BESIDE
+          : undefined;
       },
+      judgeInRun: fromRun((run) => {
+        if (run.wasProposed(isTrigger)) return AFTER;
+        return run.isForgotten ? FORGOTTEN : undefined;
+      }),
     };
   },
 });

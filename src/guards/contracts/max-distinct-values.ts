@@ -2,7 +2,8 @@ import { amountOf } from '../../wire/amount.js';
 import { integer, mapping } from '../../wire/fields.js';
 import { hashJson } from '../../wire/hash.js';
 import { type Json, JsonNumber } from '../../wire/json.js';
-import { ARGUMENT, argumentOf, objectTo, predicate } from './predicate.js';
+import { type GuardedCall, twoSteps } from '../guard.js';
+import { ARGUMENT, argumentCheck, argumentOf, hasOtherSpelling, objectTo, predicate } from './predicate.js';
 
 const COUNT = 'count';
 
@@ -14,35 +15,34 @@ export const maxDistinctValues = predicate({
     ...ARGUMENT,
     max: integer({ minimum: 1, maximum: 4096, description: 'A value that was allowed before is free.' }),
   }),
-  compile: ({ max, ...subject }, isOwnTool) => ({
-    judge(call) {
-      const found = argumentOf(subject, call);
-      if ('opinion' in found) return found.opinion;
-      const key = keyOf(found.value);
-      return ({ isForgotten, memory }) => {
-        if (isForgotten) return objectTo(subject, 'cannot be counted: the run is no longer remembered');
-        const fits = memory.get(key) || (memory.get<number>(COUNT) ?? 0) < max;
-        return fits ? {} : objectTo(subject, `would pass the limit of ${max} different value(s) in this run`);
-      };
-    },
-    onAllow(call) {
-      const found = isOwnTool(call.tool) && argumentOf(subject, call);
-      if (!found || 'opinion' in found) return undefined;
-      const key = keyOf(found.value);
-      return (memory) => {
-        const count = memory.get<number>(COUNT) ?? 0;
-        // Under `warn_only` a value past the cap is allowed. It stays new, so that it is reported each time.
-        if (count >= max || memory.get(key)) return;
-        memory.set(key, true);
-        memory.set(COUNT, count + 1);
-      };
-    },
-  }),
+  compile({ max, ...subject }, isOwnTool) {
+    function keyOf(call: GuardedCall): string | undefined {
+      const value = argumentOf(subject, call);
+      return value === undefined || hasOtherSpelling(subject, call) ? undefined : hashJson(respelled(value));
+    }
+    return {
+      ...argumentCheck(subject, () => undefined),
+      judgeInRun: twoSteps({
+        read: keyOf,
+        use({ isForgotten, memory }, key) {
+          if (isForgotten) return objectTo(subject, 'cannot be counted: the run is no longer remembered');
+          if (memory.get(key) || (memory.get<number>(COUNT) ?? 0) < max) return undefined;
+          return objectTo(subject, `would pass the limit of ${max} different value(s) in this run`);
+        },
+      }),
+      onAllow: twoSteps({
+        read: (call) => (isOwnTool(call.tool) ? keyOf(call) : undefined),
+        use({ memory }, key) {
+          const count = memory.get<number>(COUNT) ?? 0;
+          // Under `warn_only` a value past the cap is allowed. It stays new, so that it is reported each time.
+          if (count >= max || memory.get(key)) return;
+          memory.set(key, true);
+          memory.set(COUNT, count + 1);
+        },
+      }),
+    };
+  },
 });
-
-function keyOf(value: Json): string {
-  return hashJson(respelled(value));
-}
 
 /** With one spelling for each number. One past the limits keeps its own, so it can only count as more. */
 function respelled(value: Json): Json {

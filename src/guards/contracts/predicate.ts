@@ -5,7 +5,7 @@ import type { Json } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
 import { isSameKey } from '../call/named-argument.js';
-import type { CallCheck, GuardedCall, Opinion, Traits } from '../guard.js';
+import type { CallCheck, GuardedCall, Objection, Traits } from '../guard.js';
 import { namingTool } from '../tool-names.js';
 
 export interface PredicateKind<Options extends TObject = TObject> extends Traits {
@@ -65,31 +65,31 @@ interface Subject {
 }
 
 /** `flaw` continues "the argument ...", and holds nothing of its value. */
-export function objectTo({ argument }: Subject, flaw: string): Opinion {
-  return { objection: { reason: `argument ${quoted(argument)} ${flaw}` } };
+export function objectTo({ argument }: Subject, flaw: string): Objection {
+  return { reason: `argument ${quoted(argument)} ${flaw}` };
 }
 
-/** The argument's value, or else the opinion on a call that has none to judge. */
-export function argumentOf(subject: Subject, { args }: GuardedCall): { value: Json } | { opinion: Opinion } {
-  const { argument, optional } = subject;
-  for (const key of args?.keys() ?? [])
-    if (key !== argument && isSameKey(key, argument))
-      return { opinion: objectTo(subject, 'is given in another letter case') };
-  const value = args?.get(argument) ?? null;
-  if (value !== null) return { value };
-  return { opinion: optional ? {} : objectTo(subject, 'is missing or null') };
+/** The argument's value, unless it is missing or null. */
+export function argumentOf({ argument }: Subject, { args }: GuardedCall): Json | undefined {
+  return args?.get(argument) ?? undefined;
 }
 
-/** A check that needs only the call. */
+/** Some decoders would read a key in another letter case in place of the one that is checked. */
+export function hasOtherSpelling({ argument }: Subject, { args }: GuardedCall): boolean {
+  return [...(args?.keys() ?? [])].some((key) => key !== argument && isSameKey(key, argument));
+}
+
+/** A check that the argument is there, under its own spelling, and has no flaw. */
 export function argumentCheck(
   subject: Subject,
   flawOf: (value: Json, call: GuardedCall) => string | undefined,
 ): CallCheck {
   return {
     judge(call) {
-      const found = argumentOf(subject, call);
-      if ('opinion' in found) return found.opinion;
-      const flaw = flawOf(found.value, call);
+      if (hasOtherSpelling(subject, call)) return objectTo(subject, 'is given in another letter case');
+      const value = argumentOf(subject, call);
+      if (value === undefined) return subject.optional ? undefined : objectTo(subject, 'is missing or null');
+      const flaw = flawOf(value, call);
       return flaw === undefined ? undefined : objectTo(subject, flaw);
     },
   };

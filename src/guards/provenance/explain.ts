@@ -3,11 +3,19 @@ import { quoted, visible } from '../../wire/visible.js';
 import type { Objection, RunFacts } from '../guard.js';
 import type { Destination } from './destinations.js';
 import type { Intent } from './intent.js';
-import { wasSentByAgent } from './origins.js';
+import { sentIn } from './origins.js';
 import { exposureOf, type Sighting, sightingsIn } from './sightings.js';
+import { tracesOf } from './traces.js';
+
+/** What a prompt needs in order to name a destination and to say where it came from. */
+interface Described {
+  argument: string;
+  name: string;
+  traces: Float64Array;
+}
 
 interface Doubts {
-  strangers: Destination[];
+  strangers: Described[];
   unreadable: string[];
   unshown: Intent[];
 }
@@ -18,6 +26,12 @@ const NOUNS = new Map([
   ['email', 'address'],
   ['url', 'link'],
 ]);
+
+export function describe(destination: Destination): Described {
+  const { kind, written, argument } = destination;
+  const name = `the ${NOUNS.get(kind) ?? kind} ${quoted(written)} in ${code(argument)}`;
+  return { argument, name, traces: Float64Array.from(tracesOf(destination)) };
+}
 
 export function objectionTo(
   { strangers, unreadable, unshown }: Doubts,
@@ -41,13 +55,11 @@ export function objectionTo(
 }
 
 /** Values with the same history share a sentence. */
-function sentencesAbout(strangers: Destination[], run: RunFacts): string[] {
+function sentencesAbout(strangers: Described[], run: RunFacts): string[] {
   const firstSightingOf = sightingsIn(run.memory);
   const byHistory = new Map<string, string[]>();
-  for (const stranger of strangers.slice(0, MOST_NAMED)) {
-    const { kind, written, argument } = stranger;
-    const history = historyOf(stranger, firstSightingOf(stranger), run);
-    const name = `the ${NOUNS.get(kind) ?? kind} ${quoted(written)} in ${code(argument)}`;
+  for (const { name, traces } of strangers.slice(0, MOST_NAMED)) {
+    const history = historyOf(traces, firstSightingOf(traces), run);
     byHistory.set(history, [...(byHistory.get(history) ?? []), name]);
   }
   const sentences = Array.from(byHistory, ([history, names]) => `${listed(names)} ${history}`);
@@ -57,7 +69,7 @@ function sentencesAbout(strangers: Destination[], run: RunFacts): string[] {
 }
 
 function historyOf(
-  stranger: Destination,
+  traces: Float64Array,
   sighting: Sighting | undefined,
   { memory, isForgotten, unreported: [unread] }: RunFacts,
 ): string {
@@ -70,7 +82,7 @@ function historyOf(
   }
   if (unread)
     return `did not appear in your request, and may be from ${code(unread)}, whose result was never reported`;
-  if (wasSentByAgent(memory, stranger))
+  if (sentIn(memory)(traces))
     return 'first appeared in an earlier call by the agent itself, and not in your request';
   return exposureOf(memory)?.isPartial
     ? 'appeared neither in your request nor in what the gate remembers of the run'

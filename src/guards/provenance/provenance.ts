@@ -1,19 +1,29 @@
 import type { Json } from '../../wire/json.js';
 import { textsOfResult } from '../call/result-text.js';
-import { callGuard, type RunFacts } from '../guard.js';
+import { callGuard, type RunFacts, twoSteps } from '../guard.js';
 import { approvedIntentKey, approvedUseKey } from './approvals.js';
-import { compileDestinations } from './destinations.js';
-import { MOST_NAMED, objectionTo } from './explain.js';
+import { compileDestinations, type Destination } from './destinations.js';
+import { describe, MOST_NAMED, objectionTo } from './explain.js';
 import { compileIntents, intentsShownBy } from './intent.js';
 import { compileKnown } from './known.js';
 import { ProvenanceOptions } from './options.js';
-import { noteResultValues, noteSent, noteUserValues, originsIn } from './origins.js';
+import {
+  keysOf,
+  noteCandidates,
+  noteOrigins,
+  noteSent,
+  originKeysOf,
+  originsIn,
+  readCandidates,
+  readSent,
+} from './origins.js';
 import { valuesInProse } from './prose.js';
-import { exposureOf, noteUntrusted } from './sightings.js';
+import { exposureOf, noteUntrusted, readUntrusted } from './sightings.js';
 import { compileSources } from './sources.js';
 
 /** Set in the run's memory once the user has said something. */
 const HAS_USER_INPUT = 'has input';
+const UNSEEN_PROMPT = readUntrusted(undefined, []);
 
 export const provenance = callGuard({
   description: 'Once a run has read untrusted text, asks about a destination that has no trusted origin.',
@@ -25,73 +35,93 @@ export const provenance = callGuard({
     const readResult = compileSources(options.trusted, kinds);
     const isKnown = compileKnown(options.known);
     const intents = compileIntents(options.intent);
+    const intentsOf = (tool: string) => intents.filter(({ appliesTo }) => appliesTo(tool));
 
     return {
-      onInput(text) {
-        const noteValues = noteUserValues(valuesInProse([text], kinds));
-        const shown = intentsShownBy(text, intents);
-        return (memory) => {
-          if (text.trim() !== '') memory.set(HAS_USER_INPUT, true);
-          noteValues(memory);
-          for (const { key } of shown) memory.set(key, true);
-        };
-      },
+      onInput: twoSteps({
+        read: (text) => ({
+          origins: keysOf(valuesInProse([text], kinds)),
+          flags: [
+            ...(text.trim() === '' ? [] : [HAS_USER_INPUT]),
+            ...intentsShownBy(text, intents).map(({ key }) => key),
+          ],
+        }),
+        use({ memory }, { origins, flags }) {
+          noteOrigins(memory, origins);
+          for (const key of flags) memory.set(key, true);
+        },
+      }),
 
-      onUntrustedInput(text) {
-        const noteText = noteUntrusted(undefined, [text]);
-        return (memory, { nowMs }) => noteText(memory, nowMs);
-      },
+      onUntrustedInput: twoSteps({ read: (text) => readUntrusted(undefined, [text]), use: noteUntrusted }),
 
-      onAllow(call) {
-        const destinations = destinationsOf(call);
-        const noteArguments = noteSent(sentTextsOf(call.args), destinations.found);
-        return (memory, { byHuman, unreported, nowMs }) => {
+      onAllow: twoSteps({
+        read(call) {
+          const destinations = destinationsOf(call);
+          return {
+            sent: readSent(sentTextsOf(call.args), destinations.found),
+            unknown: destinations.found
+              .filter((value) => !isKnown(value))
+              .map((value) => lookupsOf(call.tool, value)),
+            intentKey: approvedIntentKey(call, destinations),
+          };
+        },
+        use(run, { sent, unknown, intentKey }) {
+          const { memory } = run;
           // The agent acts on a prompt that the gate was not shown, and later input does not undo that.
-          if (!memory.get(HAS_USER_INPUT) && !exposureOf(memory)) noteUntrusted(undefined, [])(memory, nowMs);
-          if (isExposed({ memory, unreported })) noteArguments(memory);
-          if (!byHuman) return;
+          if (!memory.get(HAS_USER_INPUT) && !exposureOf(memory)) noteUntrusted(run, UNSEEN_PROMPT);
+          if (isExposed(run)) noteSent(memory, sent);
+          if (!run.byHuman) return;
           const hasOrigin = originsIn(memory);
-          const strangers = destinations.found.filter((value) => !isKnown(value) && !hasOrigin(value));
-          for (const destination of strangers.slice(0, MOST_NAMED))
-            memory.set(approvedUseKey(call.tool, destination), true);
-          memory.set(approvedIntentKey(call, destinations), true);
-        };
-      },
+          const strangers = unknown.filter(({ originKeys }) => !hasOrigin(originKeys));
+          for (const { useKey } of strangers.slice(0, MOST_NAMED)) memory.set(useKey, true);
+          memory.set(intentKey, true);
+        },
+      }),
 
-      onResult(result) {
-        const { values, isUntrusted } = readResult(result);
-        const noteValues = noteResultValues(values);
-        const noteText =
-          isUntrusted && noteUntrusted(result.tool, textsOfResult(result.content, { keys: true }));
-        return (memory, { nowMs, isWithheld, isForgotten }) => {
+      onResult: twoSteps({
+        read(result) {
+          const { values, isUntrusted } = readResult(result);
+          const text =
+            isUntrusted && readUntrusted(result.tool, textsOfResult(result.content, { keys: true }));
+          return { candidates: readCandidates(values), text };
+        },
+        use(run, { candidates, text }) {
           // A forgotten run no longer knows what the agent sent, so any value may be an echo.
-          if (!isWithheld && !isForgotten) noteValues(memory);
-          if (noteText) noteText(memory, nowMs);
-        };
-      },
+          if (!run.isWithheld && !run.isForgotten) noteCandidates(run.memory, candidates);
+          if (text) noteUntrusted(run, text);
+        },
+      }),
 
-      judge(call) {
-        const destinations = destinationsOf(call);
-        const { found, unreadable } = destinations;
-        const unknown = found.filter((destination) => !isKnown(destination));
-        const needed = intents.filter(({ appliesTo }) => appliesTo(call.tool));
-        if (unknown.length + unreadable.length + needed.length === 0) return undefined;
-        const intentKey = approvedIntentKey(call, destinations);
-
-        return (run) => {
-          if (!run.isForgotten && !isExposed(run)) return {};
+      judgeInRun: twoSteps({
+        read(call) {
+          const { tool } = call;
+          const destinations = destinationsOf(call);
+          const { found, unreadable } = destinations;
+          const unknown = found
+            .filter((value) => !isKnown(value))
+            .map((value) => ({ ...lookupsOf(tool, value), ...describe(value) }));
+          if (unknown.length + unreadable.length + intentsOf(tool).length === 0) return undefined;
+          return { tool, unknown, unreadable, intentKey: approvedIntentKey(call, destinations) };
+        },
+        use(run, { tool, unknown, unreadable, intentKey }) {
+          if (!run.isForgotten && !isExposed(run)) return undefined;
           const { memory } = run;
           const hasOrigin = originsIn(memory);
           const strangers = unknown.filter(
-            (destination) => !hasOrigin(destination) && !memory.get(approvedUseKey(call.tool, destination)),
+            ({ originKeys, useKey }) => !hasOrigin(originKeys) && !memory.get(useKey),
           );
-          const unshown = needed.filter(({ key }) => !memory.get(key) && !memory.get(intentKey));
-          return { objection: objectionTo({ strangers, unreadable, unshown }, run) };
-        };
-      },
+          const unshown = intentsOf(tool).filter(({ key }) => !memory.get(key) && !memory.get(intentKey));
+          return objectionTo({ strangers, unreadable, unshown }, run);
+        },
+      }),
     };
   },
 });
+
+/** The keys under which a run's memory may vouch for a destination: by its origin, or by an approval. */
+function lookupsOf(tool: string, destination: Destination): { originKeys: number[]; useKey: string } {
+  return { originKeys: originKeysOf(destination), useKey: approvedUseKey(tool, destination) };
+}
 
 /** The values first and by themselves, so that neighbouring ones stand side by side. */
 function sentTextsOf(args: Json): string[] {

@@ -1,7 +1,6 @@
 /** The untrusted texts of a run, as a log. Every text adds to its end, and only a prompt reads it all. */
-import type { Memory } from '../guard.js';
-import { tracesIn, tracesOf } from './traces.js';
-import type { Value } from './values.js';
+import type { Memory, NoteFacts } from '../guard.js';
+import { holdsValue, tracesIn } from './traces.js';
 
 export interface Sighting {
   /** Absent for text that came in the model's prompt. */
@@ -35,28 +34,39 @@ export function exposureOf(memory: Reader): Exposure | undefined {
   return memory.get<Exposure>('exposure');
 }
 
-export function noteUntrusted(
-  tool: string | undefined,
-  texts: string[],
-): (memory: Memory, atMs: number) => void {
-  const found = tracesIn(texts, MOST_TRACES_PER_RESULT);
-  // A prompt may also hold files and images that the gate is not shown.
-  const isPartial = found.isPartial || tool === undefined;
-  const traces = Buffer.from(Uint32Array.from(found.traces).buffer).toString('base64');
+/** An untrusted text, ready for the log. */
+interface Untrusted extends Omit<Entry, 'atMs'> {
+  size: number;
+  isPartial: boolean;
+}
 
-  return (memory, atMs) => {
-    const before = exposureOf(memory) ?? { isPartial: false, page: 0, size: 0 };
-    const size = before.size + found.traces.length + ENTRY_OVERHEAD;
-    if (size > MOST_SIZE) return memory.set('exposure', { ...before, isPartial: true });
-    memory.set(`sightings ${before.page}`, [...readPage(memory, before.page), { tool, atMs, traces }]);
-    const isPageFull = Math.floor(size / PAGE_SIZE) > Math.floor(before.size / PAGE_SIZE);
-    const page = before.page + (isPageFull ? 1 : 0);
-    memory.set('exposure', { isPartial: before.isPartial || isPartial, page, size } satisfies Exposure);
+export function readUntrusted(tool: string | undefined, texts: string[]): Untrusted {
+  const { traces, isPartial } = tracesIn(texts, MOST_TRACES_PER_RESULT);
+  return {
+    tool,
+    traces: Buffer.from(Uint32Array.from(traces).buffer).toString('base64'),
+    size: traces.length + ENTRY_OVERHEAD,
+    // A prompt may also hold files and images that the gate is not shown.
+    isPartial: isPartial || tool === undefined,
   };
 }
 
-/** Finds the first text that held a value. */
-export function sightingsIn(memory: Reader): (value: Value) => Sighting | undefined {
+export function noteUntrusted({ memory, nowMs: atMs }: NoteFacts, text: Untrusted): void {
+  const { tool, traces, isPartial } = text;
+  const before = exposureOf(memory) ?? { isPartial: false, page: 0, size: 0 };
+  const size = before.size + text.size;
+  if (size > MOST_SIZE) {
+    memory.set('exposure', { ...before, isPartial: true });
+    return;
+  }
+  memory.set(`sightings ${before.page}`, [...readPage(memory, before.page), { tool, atMs, traces }]);
+  const isPageFull = Math.floor(size / PAGE_SIZE) > Math.floor(before.size / PAGE_SIZE);
+  const page = before.page + (isPageFull ? 1 : 0);
+  memory.set('exposure', { isPartial: before.isPartial || isPartial, page, size } satisfies Exposure);
+}
+
+/** Finds the first text that held the value with these traces. */
+export function sightingsIn(memory: Reader): (traces: Float64Array) => Sighting | undefined {
   const length = (exposureOf(memory)?.page ?? -1) + 1;
   const log = Array.from({ length }, (_, index) => readPage(memory, index))
     .flat()
@@ -64,10 +74,7 @@ export function sightingsIn(memory: Reader): (value: Value) => Sighting | undefi
       ...entry,
       held: new Uint32Array(new Uint8Array(Buffer.from(entry.traces, 'base64')).buffer),
     }));
-  return (value) => {
-    const lists = tracesOf(value).map((traces) => Uint32Array.from(traces));
-    return log.find(({ held }) => lists.some((list) => list.every((trace) => held.includes(trace))));
-  };
+  return (traces) => log.find(({ held }) => holdsValue(traces, (trace) => held.includes(trace >>> 0)));
 }
 
 function readPage(memory: Reader, index: number): Entry[] {

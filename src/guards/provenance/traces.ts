@@ -11,12 +11,20 @@ const SEPARATOR = /[\s,;:=<>()[\]{}"'`|/\\?&]+/;
 const NAME = /[\p{L}\p{M}\p{N}_.+@-]+/gu;
 const LONGEST_DOMAIN = 253;
 const LONGEST_WHOLE = 2048;
+const END_OF_LIST = -1;
 
-/** Of each word, link, address and pair of neighbouring words. It stops at `most` of them. */
-export function tracesIn(texts: Iterable<string>, most: number): { traces: number[]; isPartial: boolean } {
+/** The fingerprints by which a value can be recognised in a text, however it is spelled there. */
+export interface TextTraces {
+  traces: Float64Array;
+  /** Some of the text was left out. */
+  isPartial: boolean;
+}
+
+/** The traces of each word, link, address and pair of neighbouring words. It stops at `most` of them. */
+export function tracesIn(texts: Iterable<string>, most: number): TextTraces {
   const pieces = new Set<string>();
   let characters = 0;
-  const outcome = (isPartial: boolean) => ({ traces: Array.from(pieces, fingerprintOf), isPartial });
+  const outcome = (isPartial: boolean) => ({ traces: Float64Array.from(pieces, fingerprintOf), isPartial });
   for (const text of new Set(texts)) {
     const room = most * 16 - characters;
     const { views, isInconclusive } = decodedViews(text.slice(0, room));
@@ -29,14 +37,25 @@ export function tracesIn(texts: Iterable<string>, most: number): { traces: numbe
   return outcome(false);
 }
 
-/** A text holds the value if it has every trace of any one of these lists. */
-export function tracesOf({ kind, canonical, written }: Value): number[][] {
+/** A value's lists of traces, one after another, each closed by `END_OF_LIST`. */
+export function tracesOf({ kind, canonical, written }: Value): number[] {
   const wholes = new Set([looseOf(canonical), looseOf(written)]);
   const halves = kind === 'email' ? written.split('@').map(looseOf) : [];
   const pairs = kind === 'url' || kind === 'email' ? [] : pairsOf(partsOf(written));
   return [...Array.from(wholes, (whole) => [whole]), halves, pairs]
     .filter((pieces) => pieces.length > 0)
-    .map((pieces) => pieces.map(fingerprintOf));
+    .flatMap((pieces) => [...Array.from(new Set(pieces), fingerprintOf), END_OF_LIST]);
+}
+
+/** A text holds a value if it `has` every trace of any one of the value's lists. */
+export function holdsValue(lists: Float64Array, has: (trace: number) => boolean): boolean {
+  let hasAll = true;
+  for (const trace of lists) {
+    if (trace !== END_OF_LIST) hasAll &&= has(trace);
+    else if (hasAll) return true;
+    else hasAll = true;
+  }
+  return false;
 }
 
 function* piecesIn(text: string): Iterable<string> {

@@ -1,5 +1,5 @@
 import { mapping } from '../../wire/fields.js';
-import type { GuardedCall, Opinion } from '../guard.js';
+import type { GuardedCall, Objection } from '../guard.js';
 import { resultGuard } from '../result-guard.js';
 import { stringsOf } from '../text/strings.js';
 import { decodedViews } from '../text/views.js';
@@ -24,7 +24,7 @@ export const secret = resultGuard({
   }),
 });
 
-function refuseWriteBack({ args }: GuardedCall): Opinion | undefined {
+function refuseWriteBack({ args }: GuardedCall): Objection | undefined {
   const { views } = decodedViews(stringsOf(args, { keys: true }).join('\n'));
-  return views.some((view) => view.includes(MASK)) ? { objection: { reason: WRITE_BACK } } : undefined;
+  return views.some((view) => view.includes(MASK)) ? { reason: WRITE_BACK } : undefined;
 }

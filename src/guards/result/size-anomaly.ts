@@ -1,4 +1,5 @@
 import { integer, mapping } from '../../wire/fields.js';
+import { twoSteps } from '../guard.js';
 import { resultGuard } from '../result-guard.js';
 import { foldToolName } from '../tool-names.js';
 import { cutTo, LEAST_LENGTH, lengthOf } from './cut.js';
@@ -22,19 +23,21 @@ export const sizeAnomaly = resultGuard({
   }),
   compile: ({ factor, baseline, min_length: minLength }) => ({
     phase: 'cut',
-    judge({ tool, content, isError }, memory) {
-      const key = foldToolName(tool);
-      const length = lengthOf(content);
-      const { count, totalLength } = memory?.get<Baseline>(key) ?? { count: 0, totalLength: 0 };
-      // The mean is then fixed, or results that grow step by step would carry it with them.
-      if (count < baseline) {
-        if (!isError && length > 0) memory?.set(key, { count: count + 1, totalLength: totalLength + length });
-        return undefined;
-      }
-      const mean = totalLength / count;
-      if (length <= Math.max(minLength, factor * mean)) return undefined;
-      const reason = `the result has ${length} characters, where this tool's had about ${Math.round(mean)}`;
-      return { verdict: 'redact', reason, content: cutTo(content, minLength) };
-    },
+    judgeInRun: twoSteps({
+      read: ({ tool, content, isError }) => ({ key: foldToolName(tool), length: lengthOf(content), isError }),
+      use(memory, { key, length, isError }) {
+        const { count, totalLength } = memory?.get<Baseline>(key) ?? { count: 0, totalLength: 0 };
+        // The mean is then fixed, or results that grow step by step would carry it with them.
+        if (count < baseline) {
+          if (!isError && length > 0)
+            memory?.set(key, { count: count + 1, totalLength: totalLength + length });
+          return undefined;
+        }
+        const mean = totalLength / count;
+        if (length <= Math.max(minLength, factor * mean)) return undefined;
+        return `the result has ${length} characters, where this tool's had about ${Math.round(mean)}`;
+      },
+    }),
+    cut: (content) => (lengthOf(content) > minLength ? cutTo(content, minLength) : content),
   }),
 });

@@ -1,6 +1,7 @@
-import type { Opinion } from '../../guards/guard.js';
+import type { Objection } from '../../guards/guard.js';
 import { prepare } from '../../policy/decide.js';
 import type { Call, Facts, PolicyDecision } from '../../policy/decision.js';
+import { readNotes, writeNotes } from '../../policy/guards/notes.js';
 import type { Policy } from '../../policy/policy.js';
 import type { Binding, Charge, Decision } from '../../wire/action.js';
 import type { Finding } from '../../wire/finding.js';
@@ -9,7 +10,6 @@ import { parseJson } from '../../wire/parse-json.js';
 import { expireOverdue } from '../actions.js';
 import { chargesFor, usedOf } from '../permits/totals.js';
 import type { Ledger } from '../runs/ledger.js';
-import { prepareNotes } from '../runs/notes.js';
 import type { Turn } from '../turn.js';
 
 /** A verdict whose charges know where they are to be booked. */
@@ -28,7 +28,7 @@ export function callOf({ actionId, tool, caller, definitionHash, cwd, batch }: A
 
 /** A call as it is judged again at approval: only the guards that count something look afresh. */
 export function recalled(policy: Policy, call: Call, findings: Finding[] = []): Call {
-  const opinions = new Map<string, Opinion>();
+  const objections = new Map<string, Objection | undefined>();
   for (const { id, name, isMetered, enforcement } of policy.guards.calls) {
     const objection = findings.find(
       (found) =>
@@ -36,13 +36,12 @@ export function recalled(policy: Policy, call: Call, findings: Finding[] = []): 
         found.verdict !== 'mutate' &&
         found.enforced === (enforcement !== 'warn_only'),
     );
-    if (!isMetered)
-      opinions.set(id, { objection: objection && { ...objection, asksHuman: objection.verdict === 'ask' } });
+    if (!isMetered) objections.set(id, objection && { ...objection, asksHuman: objection.verdict === 'ask' });
   }
   return {
     ...call,
     isRewritten: true,
-    opinions,
+    objections,
     mutations: findings.filter(({ verdict }) => verdict === 'mutate'),
   };
 }
@@ -54,7 +53,7 @@ export function prepareJudge(
   turnId?: string,
 ): (turn: Turn, ledger?: Ledger) => Judgement {
   const decide = prepare(policy, call);
-  const takeNotes = prepareNotes(policy, (check) => check.onAllow?.(call));
+  const notes = readNotes(policy.guards, { allowedCall: call });
 
   return (turn, ledger) => {
     const { transaction } = turn;
@@ -70,7 +69,7 @@ export function prepareJudge(
 
     const charges = chargesFor(transaction, verdict.draws, spender);
     const noteAllowed: Judgement['noteAllowed'] = (how) =>
-      ledger && takeNotes(ledger, { nowMs: transaction.nowMs, ...how });
+      ledger && writeNotes(policy.guards, notes, ledger, { nowMs: transaction.nowMs, ...how });
     return Object.assign(verdict, { charges, noteAllowed });
   };
 }

@@ -1,6 +1,6 @@
-import type { Opinion } from '../../guards/guard.js';
+import type { Objection } from '../../guards/guard.js';
 import type { Call } from '../../policy/decision.js';
-import type { Guard, GuardSet } from '../../policy/guards/guard-set.js';
+import { addTime, type Guard, type GuardSet } from '../../policy/guards/guard-set.js';
 import { applyRewrites, mutate } from '../../policy/guards/rewrite.js';
 import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
@@ -28,32 +28,28 @@ const MOST_RESTARTS = 8;
 const UNSETTLED = failure(`still changed the arguments after ${MOST_RESTARTS} restarts`);
 const STORED_REASONS = { block: 'the module blocked the call', ask: 'the module asks for a human' };
 
-/** Asks each module in turn. A change of the arguments starts all over, so every opinion is of the final ones. */
+/** Asks each module in turn. A change of the arguments starts all over, so every module judges the final ones. */
 export async function consult(panel: Panel, asked: Call, restarts = 0): Promise<Call> {
   let call = applyRewrites(panel.guards, asked);
-  const opinions = new Map<string, Opinion | 'failed'>();
+  const objections = new Map<string, Objection | 'failed' | undefined>();
   for (const adviser of panel.advisers) {
     const { guard } = adviser;
-    let reply = await hear(adviser, panel, call);
-    if (reply.verdict === 'mutate') {
-      const mutated = mutate(guard, call, parseJson(reply.args) as JsonObject);
+    let answer = await hear(adviser, panel, call);
+    if (answer.verdict === 'mutate') {
+      const mutated = mutate(guard, call, parseJson(answer.args) as JsonObject);
       if (mutated.args === call.args) call = mutated;
-      else if (restarts === MOST_RESTARTS) reply = UNSETTLED;
+      else if (restarts === MOST_RESTARTS) answer = UNSETTLED;
       else return consult(panel, { ...mutated, isRewritten: false }, restarts + 1);
     }
-    if (reply.verdict === 'failed') panel.onFailure(`${guard.rule} ${reply.cause}`, reply.detail);
-    opinions.set(guard.id, opinionOf(reply));
+    if (answer.verdict === 'failed') panel.onFailure(`${guard.rule} ${answer.cause}`, answer.detail);
+    objections.set(guard.id, objectionOf(answer));
   }
-  return { ...call, opinions };
+  return { ...call, objections };
 }
 
-async function hear(
-  { guard: { timing }, pool }: Adviser,
-  { ruleKey, nowMs }: Panel,
-  call: Call,
-): Promise<ModuleAnswer> {
+async function hear({ guard, pool }: Adviser, { ruleKey, nowMs }: Panel, call: Call): Promise<ModuleAnswer> {
   const { tool, cwd, caller, batch } = call;
-  const { spentMs = 0, ...reply } = await pool.ask(ruleKey, {
+  const { spentMs = 0, ...answer } = await pool.ask(ruleKey, {
     tool,
     args: canonicalJson(call.args),
     cwd,
@@ -61,15 +57,14 @@ async function hear(
     batch,
     now: new Date(nowMs),
   });
-  // The call itself is counted when the pipeline weighs the opinion.
-  timing.totalMs += spentMs;
-  timing.longestMs = Math.max(timing.longestMs, spentMs);
-  return reply;
+  // The call itself is counted when its reading is weighed.
+  addTime(guard, spentMs);
+  return answer;
 }
 
-function opinionOf(reply: ModuleAnswer): Opinion | 'failed' {
-  if (reply.verdict === 'allow' || reply.verdict === 'mutate') return {};
-  if (reply.verdict !== 'block' && reply.verdict !== 'ask') return 'failed';
-  const reason = STORED_REASONS[reply.verdict];
-  return { objection: { reason, liveReason: reply.reason || reason, asksHuman: reply.verdict === 'ask' } };
+function objectionOf(answer: ModuleAnswer): Objection | 'failed' | undefined {
+  if (answer.verdict === 'allow' || answer.verdict === 'mutate') return undefined;
+  if (answer.verdict !== 'block' && answer.verdict !== 'ask') return 'failed';
+  const reason = STORED_REASONS[answer.verdict];
+  return { reason, liveReason: answer.reason || reason, asksHuman: answer.verdict === 'ask' };
 }

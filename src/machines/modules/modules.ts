@@ -11,7 +11,7 @@ import { ModulePool } from './pool.js';
 
 /** The running `module` and `probe` guards of one policy. */
 export interface Modules {
-  /** The call as they leave it, with their opinions. Nothing, and at once, if it concerns none of them. */
+  /** The call as they leave it, with their objections. Nothing, and at once, if it concerns none of them. */
   consult(call: Call): Promise<Call> | undefined;
   costOf(guard: Guard<unknown>): GuardCost | undefined;
   close(): void;

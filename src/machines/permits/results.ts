@@ -1,12 +1,11 @@
-import { type Admission, prepareAdmission } from '../../policy/guards/results.js';
+import { readNotes, writeNotes } from '../../policy/guards/notes.js';
+import { type Admission, admitResult, readResult } from '../../policy/guards/results.js';
 import type { StoredAction } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
 import { parseJson } from '../../wire/parse-json.js';
-import { writeJson } from '../../wire/write-json.js';
 import { WRONG_BINDING } from '../action.js';
 import { type ActionAddress, reach, resolveAction, step } from '../actions.js';
 import { Ledger } from '../runs/ledger.js';
-import { prepareNotes } from '../runs/notes.js';
 import type { Supervisor } from '../supervisor.js';
 
 interface ResultReport extends ActionAddress {
@@ -16,13 +15,8 @@ interface ResultReport extends ActionAddress {
   isError: boolean;
 }
 
-export interface Admitted extends Pick<Admission, 'verdict' | 'findings' | 'terminates'> {
-  /** JSON text. Absent on an allow, where the model may see the result as it is. */
-  content?: string;
-}
-
 /** Judges the result of a consumed call, once, and lets the run's guards take note of it. */
-export async function admit(supervisor: Supervisor, report: ResultReport): Promise<Admitted> {
+export async function admit(supervisor: Supervisor, report: ResultReport): Promise<Admission> {
   const { policy, store } = supervisor;
   const { bindingHash, isError } = report;
   const stored = reach(await store.read((view) => resolveAction(view, report.actionId)), report);
@@ -30,21 +24,25 @@ export async function admit(supervisor: Supervisor, report: ResultReport): Promi
 
   const { actionId, tool, runId } = stored.binding;
   const result = { actionId, tool, content: parseJson(report.content), isError };
-  const finish = prepareAdmission(policy.guards, result);
-  const takeNotes = runId ? prepareNotes(policy, (check) => check.onResult?.(result)) : undefined;
+  const reading = readResult(policy.guards, result);
+  const notes = runId ? readNotes(policy.guards, { result }) : [];
 
   return supervisor.runWith(report, (turn, action) => {
     const ledger = Ledger.of(turn, action.binding);
-    const { verdict, content, findings, terminates } = finish((guardId) => ledger?.memoryFor(guardId));
+    const admission = admitResult(policy.guards, reading, (guardId) => ledger?.memoryFor(guardId));
+    const { verdict, findings, terminates } = admission;
     if (!step(turn, action, { type: 'admit', bindingHash, result: { verdict, findings } }))
       throw new SallyportError('conflict', 'a result has already been accepted for this action');
     if (ledger) {
       ledger.receiveResult(actionId);
-      takeNotes?.(ledger, { nowMs: turn.transaction.nowMs, isWithheld: verdict === 'block' });
+      writeNotes(policy.guards, notes, ledger, {
+        nowMs: turn.transaction.nowMs,
+        isWithheld: verdict === 'block',
+      });
       if (terminates) ledger.terminate();
       ledger.save();
     }
-    return { verdict, content: verdict === 'allow' ? undefined : writeJson(content), findings, terminates };
+    return admission;
   });
 }
 

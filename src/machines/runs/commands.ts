@@ -1,8 +1,8 @@
+import { readNotes, writeNotes } from '../../policy/guards/notes.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Supervisor } from '../supervisor.js';
 import { noteEnd } from './activity.js';
 import { Ledger } from './ledger.js';
-import { prepareNotes } from './notes.js';
 import { joinParent } from './placement.js';
 import type { RunAddress } from './run.js';
 
@@ -19,11 +19,8 @@ interface RunInput extends RunAddress {
 /** Opens a run if it is new, and lets the guards take note of what its prompt holds. */
 export function runInput(supervisor: Supervisor, input: RunInput): Promise<void> {
   const { text, untrustedText, parentRunId, isFromAgent } = input;
-  const noteTrusted = prepareNotes(supervisor.policy, (check) => check.onInput?.(text));
-  const noteUntrusted =
-    untrustedText === undefined
-      ? undefined
-      : prepareNotes(supervisor.policy, (check) => check.onUntrustedInput?.(untrustedText));
+  const { guards } = supervisor.policy;
+  const notes = readNotes(guards, { input: text, untrustedInput: untrustedText });
   // Untrusted text only makes the guards stricter, so any token may report it.
   const isOnlyUntrusted = untrustedText !== undefined && text === '' && parentRunId === undefined;
   return supervisor.write((turn) => {
@@ -40,10 +37,8 @@ export function runInput(supervisor: Supervisor, input: RunInput): Promise<void>
     if (turn.policy.hasRunToken && !isFromAgent)
       Object.assign(ledger.run, { isOpened: true, isRooted: true });
     // A move into another tree would leave behind the fact that it has read untrusted text.
-    if (noteUntrusted) ledger.run.isRooted = true;
-    const moment = { nowMs: turn.transaction.nowMs };
-    noteTrusted(ledger, moment);
-    noteUntrusted?.(ledger, moment);
+    if (untrustedText !== undefined) ledger.run.isRooted = true;
+    writeNotes(guards, notes, ledger, { nowMs: turn.transaction.nowMs });
     ledger.save();
   });
 }

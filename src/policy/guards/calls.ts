@@ -1,87 +1,105 @@
-import type { Objection, Opinion, RunFacts } from '../../guards/guard.js';
+import type { Objection } from '../../guards/guard.js';
 import type { Finding } from '../../wire/finding.js';
 import type { Call, Facts, PolicyDecision } from '../decision.js';
-import { drawOf, useOf } from '../limits/limit.js';
+import { drawOf, type Measure, useOf } from '../limits/limit.js';
 import { budgetProblem } from '../limits/run-budgets.js';
 import { passed, type Step } from '../steps.js';
-import { type Guard, needsRun, timed } from './guard-set.js';
+import { finishWith, type Guard, type GuardReading, needsRun, readWith } from './guard-set.js';
 
-/** What the guards add to a verdict. */
-interface Guarded extends Pick<PolicyDecision, 'findings' | 'caps' | 'draws' | 'terminatedBy' | 'contains'> {
+/** What the guards add to a decision. */
+export interface Guarded
+  extends Pick<PolicyDecision, 'findings' | 'caps' | 'draws' | 'terminatedBy' | 'contains'> {
   steps: Step[];
 }
 
-type Pending = Opinion | ((run: RunFacts) => Opinion) | undefined;
+/** All that the guards can tell from a call alone, as plain data. */
+export interface CallReading {
+  tool: string;
+  mutations: Finding[];
+  guards: GuardReading<Found>[];
+}
 
-const NO_RUN: Opinion = { objection: { reason: 'it keeps state for each run, and the ask has no run_id' } };
-/** What was thrown may quote an argument, so none of it is kept. */
-const FAILED: Opinion = { objection: { reason: 'the guard failed, so the call is denied' } };
+interface Found {
+  objection?: Objection;
+  /** What the guard's `judgeInRun` has read. */
+  data?: unknown;
+  /** What the call adds to each of the guard's limits on its tool. */
+  measures?: (Measure | undefined)[];
+}
 
-/** Lets each guard read the call now, and returns the rest of their work, for the transaction. */
-export function prepareGuards(guards: Guard[], call: Call): (facts: Facts) => Guarded {
-  const concerned = guards
+const NO_RUN: Objection = { reason: 'it keeps state for each run, and the ask has no run_id' };
+const FAILED: Objection = { reason: 'the guard failed, so the call is denied' };
+
+/** Lets each guard that the call concerns read it. This changes nothing, so it may run on any thread. */
+export function readCall(guards: Guard[], call: Call): CallReading {
+  const readings = guards
     .filter((guard) => guard.appliesTo(call.tool) || needsRun(guard, call.tool))
-    .map((guard) => ({ guard, pending: attempt(guard, () => firstLook(guard, call), 1) }));
+    .map((guard) => {
+      const reading = readWith(guard, () => find(guard, call));
+      reading.spentMs += call.rewriteMs?.[guard.id] ?? 0;
+      return reading;
+    });
+  return { tool: call.tool, mutations: call.mutations ?? [], guards: readings };
+}
 
-  return ({ runFor, usedOf }) => {
-    const guarded: Guarded = {
-      steps: [],
-      findings: [...(call.mutations ?? [])],
-      caps: [],
-      draws: [],
-      terminatedBy: [],
-    };
-    for (const { guard, pending } of concerned) {
-      const run = pending !== FAILED && needsRun(guard, call.tool) ? runFor?.(guard.id) : null;
-      if (run === undefined) weigh(guarded, guard, NO_RUN);
-      else if (guard.budgets) weigh(guarded, guard, checkBudgets(guarded, guard, call, usedOf));
-      else if (typeof pending !== 'function') weigh(guarded, guard, pending);
-      else weigh(guarded, guard, run ? attempt(guard, () => pending(run), 0) : FAILED);
+function find(guard: Guard, call: Call): Found | 'failed' {
+  if (!guard.appliesTo(call.tool)) return {};
+  if (call.objections?.has(guard.id)) {
+    const objection = call.objections.get(guard.id);
+    return objection === 'failed' ? objection : { objection };
+  }
+  if (guard.isExternal) return 'failed';
+  if (guard.budgets)
+    return { measures: guard.budgets.forTool(call.tool).map((limit) => limit.measure(call)) };
+  const objection = guard.check.judge?.(call);
+  return objection ? { objection } : { data: guard.check.judgeInRun?.read(call) };
+}
+
+/** Finishes a reading with the facts of the run and the totals. It only looks things up. */
+export function weighCall(guards: Guard[], reading: CallReading, facts: Facts): Guarded {
+  const { tool, mutations } = reading;
+  const guarded: Guarded = { steps: [], findings: [...mutations], caps: [], draws: [], terminatedBy: [] };
+
+  function objectionOf(guard: Guard, found: Found | 'failed'): Objection | undefined {
+    if (found === 'failed') return FAILED;
+    const run = needsRun(guard, tool) ? facts.runFor?.(guard.id) : null;
+    if (run === undefined) return NO_RUN;
+    if (found.measures) return checkBudgets(guard, found.measures);
+    if (found.data === undefined) return found.objection;
+    try {
+      return run ? guard.check.judgeInRun?.use(run, found.data) : FAILED;
+    } catch {
+      return FAILED;
     }
-    return guarded;
-  };
-}
-
-function firstLook(guard: Guard, call: Call): Pending {
-  if (!guard.appliesTo(call.tool)) return undefined;
-  const given = call.opinions?.get(guard.id);
-  if (given) return given === 'failed' ? FAILED : given;
-  return guard.isExternal ? FAILED : guard.check.judge?.(call);
-}
-
-/** Adds what the call draws to `guarded`, and objects if it does not fit. A guard that only warns still counts. */
-function checkBudgets(guarded: Guarded, guard: Guard, call: Call, usedOf: Facts['usedOf']): Opinion {
-  const problems: string[] = [];
-  for (const limit of guard.budgets?.forTool(call.tool) ?? []) {
-    const measure = limit.measure(call);
-    if (!measure) continue;
-    const use = useOf(limit, measure, usedOf(limit));
-    if (guard.enforcement !== 'warn_only') guarded.caps.push(use);
-    guarded.draws.push(...drawOf(limit, use));
-    const problem = budgetProblem(limit, measure, use);
-    if (problem) problems.push(problem);
   }
-  return problems.length > 0 ? { objection: { reason: problems.join('; ') } } : {};
-}
 
-function attempt<Result>(guard: Guard, work: () => Result, calls: number): Result | Opinion {
-  try {
-    return timed(guard, work, calls);
-  } catch {
-    return FAILED;
+  /** A guard that only warns still counts what the call draws. */
+  function checkBudgets(guard: Guard, measures: (Measure | undefined)[]): Objection | undefined {
+    const problems = (guard.budgets?.forTool(tool) ?? []).flatMap((limit, index) => {
+      const measure = measures[index];
+      if (!measure) return [];
+      const use = useOf(limit, measure, facts.usedOf(limit));
+      if (guard.enforcement !== 'warn_only') guarded.caps.push(use);
+      guarded.draws.push(...drawOf(limit, use));
+      return budgetProblem(limit, measure, use) ?? [];
+    });
+    return problems.length > 0 ? { reason: problems.join('; ') } : undefined;
   }
+
+  for (const each of reading.guards)
+    finishWith(guards, each, 1, (guard) => record(guarded, guard, objectionOf(guard, each.found)));
+  return guarded;
 }
 
-/** A guard that failed blocks under every enforcement, and no human can answer for it or for a missing run. */
-function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): void {
-  const { objection } = opinion ?? {};
-  const enforced = opinion === FAILED || guard.enforcement !== 'warn_only';
+/** A guard that failed blocks under every enforcement, and no person can answer for it or for a missing run. */
+function record(guarded: Guarded, guard: Guard, objection: Objection | undefined): void {
   if (!objection) {
     if (!guard.isConcealed) guarded.steps.push(passed(guard.rule));
     return;
   }
 
-  const asks = (objection.asksHuman || guard.asksHuman) && opinion !== FAILED && opinion !== NO_RUN;
+  const enforced = objection === FAILED || guard.enforcement !== 'warn_only';
+  const asks = (objection.asksHuman || guard.asksHuman) && objection !== FAILED && objection !== NO_RUN;
   const { reason } = objection;
   const finding: Finding = {
     stage: 'gate.tool',
@@ -91,13 +109,13 @@ function weigh(guarded: Guarded, guard: Guard, opinion: Opinion | undefined): vo
     reason,
   };
   guarded.findings.push(guard.isConcealed ? { ...finding, concealed: true } : finding);
-  guarded.steps.push(enforced ? hindranceFor(guard, objection, asks) : passed(guard.rule));
+  guarded.steps.push(enforced ? stepFor(guard, objection, asks) : passed(guard.rule));
   if (!enforced) return;
   if (!asks && guard.enforcement === 'terminate') guarded.terminatedBy.push(guard.rule);
   if (objection.contain) guarded.contains ??= { kind: objection.contain, rule: guard.rule, reason };
 }
 
-function hindranceFor({ rule }: Guard, { reason, liveReason = reason }: Objection, asks: boolean): Step {
+function stepFor({ rule }: Guard, { reason, liveReason = reason }: Objection, asks: boolean): Step {
   const result = asks ? 'ask' : 'deny';
   return {
     name: rule,

@@ -107,15 +107,49 @@ export function needsRun(guard: Guard, tool: string): boolean {
   return Boolean(guard.needsRun && (guard.appliesTo(tool) || guard.check.watches?.(tool)));
 }
 
-/** Runs one of a guard's steps under the watchdog's stopwatch. */
-export function timed<Result>({ timing }: Guard<unknown>, work: () => Result, calls = 1): Result {
+/** What one guard made of something, as plain data that any compiled copy of the same config can finish. */
+export interface GuardReading<Found> {
+  guardId: string;
+  found: Found | 'failed';
+  spentMs: number;
+}
+
+/** Runs a guard's first half. What it throws may quote an argument, so none of that is kept. */
+export function readWith<Found>({ id }: Guard<unknown>, read: () => Found | 'failed'): GuardReading<Found> {
+  const startMs = performance.now();
+  let found: Found | 'failed';
+  try {
+    found = read();
+  } catch {
+    found = 'failed';
+  }
+  return { guardId: id, found, spentMs: performance.now() - startMs };
+}
+
+/** A transaction may run again with the same reading, whose time must count only once. */
+const counted = new WeakSet<GuardReading<unknown>>();
+
+/** Runs the second half of a reading, and adds the time of both halves to its guard's `timing`. */
+export function finishWith<Check, Outcome>(
+  guards: Guard<Check>[],
+  reading: GuardReading<unknown>,
+  calls: number,
+  finish: (guard: Guard<Check>) => Outcome,
+): Outcome {
+  const guard = guards.find(({ id }) => id === reading.guardId);
+  if (!guard) throw new Error(`the reading is of another config, which has a guard ${reading.guardId}`);
+  if (!counted.has(reading)) addTime(guard, reading.spentMs, calls);
+  counted.add(reading);
   const startMs = performance.now();
   try {
-    return work();
+    return finish(guard);
   } finally {
-    const spentMs = performance.now() - startMs;
-    timing.calls += calls;
-    timing.totalMs += spentMs;
-    timing.longestMs = Math.max(timing.longestMs, spentMs);
+    addTime(guard, performance.now() - startMs);
   }
+}
+
+export function addTime({ timing }: Guard<unknown>, spentMs: number, calls = 0): void {
+  timing.calls += calls;
+  timing.totalMs += spentMs;
+  timing.longestMs = Math.max(timing.longestMs, spentMs);
 }

@@ -2,22 +2,19 @@ import type { Finding } from '../../wire/finding.js';
 import type { JsonObject } from '../../wire/json.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import type { Call } from '../decision.js';
-import { type Guard, type GuardSet, timed } from './guard-set.js';
+import type { Guard, GuardSet } from './guard-set.js';
 
 /** The call after each `rewrite` guard has had its turn. */
 export function applyRewrites({ calls: guards }: GuardSet, call: Call): Call {
   if (call.isRewritten || guards.length === 0) return call;
-  return guards
-    .filter((guard) => guard.check.rewrite && guard.appliesTo(call.tool))
-    .reduce(
-      (current, guard) =>
-        mutate(
-          guard,
-          current,
-          timed(guard, () => guard.check.rewrite?.(current)),
-        ),
-      { ...call, isRewritten: true } as Call,
-    );
+  let current: Call = { ...call, isRewritten: true };
+  for (const guard of guards.filter(({ check, appliesTo }) => check.rewrite && appliesTo(call.tool))) {
+    const startMs = performance.now();
+    const args = guard.check.rewrite?.(current);
+    const spentMs = (current.rewriteMs?.[guard.id] ?? 0) + performance.now() - startMs;
+    current = { ...mutate(guard, current, args), rewriteMs: { ...current.rewriteMs, [guard.id]: spentMs } };
+  }
+  return current;
 }
 
 /** Records a guard's wish for other arguments, and grants it unless the guard only warns. */

@@ -28,8 +28,8 @@ export interface Limit {
 }
 
 export interface Measure {
-  /** Absent when no part of the amount can be counted. */
-  sum?: Big;
+  /** In decimal. Absent when no part of the amount can be counted. */
+  sum?: string;
   /** Some or all of the amount is missing, negative or not a number. */
   hasGaps: boolean;
 }
@@ -40,7 +40,7 @@ export interface Draw {
   amount: string;
 }
 
-const ONE_CALL: Measure = { sum: new Big(1), hasGaps: false };
+const ONE_CALL: Measure = { sum: '1', hasGaps: false };
 const SPANS = { day: 'today', run: 'in this run' };
 
 export const countCalls: Limit['measure'] = () => ONE_CALL;
@@ -51,7 +51,7 @@ export function sumArgument(select: Selector, { isOptional }: { isOptional: bool
     const amounts = values.map(amountOf).filter((amount): amount is Big => amount?.gte(0) === true);
     const hasGaps = misshapen || (missing && !isOptional) || amounts.length < values.length;
     if (amounts.length === 0) return hasGaps ? { hasGaps } : undefined;
-    return { sum: amounts.reduce((sum, amount) => sum.plus(amount)), hasGaps };
+    return { sum: amounts.reduce((sum, amount) => sum.plus(amount)).toFixed(), hasGaps };
   };
 }
 
@@ -68,8 +68,8 @@ export function useOf(limit: Limit, measure: Measure | undefined, used: string):
   if (!measure) use.adds = '0';
   else if (!measure.sum) use.text += " (this call's amount cannot be counted)";
   else {
-    const total = measure.sum.plus(used);
-    use.adds = measure.sum.toFixed();
+    const total = new Big(measure.sum).plus(used);
+    use.adds = measure.sum;
     if (measure.hasGaps) use.text += " (part of this call's amount cannot be counted)";
     if (total.gt(limit.max)) use.over = total.minus(limit.max).toFixed();
   }

@@ -4,7 +4,6 @@ import type { Budgets } from '../../guards/guard.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { CapUse } from '../../wire/action.js';
 import { visible } from '../../wire/visible.js';
-import type { Guard } from '../guards/guard-set.js';
 import type { Limit, Measure } from './limit.js';
 import { countCalls, counterOf, sumArgument } from './limit.js';
 
@@ -16,7 +15,15 @@ export interface RunBudgets {
   forTool(tool: string): Limit[];
 }
 
-export function runBudgetsOf(guard: Guard, { calls, callsPerTool, sum }: Budgets): RunBudgets {
+/** The guard that sets the limits. */
+interface Owner {
+  id: string;
+  rule: string;
+  config: { tools?: string[] };
+  appliesTo(tool: string): boolean;
+}
+
+export function runBudgetsOf(guard: Owner, { calls, callsPerTool, sum }: Budgets): RunBudgets {
   const { tools } = guard.config;
   const limitOf = (name: string, option: string, max: string | number): Omit<Limit, 'counter' | 'label'> => ({
     rule: `${guard.rule} ${guard.id} ${name}`,
