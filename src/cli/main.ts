@@ -1,71 +1,12 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
-import type { Command } from 'commander';
-import type { CommandTable } from './command-table.js';
-
-const require = createRequire(import.meta.url);
-
-const COMMANDS: CommandTable = {
-  init: async () => (await import('./commands/init.js')).initCommand(),
-  serve: async () => (await import('./commands/serve.js')).serveCommand(),
-  demo: async () => (await import('./commands/demo.js')).demoCommand(),
-  validate: async () => (await import('./commands/validate.js')).validateCommand(),
-  doctor: async () => (await import('./commands/doctor.js')).doctorCommand(),
-  console: async () => (await import('./commands/console.js')).consoleCommand(),
-  reload: async () => (await import('./commands/reload.js')).reloadCommand(),
-  pending: async () => (await import('./commands/pending.js')).pendingCommand(),
-  approve: async () => (await import('./commands/approve.js')).approveCommand(),
-  deny: async () => (await import('./commands/deny.js')).denyCommand(),
-  inspect: async () => (await import('./commands/inspect.js')).inspectCommand(),
-  receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
-  backup: async () => (await import('./commands/backup.js')).backupCommand(),
-  restore: async () => (await import('./commands/restore.js')).restoreCommand(),
-  migrate: async () => (await import('./commands/migrate.js')).migrateCommand(),
-  gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
-  replay: async () => (await import('./commands/replay.js')).replayCommand(),
-  suggest: async () => (await import('./commands/suggest.js')).suggestCommand(),
-  mcp: async () => (await import('./commands/mcp.js')).mcpCommand(),
-};
-
-/** `sallyport config.yaml` is short for `sallyport serve --config config.yaml`. */
-function expandShorthand(words: string[]): string[] {
-  return /^[^-].*\.ya?ml$/i.test(words[0] ?? '') ? ['serve', '--config', ...words] : words;
-}
-
-/** Commander would exit with 1 on a usage error, and does not pass this setting down to added commands. */
-function throwInsteadOfExiting(command: Command): void {
-  command.exitOverride();
-  command.commands.forEach(throwInsteadOfExiting);
-}
-
-async function run(words: string[]): Promise<void> {
-  const [{ Command }, { addCommands }] = await Promise.all([
-    import('commander'),
-    import('./command-table.js'),
-  ]);
-  const { version } = require('../../package.json');
-  const program = new Command('sallyport')
-    .description('A gate between AI agents and their tools.')
-    .version(version)
-    .enablePositionalOptions();
-  throwInsteadOfExiting(await addCommands(program, COMMANDS, words));
-  await program.parseAsync(words, { from: 'user' });
-}
-
-/** A hook runs around every tool call of an agent, so it loads one bundled file and no Commander. */
-function isHook([first, second, ...flags]: string[]): boolean {
-  return first === 'gate' && second === 'hook' && !flags.includes('--help') && !flags.includes('-h');
-}
+const { load } = process.getBuiltinModule('module').createRequire(import.meta.url)('./load-bundle.cjs');
+const [first, second, ...flags] = process.argv.slice(2);
 
 // A reader that has seen enough, such as `head`, is no failure. Whatever exit code was set still stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  const words = process.argv.slice(2);
-  if (isHook(words)) require('./hook.cjs');
-  else await run(expandShorthand(words));
-} catch (error) {
-  process.exitCode = (await import('./report-failure.js')).reportFailure(error);
-}
+// A hook runs around every tool call of an agent, so it has a bundle of its own, without Commander.
+const isHook = first === 'gate' && second === 'hook' && !flags.includes('--help') && !flags.includes('-h');
+load(isHook ? './hook.cjs' : './program.cjs');

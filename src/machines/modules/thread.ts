@@ -2,11 +2,10 @@ import { Worker } from 'node:worker_threads';
 import type { ModuleConfig } from '../../policy/config/module-files.js';
 import { messageOf } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
+import { workerFile } from '../worker-file.js';
 import { shortened } from './answers.js';
 import { type Failure, failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
 
-/** By way of the package's root, because a thread needs compiled code even when this file is run as source. */
-const ENTRY = new URL('../../../dist/machines/modules/worker.js', import.meta.url);
 const LOAD_TIMEOUT = '10s';
 const HEAP_MB = 256;
 
@@ -18,7 +17,7 @@ export class ModuleThread {
   private receive?: (message: unknown) => void;
 
   constructor(private readonly config: ModuleConfig) {
-    this.worker = new Worker(ENTRY, {
+    this.worker = new Worker(workerFile('module-worker'), {
       workerData: config,
       env: {},
       execArgv: [],

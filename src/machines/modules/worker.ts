@@ -38,4 +38,6 @@ async function answer(exported: Exported, question: Question): Promise<TimedAnsw
   return { ...reply, spentMs: performance.now() - startMs };
 }
 
-port.postMessage(await load().catch((error) => failure('cannot be loaded', shortened(messageOf(error)))));
+void load()
+  .catch((error) => failure('cannot be loaded', shortened(messageOf(error))))
+  .then((loaded) => port.postMessage(loaded));

@@ -2,6 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Engine } from '../engine.js';
 import type { GateEvent } from '../events.js';
+import { workerFile } from '../worker-file.js';
 import { batching, type Request, type Response, START_ID, type ThreadOptions } from './messages.js';
 
 export interface EngineThread extends Engine {
@@ -16,7 +17,7 @@ interface Caller {
 
 /** The engine and its store in a thread of their own, so that a commit never stalls the sockets. */
 export async function startEngineThread(options: ThreadOptions): Promise<EngineThread> {
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: options });
+  const worker = new Worker(workerFile('engine-worker'), { workerData: options });
   const post = batching<Request>(worker, setImmediate);
   const listeners = new Set<(event: GateEvent) => void>();
   const callers = new Map<number, Caller>();
