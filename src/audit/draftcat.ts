@@ -1,5 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { type Static, Type } from '@sinclair/typebox';
+import { accountIn } from '../policy/people.js';
 import { parseTimeMs } from '../wire/time.js';
 import type { Entry, Ledger } from './ledger.js';
 
@@ -87,7 +88,7 @@ export function draftcatRowOf({ receipt, body, isSound }: Entry, secret: string 
     step: body.tool ?? '',
     decided_at: body.decided_at,
     decision: body.decision,
-    operator_id: isGranting ? telegramIdOf(body.operator) : 0,
+    operator_id: isGranting ? operatorIdOf(body.operator) : 0,
     payload_hash: body.args_hash ?? '',
     policy: body.reason || undefined,
     policy_hash: body.policy_hash || undefined,
@@ -111,9 +112,9 @@ export function verificationOf(row: DraftcatRow, secret: string): 'ok' | 'tamper
   return given.length === due.length && timingSafeEqual(given, due) ? 'ok' : 'tampered';
 }
 
-/** Draftcat knows operators by Telegram id only, and writes 0 for nobody. */
-export function telegramIdOf(operator = ''): number {
-  return Number(/^telegram:(\d+)$/.exec(operator)?.[1] ?? 0);
+/** Draftcat knows operators only by their numeric id in a chat, and writes 0 for nobody. */
+function operatorIdOf(operator = ''): number {
+  return Number(/^\d+$/.exec(accountIn(operator)?.id ?? '')?.[0] ?? 0);
 }
 
 function signatureOf(row: DraftcatRow, secret: string): string {
@@ -133,7 +134,7 @@ export function viewOf(entry: Entry, { loaded }: Ledger): object {
   const { receipt, body, isSound } = entry;
   const verification = isSound ? 'ok' : 'tampered';
   const note = body.note && {
-    operator_id: telegramIdOf(body.operator),
+    operator_id: operatorIdOf(body.operator),
     reason: body.note,
     noted_at: body.decided_at,
     verification,

@@ -1,7 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
-import { startTelegram } from '../channels/telegram/channel.js';
-import { telegramSettingsOf } from '../channels/telegram/settings.js';
+import { checkChannels, startChannels } from '../channels/start.js';
 import { startEngineThread } from '../machines/thread/engine-thread.js';
 import { followStoreClock } from '../machines/upkeep/store-clock.js';
 import { type Credentials, credentialsOf } from '../policy/config/credentials.js';
@@ -33,7 +32,7 @@ export interface RunningGate {
 
 const SYSTEM_CLOCK = { clock: Date.now, stop(): void {} };
 
-/** Wires store, engine, server and Telegram together, and listens. */
+/** Wires store, engine, server and channels together, and listens. */
 export async function runGate({ path, config, env, logger }: GateOptions): Promise<RunningGate> {
   if (!config.webhook.enabled) {
     throw new SallyportError('bad_setup', '`webhook.enabled` is false, so there is nothing to serve');
@@ -52,7 +51,7 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   const grantSeed = deriveKey(masterKey, 'execution-grant');
   const reload = createReloader({ path, started: { config, env }, apply, logger });
   const server = createServer({ engine, settings, credentials, grantSeed, logger, reload, clock });
-  const telegram = startTelegram({
+  const channels = startChannels({
     engine,
     config,
     env,
@@ -67,13 +66,13 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
     const outcome = await engine.call('reload', { config: next.config, by });
     server.requireSignature(next.config.webhook.require_signature);
     await server.replaceCredentials(nextCredentials);
-    await telegram.reconfigure(next.config, next.env);
+    await channels.reconfigure(next);
     return outcome;
   }
 
   async function close(): Promise<void> {
     await server.close();
-    await telegram.close();
+    await channels.close();
     stopClock();
     await engine.close();
   }
@@ -96,10 +95,10 @@ export async function runGate({ path, config, env, logger }: GateOptions): Promi
   };
 }
 
-/** Refuses a missing token or an unusable bot while nothing has been opened or changed yet. */
+/** Refuses a missing token or an unusable channel while nothing has been opened or changed yet. */
 function checkSecrets({ config, env }: Setup): Credentials {
   const credentials = credentialsOf(config, env);
-  telegramSettingsOf(config, env);
+  checkChannels({ config, env });
   return credentials;
 }
 

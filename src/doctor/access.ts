@@ -1,7 +1,8 @@
 /** Checks who can reach the gate, and who can approve its calls. */
-import { telegramSettingsOf } from '../channels/telegram/settings.js';
+import { checkChannels } from '../channels/start.js';
 import { gateUrlOf } from '../operator/access.js';
 import { checkReady, readFreeze } from '../operator/client.js';
+import { CHANNEL_NAMES, channelsIn } from '../policy/config/channels.js';
 import { credentialsOf } from '../policy/config/credentials.js';
 import type { LoadedConfig } from '../policy/config/load.js';
 import { settingsOf } from '../policy/config/settings.js';
@@ -35,12 +36,14 @@ export function checkTokens({ config, env }: LoadedConfig): Finding[] {
 }
 
 export function checkApprovers({ config, env }: LoadedConfig): Finding[] {
-  const telegram = telegramSettingsOf(config, env);
-  const approvers = [...config.operators.map(({ name }) => quoted(name)), ...(telegram ? ['Telegram'] : [])];
-  if (approvers.length > 0) return [ok(approvers.join(', '))];
-  return [
-    warn('nobody can approve, so a call that needs a human is denied', 'add `operators` or `telegram`'),
+  checkChannels({ config, env });
+  const approvers = [
+    ...config.operators.map(({ name }) => quoted(name)),
+    ...channelsIn(config).map(({ title }) => title),
   ];
+  if (approvers.length > 0) return [ok(approvers.join(', '))];
+  const sections = ['operators', ...CHANNEL_NAMES].map((key) => `\`${key}\``).join(' or ');
+  return [warn('nobody can approve, so a call that needs a human is denied', `add ${sections}`)];
 }
 
 export function checkAddress({ config }: LoadedConfig): Finding[] {

@@ -1,4 +1,4 @@
-import { checkTelegram } from '../channels/telegram/check.js';
+import { probeChannels } from '../channels/start.js';
 import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
 import { checkAddress, checkApprovers, checkGate, checkTokens } from './access.js';
 import { checkExposure, checkModes, checkStore } from './files.js';
@@ -21,7 +21,7 @@ const OFFLINE: Checks = {
   files: checkModes,
   exposure: checkExposure,
 };
-const ONLINE: Checks = { gate: checkGate, telegram: ({ config, env }) => checkTelegram(config, env) };
+const ONLINE: Checks = { gate: checkGate, channels: probeChannels };
 
 /** Runs the checks of `sallyport doctor`. A config that does not load is the only finding. */
 export async function examine({

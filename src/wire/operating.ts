@@ -7,7 +7,7 @@ import { CONTAINABLES } from './choices.js';
 export const FreezeStateSchema = Type.Object({
   frozen: Type.Boolean(),
   reason: Type.Optional(Type.String()),
-  by: Type.Optional(Type.String({ description: "`cli`, `telegram:<id>` or an operator's name." })),
+  by: Type.Optional(Type.String({ description: "`cli`, `<channel>:<id>` or an operator's name." })),
   at: Type.Optional(Type.String()),
 });
 export type FreezeState = Static<typeof FreezeStateSchema>;
@@ -18,7 +18,7 @@ export const ContainmentStateSchema = Type.Object({
   caller: Type.Optional(
     Type.String({ description: 'The only caller that it holds for. Empty for the shared token.' }),
   ),
-  by: Type.String({ description: "`cli`, `telegram:<id>`, an operator's name or `guard.<name>`." }),
+  by: Type.String({ description: "`cli`, `<channel>:<id>`, an operator's name or `guard.<name>`." }),
   reason: Type.Optional(Type.String()),
   at: Type.String(),
 });

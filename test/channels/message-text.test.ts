@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { handleOf, keyboardFor, readButton } from '../../src/channels/telegram/buttons.js';
-import { dueDayReader } from '../../src/channels/telegram/digest.js';
-import { maskFor } from '../../src/channels/telegram/mask.js';
-import { endedHtml, openHtml, promptText } from '../../src/channels/telegram/prompt-text.js';
-import { line, messageHtml } from '../../src/channels/telegram/text.js';
+import { dueDayReader } from '../../src/channels/notices.js';
+import { handleOf } from '../../src/channels/prompts.js';
+import { endedHtml, messageHtml, openHtml, promptText } from '../../src/channels/telegram/html.js';
+import { keyboardFor, readButton } from '../../src/channels/telegram/messages.js';
+import { line, maskFor } from '../../src/channels/text.js';
 import { parseConfig } from '../../src/policy/config/load.js';
 import { quoted } from '../../src/wire/visible.js';
 
@@ -38,7 +38,7 @@ function shown(html) {
 function render(args, fields) {
   const approval = approvalOf(args, fields);
   const { body, whole } = promptText(approval, mask);
-  return { body, whole, text: shown(openHtml(approval, body, whole ? 'refused' : 'none', NOW_MS)) };
+  return { body, whole, text: shown(openHtml(approval, body, whole ? 'refused' : undefined, NOW_MS)) };
 }
 
 test('a prompt shows what a decision needs, with numbers digit for digit', () => {

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startTelegram } from '../../src/channels/telegram/channel.js';
+import { startChannels } from '../../src/channels/start.js';
 import { loadConfig } from '../../src/policy/config/load.js';
 import { AGENT_TOKEN } from '../harness/gate.js';
 import { hasPostgres } from '../harness/postgres.js';
@@ -14,7 +14,7 @@ async function startChatPair() {
   const env = { BOT_TOKEN, SALLYPORT_TOKEN: AGENT_TOKEN };
   const { a, b } = await startPair({ config: telegramSection(chat.url) }, env);
   function startChannel(gate) {
-    const channel = startTelegram({
+    const channel = startChannels({
       engine: gate.engine,
       config: loadConfig(gate.configPath).config,
       env,

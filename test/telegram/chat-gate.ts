@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
-import { startTelegram } from '../../src/channels/telegram/channel.js';
+import { startChannels } from '../../src/channels/start.js';
 import { loadConfig } from '../../src/policy/config/load.js';
 import { AGENT_TOKEN, startGate } from '../harness/gate.js';
 import { BOT_TOKEN, CHAT_ID, OPERATOR_ID, startFakeTelegram } from '../harness/telegram.js';
@@ -44,7 +44,7 @@ export async function startGateWithBot(apiRoot: string, setup: ChatSetup = {}) {
   const config = `${telegramSection(apiRoot, setup)}\n${setup.config ?? ''}`;
   const gate = await startGate({ tools: TOOLS, toolGate: setup.toolGate, config }, { env });
   const startChannel = () =>
-    startTelegram({
+    startChannels({
       engine: gate.engine,
       config: loadConfig(gate.configPath).config,
       env,

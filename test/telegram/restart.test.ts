@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { CHAT_ID } from '../harness/telegram.js';
 import { MINUTE_MS, startChatGate } from './chat-gate.js';
 
 const KEEPING = { config: 'state: {keep_arguments: 7d}' };
@@ -47,4 +48,16 @@ test('a prompt that ran out while the bot was down is closed', async () => {
   const prompt = await chat.withButton('Approve');
   await restart(() => gate.advance(240 * MINUTE_MS));
   expect(await chat.message('Expired')).toMatchObject({ id: prompt.id, buttons: [] });
+});
+
+test('the record that a released store holds of a message is taken up', async () => {
+  const { chat, gate, ask, restart } = await startChatGate(KEEPING);
+  const call = await ask('send');
+  const prompt = await chat.withButton('Approve');
+  const ids = { chatId: CHAT_ID, messageId: prompt.id, questionId: prompt.id };
+  const value = { actionId: 'call-1', tool: 'send', agent: 'inbox', shows: 1, ...ids };
+  await restart(() => gate.engine.call('remember', { table: 'channel-messages', key: 'call-1', value }));
+  chat.reply(prompt, 'tomorrow');
+  expect((await gate.poll(call, { wait: '30s' })).note).toBe('tomorrow');
+  expect(chat.messages).toHaveLength(1);
 });

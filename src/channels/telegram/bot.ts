@@ -1,27 +1,86 @@
-import type { Logger } from 'pino';
+import { Telegram, TelegramError } from 'telegraf';
 import type { ForceReply, InlineKeyboardMarkup, Message } from 'telegraf/types';
-import type { Engine } from '../../machines/engine.js';
-import type { BotApi } from './bot-api.js';
-import type { Lane, Outbox } from './outbox.js';
-import type { TelegramSettings } from './settings.js';
-import { type Line, messageHtml } from './text.js';
+import type { TelegramConfig } from '../../policy/config/telegram.js';
+import { messageOf } from '../../wire/errors.js';
+import type { ChannelSettings, Context, Prompt } from '../channel.js';
+import { DeliveryError } from '../outbox.js';
 
-/** What the parts of one running bot share. */
+export interface TelegramSettings extends ChannelSettings, Pick<TelegramConfig, 'security'> {
+  token: string;
+  apiRoot: string;
+}
+
 export interface Bot {
-  engine: Engine;
-  logger: Logger;
+  context: Context<TelegramSettings>;
   api: BotApi;
-  outbox: Outbox;
-  /** Replaced at a reload. */
-  settings: TelegramSettings;
-  /** The configured chat, or the supergroup that it became. */
-  chatId: number;
   /** Known from the first poll on. */
   username?: string;
-  stop: AbortSignal;
-  clock(): number;
-  /** Resolves to a summary, or throws why the old config stays. */
-  reload(by: string): Promise<string>;
+  /** The prompts whose message is on its way. It can be tapped before its id is known. */
+  sending: Set<Prompt>;
+  /** The prompts whose question for a note is on its way. It can be answered before its id is known. */
+  askingForNote: Set<Prompt>;
+  /** Follows a group that has become a supergroup, which has a new id. */
+  moveTo(chatId: number): void;
+}
+
+type BotApi = <Method extends Parameters<Telegram['callApi']>[0]>(
+  method: Method,
+  payload: Parameters<typeof Telegram.prototype.callApi<Method>>[1],
+  timeoutMs?: number,
+) => ReturnType<typeof Telegram.prototype.callApi<Method>>;
+
+type CallOptions = Parameters<Telegram['callApi']>[2];
+
+const TIMEOUT_MS = 15_000;
+/**
+ * Telegram also answers 400 when the chat is closed to the bot, in words that it does not document. So a
+ * 400 is final only if it names a fault of the message: its size, text, markup or buttons, or that it is gone.
+ */
+const ABOUT_THE_MESSAGE =
+  /too.(long|big|large)|empty|UTF-8|entit(y|ies)|button|markup|not.modified|to edit not found|can't be edited|MESSAGE_(ID_INVALID|EDIT_TIME|AUTHOR)/i;
+
+/** A failed call. Unlike telegraf's own errors, it holds neither the token nor what was sent. */
+export class BotApiError extends DeliveryError {
+  /** Absent when no answer came from the Bot API. */
+  readonly status?: number;
+  readonly movedTo?: number;
+
+  constructor(method: string, error: unknown, token: string) {
+    super(`${method} failed: ${messageOf(error).replaceAll(token, '[bot token]')}`);
+    if (!(error instanceof TelegramError)) return;
+    const { retry_after: seconds, migrate_to_chat_id: movedTo } = error.parameters ?? {};
+    this.status = error.code;
+    this.movedTo = movedTo;
+    this.isFinal = error.code === 413 || (error.code === 400 && ABOUT_THE_MESSAGE.test(this.message));
+    this.isThrottled = error.code === 429;
+    this.retryAfterMs = seconds === undefined ? undefined : seconds * 1000;
+  }
+}
+
+export function botApi(
+  { token, apiRoot }: TelegramSettings,
+  stop?: AbortSignal,
+  moveTo?: Bot['moveTo'],
+): BotApi {
+  const telegram = new Telegram(token, { apiRoot });
+  return async (method, payload, timeoutMs = TIMEOUT_MS) => {
+    // `AbortSignal.any` would keep every call's signal alive for as long as `stop` lives.
+    const call = new AbortController();
+    const abort = (): void => call.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    stop?.addEventListener('abort', abort);
+    try {
+      stop?.throwIfAborted();
+      return await telegram.callApi(method, payload, { signal: call.signal } as CallOptions);
+    } catch (error) {
+      const failure = new BotApiError(method, call.signal.aborted ? 'no answer in time' : error, token);
+      if (failure.movedTo !== undefined) moveTo?.(failure.movedTo);
+      throw failure;
+    } finally {
+      clearTimeout(timer);
+      stop?.removeEventListener('abort', abort);
+    }
+  };
 }
 
 /** With previews on, Telegram would fetch a URL in the arguments before anyone approved. */
@@ -32,14 +91,5 @@ export function sendHtml(
   text: string,
   markup?: InlineKeyboardMarkup | ForceReply,
 ): Promise<Message> {
-  return bot.api('sendMessage', { chat_id: bot.chatId, text, reply_markup: markup, ...FORMAT });
-}
-
-export function say(bot: Bot, lane: Lane, lines: Line[]): void {
-  const html = messageHtml(lines, bot.settings.mask);
-  bot.outbox.add(lane, () => sendHtml(bot, html));
-}
-
-export function operatorOf(userId: number): string {
-  return `telegram:${userId}`;
+  return bot.api('sendMessage', { chat_id: bot.context.chatId, text, reply_markup: markup, ...FORMAT });
 }

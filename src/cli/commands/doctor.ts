@@ -16,7 +16,7 @@ export function doctorCommand(): Command {
   return new Command('doctor')
     .description('check the setup around the policy: tokens, files, store and approvers')
     .addOption(configOption())
-    .option('--online', 'also reach the running gate and the Telegram bot')
+    .option('--online', 'also reach the running gate and the chat bots')
     .addOption(jsonOption())
     .action(doctor);
 }

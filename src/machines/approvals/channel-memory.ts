@@ -1,62 +1,35 @@
-import type { Table } from '../../store/store.js';
+/** Records that a channel keeps across restarts. The engine stores them and never looks inside. */
 import type { Supervisor } from '../supervisor.js';
 
-/** The chat message that shows an open action. It holds no argument value. */
-export interface PromptMessage {
-  actionId: string;
-  tool: string;
-  agent: string;
-  chatId: number;
-  messageId: number;
-  /** The revision that it shows with buttons, or that it says the action was approved. */
-  shows: number | 'approved';
-  /** The message to which a reply is a note. */
-  questionId?: number;
+interface Place {
+  /** The prefix keeps a channel out of the engine's own tables. */
+  table: `channel-${string}`;
+  key: string;
 }
 
-export interface ChannelMemory {
-  messages: PromptMessage[];
-  /** The new ids of groups that became supergroups, by their old ids. */
-  movedChats: Record<string, number>;
-  /** The last local day whose digest is done. */
-  digestDay?: string;
+export function recall({ store }: Supervisor, { table }: Pick<Place, 'table'>): Promise<[string, unknown][]> {
+  return store.read((view) => view.list({ name: table }));
 }
 
-type Fact =
-  | { message: PromptMessage }
-  | { closedActionId: string }
-  | { chatId: number; movedTo: number }
-  | { digestDay: string };
-
-const MESSAGES: Table<PromptMessage> = { name: 'channel-messages' };
-const MOVED_CHATS: Table<number> = { name: 'channel-moves' };
-const DIGEST: Table<string> = { name: 'channel-digest' };
-const CLAIMS: Table<true> = { name: 'channel-claims' };
-/** Telegram delivers an update again for at most a day. */
-const CLAIM_MS = 25 * 60 * 60_000;
-
-export function recall({ store }: Supervisor): Promise<ChannelMemory> {
-  return store.read((view) => ({
-    messages: view.list(MESSAGES).map(([, message]) => message),
-    movedChats: Object.fromEntries(view.list(MOVED_CHATS)),
-    digestDay: view.get(DIGEST, 'day'),
-  }));
-}
-
-export function remember(supervisor: Supervisor, fact: Fact): Promise<void> {
+/** Stores a record, or deletes it when there is no value. */
+export function remember(
+  supervisor: Supervisor,
+  { table, key, value }: Place & { value?: unknown },
+): Promise<void> {
   return supervisor.write(({ transaction }) => {
-    if ('message' in fact) transaction.put(MESSAGES, fact.message.actionId, fact.message);
-    else if ('closedActionId' in fact) transaction.delete(MESSAGES, fact.closedActionId);
-    else if ('movedTo' in fact) transaction.put(MOVED_CHATS, String(fact.chatId), fact.movedTo);
-    else transaction.put(DIGEST, 'day', fact.digestDay);
+    if (value === undefined) transaction.delete({ name: table }, key);
+    else transaction.put({ name: table }, key, value);
   });
 }
 
-/** Whether this chat message is new. One that is delivered again after a restart must not run twice. */
-export function claimMessage(supervisor: Supervisor, { key }: { key: string }): Promise<boolean> {
+/** Whether this chat message is new. One that is delivered again within `lifeMs` must not run twice. */
+export function claimMessage(
+  supervisor: Supervisor,
+  { table, key, lifeMs }: Place & { lifeMs: number },
+): Promise<boolean> {
   return supervisor.write(({ transaction }) => {
-    if (transaction.get(CLAIMS, key)) return false;
-    transaction.put(CLAIMS, key, true, transaction.nowMs + CLAIM_MS);
+    if (transaction.get({ name: table }, key)) return false;
+    transaction.put({ name: table }, key, true, transaction.nowMs + lifeMs);
     return true;
   });
 }

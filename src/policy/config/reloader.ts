@@ -28,7 +28,7 @@ const FIXED_AT_START: Record<string, (setup: Setup) => unknown> = {
   SALLYPORT_MASTER_KEY: ({ env }) => env.SALLYPORT_MASTER_KEY,
 };
 
-/** The one reload behind SIGHUP, the operator route and Telegram. They take turns, so the newest file wins. */
+/** The one reload behind SIGHUP, the operator route and a chat's /reload. They take turns, so the newest file wins. */
 export function createReloader({ path, started, apply, logger }: ReloaderOptions): Reload {
   const turns = new PQueue({ concurrency: 1 });
 

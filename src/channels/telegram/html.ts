@@ -1,10 +1,52 @@
+/** Writes messages in Telegram's HTML, within its length limit. */
 import type { Answer, PendingApproval } from '../../wire/answer.js';
-import { argumentLines } from '../../wire/argument-lines.js';
 import { formatDuration } from '../../wire/duration.js';
-import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
-import type { Mask } from './mask.js';
-import { clip, escapeHtml, line, lineHtml, shownLength, VALUE_LENGTH } from './text.js';
+import type { Prompt } from '../channel.js';
+import { callText, clip, endingLines, endingOf, type Field, type Line, type Mask } from '../text.js';
+
+/** Telegram takes 4096 characters. The rest is room for a last line. */
+const MESSAGE_LENGTH = 4000;
+const VALUE_LENGTH = 300;
+/** The body of a prompt gets what its heading and its ending leave. */
+const BODY_LENGTH = 3300;
+/** The reason is what the human decides by, so it gets the room that the other fields leave. */
+const LONGEST_REASON = 1500;
+const ROOM_FOR_ARGUMENTS = 800;
+const SHORTEST_ARGUMENT = 120;
+const ENDING_VALUE_LENGTH = 200;
+
+function escapeHtml(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
+/** The length that Telegram counts for HTML that this file wrote. */
+function shownLength(html: string): number {
+  return html.replace(/<[^>]+>/g, '').replace(/&\w+;/g, '&').length;
+}
+
+function lineHtml(text: Line, mask: Mask, valueLength = VALUE_LENGTH): string {
+  if (typeof text === 'string') return escapeHtml(text);
+  const valueHtml = (value: string | number): string =>
+    typeof value === 'number'
+      ? String(value)
+      : `<code>${escapeHtml(clip(visible(mask(value)), valueLength)) || '-'}</code>`;
+  return String.raw({ raw: text.words.map(escapeHtml) }, ...text.values.map(valueHtml));
+}
+
+/** Writes as many of the lines as fit in one message, and counts the rest. */
+export function messageHtml(lines: Line[], mask: Mask): string {
+  const fitting: string[] = [];
+  let length = 0;
+  for (const text of lines) {
+    const html = lineHtml(text, mask);
+    length += shownLength(html) + 1;
+    if (length > MESSAGE_LENGTH)
+      return [...fitting, `… and ${lines.length - fitting.length} more lines`].join('\n');
+    fitting.push(html);
+  }
+  return fitting.join('\n');
+}
 
 interface PromptText {
   /** What is asked. It stays in the message when the action ends. */
@@ -13,34 +55,8 @@ interface PromptText {
   whole?: string;
 }
 
-/** Of Telegram's 4096 characters, what the heading and the ending leave. */
-const BODY_LENGTH = 3300;
-/** The reason is what the human decides by, so it gets the room that the other fields leave. */
-const LONGEST_REASON = 1500;
-const ROOM_FOR_ARGUMENTS = 800;
-const SHORTEST_ARGUMENT = 120;
-const ENDING_VALUE_LENGTH = 200;
-
 export function promptText(approval: PendingApproval<string>, mask: Mask): PromptText {
-  const show = (text: string): string => visible(mask(text));
-  const fieldsOf = (fields: Record<string, string | undefined>): [string, string][] =>
-    Object.entries(fields).flatMap(([label, value]) => (value ? [[label, show(value)]] : []));
-  const above = fieldsOf({
-    tool: approval.tool,
-    agent: approval.agent || '-',
-    risk: approval.risk === 'normal' ? undefined : approval.risk,
-  });
-  const below = fieldsOf({
-    rule: approval.reason,
-    today: approval.totals.join('; '),
-    target: approval.precondition,
-    folder: approval.cwd,
-    server: approval.server,
-    run: approval.run_id,
-    action: approval.action_id,
-  });
-  const args = argumentLines(parseJson(approval.args), '(no arguments)').map(show);
-
+  const { above, args, below } = callText(approval, mask);
   const fields = [...above, ...below];
   const spare = BODY_LENGTH - ROOM_FOR_ARGUMENTS - shownLength(fieldsHtml(fields, () => VALUE_LENGTH));
   const reasonLength = Math.min(VALUE_LENGTH + Math.max(spare, 0), LONGEST_REASON);
@@ -53,7 +69,7 @@ export function promptText(approval: PendingApproval<string>, mask: Mask): Promp
   return { body, whole: [...fields.map((field) => field.join(': ')), '', ...args, ''].join('\n') };
 }
 
-function fieldsHtml(fields: [string, string][], lengthOf: (label: string) => number): string {
+function fieldsHtml(fields: Field[], lengthOf: (label: string) => number): string {
   return fields
     .map(([label, value]) => `${label}: <code>${escapeHtml(clip(value, lengthOf(label)))}</code>`)
     .join('\n');
@@ -73,39 +89,25 @@ function fit(args: string[], length: number): string {
 }
 
 const FILE_LINES = {
-  none: [],
   sent: ['<b>Shortened here. Read the whole call in the file above before you approve.</b>'],
   refused: [
     '<b>Shortened here, and Telegram refused the file with the whole call.</b> Read it with <code>sallyport pending</code>, and approve it there.',
   ],
 };
-export type FileState = keyof typeof FILE_LINES;
 
 export function openHtml(
   approval: PendingApproval<string>,
   body: string,
-  file: FileState,
+  file: Prompt['file'],
   nowMs: number,
 ): string {
   const { revision, expires_at: expiresAt } = approval;
   const again = revision > 1 ? ` again: totals have moved (revision ${revision})` : '';
   const expiry = `expires: ${expiresAt}, in ${formatDuration(Date.parse(expiresAt) - nowMs)}`;
-  return [`🟡 <b>Awaiting approval${again}</b>`, body, expiry, ...FILE_LINES[file]].join('\n');
+  return [`🟡 <b>Awaiting approval${again}</b>`, body, expiry, ...(file ? FILE_LINES[file] : [])].join('\n');
 }
 
 export function endedHtml(answer: Answer, body: string, operator: string | undefined, mask: Mask): string {
-  const details = [
-    answer.decided_by !== 'operator' && answer.state !== 'consumed' && line`reason: ${answer.reason}`,
-    operator && line`by: ${operator}`,
-    answer.note && line`note: ${answer.note}`,
-  ].flatMap((text) => (text ? lineHtml(text, mask, ENDING_VALUE_LENGTH) : []));
+  const details = endingLines(answer, operator).map((text) => lineHtml(text, mask, ENDING_VALUE_LENGTH));
   return [`<b>${endingOf(answer)}</b>`, ...details, body].join('\n');
-}
-
-function endingOf({ decision, state, decided_by: decidedBy, rule }: Answer): string {
-  if (decision === 'allow') return '✅ Approved';
-  if (state === 'expired') return '⌛ Expired';
-  if (decidedBy === 'operator') return '⏭ Skipped';
-  if (decidedBy === 'caller') return rule === 'revoked' ? '↩ Revoked' : '↩ Withdrawn';
-  return '⛔ Denied';
 }

@@ -1,11 +1,14 @@
+/**
+ * Sends a channel's messages in order of rank, and tries again after a failure. The queue is in memory.
+ * No prompt is lost with it, because each start queues again what the store says is open.
+ */
+import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../../wire/errors.js';
-import { pause, waitAfterMs } from './backoff.js';
-import { BotApiError, isRefusal } from './bot-api.js';
+import { messageOf } from '../wire/errors.js';
 
 /** In order of rank: new prompts, then edits and answers to operators, then notices. */
 export type Lane = 'prompt' | 'reply' | 'notice';
-/** It may be run again after a failure, so it works out what to send each time. */
+/** A job may be run again after a failure, so it works out what to send each time. */
 type Job = () => Promise<unknown>;
 
 export interface Outbox {
@@ -15,10 +18,17 @@ export interface Outbox {
   idle(): Promise<unknown>;
 }
 
-interface OutboxOptions {
-  logger: Logger;
-  stop: AbortSignal;
-  onChatMoved(chatId: number): void;
+/** What a channel throws when its service fails. The outbox tries again after any other error too. */
+export class DeliveryError extends Error {
+  /** The service finds fault with this very message, so another try cannot succeed. */
+  isFinal = false;
+  /** The service wants a pause in all messages. */
+  isThrottled = false;
+  retryAfterMs?: number;
+}
+
+export function isFinal(error: unknown): error is DeliveryError {
+  return error instanceof DeliveryError && error.isFinal;
 }
 
 const LANES_OF = { urgent: ['prompt', 'reply'], notices: ['notice'] } as const;
@@ -26,9 +36,12 @@ type Sender = keyof typeof LANES_OF;
 
 const MOST_WAITING_NOTICES = 500;
 /** After this many failures in a row, a job lets all the others of its sender go first. */
-const PATIENCE = 5;
+const FAILURES_BEFORE_YIELDING = 5;
+const FIRST_WAIT_MS = 100;
+const LONGEST_WAIT_MS = 15_000;
+export const MINUTE_MS = 60_000;
 
-export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outbox {
+export function createOutbox(logger: Logger, stop: AbortSignal): Outbox {
   const lanes: Record<Lane, Map<string | symbol, Job>> = {
     prompt: new Map(),
     reply: new Map(),
@@ -58,7 +71,7 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
       );
       failures = again ? failures + 1 : 0;
       if (lane.get(key) !== job) continue;
-      if (again && failures < PATIENCE) continue;
+      if (again && failures < FAILURES_BEFORE_YIELDING) continue;
       lane.delete(key);
       if (again) lanes[sender === 'urgent' ? 'reply' : 'notice'].set(key, job);
     }
@@ -68,14 +81,13 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
   /** Logs a failure and waits it out. Says whether another try can succeed. */
   async function recover(error: unknown, failures: number): Promise<boolean> {
     if (stop.aborted) return true;
-    if (isRefusal(error)) {
-      logger.error(`telegram: ${error.message}; the message was not delivered`);
+    if (isFinal(error)) {
+      logger.error(`${error.message}; the message was not delivered`);
       return false;
     }
     const waitMs = waitAfterMs(error, failures);
-    logger.warn({ retry_in_ms: waitMs }, `telegram: ${messageOf(error)}`);
-    if (error instanceof BotApiError && error.movedTo !== undefined) onChatMoved(error.movedTo);
-    if (error instanceof BotApiError && error.status === 429) quietUntilMs = performance.now() + waitMs;
+    logger.warn({ retry_in_ms: waitMs }, messageOf(error));
+    if (error instanceof DeliveryError && error.isThrottled) quietUntilMs = performance.now() + waitMs;
     else await pause(waitMs, stop);
     return true;
   }
@@ -83,11 +95,34 @@ export function createOutbox({ logger, stop, onChatMoved }: OutboxOptions): Outb
   return {
     add(lane, job, key) {
       if (lane === 'notice' && key === undefined && lanes.notice.size >= MOST_WAITING_NOTICES)
-        return logger.error(`telegram: a notice was dropped, because ${MOST_WAITING_NOTICES} wait already`);
+        return logger.error(`a notice was dropped, because ${MOST_WAITING_NOTICES} wait already`);
       lanes[lane].set(key ?? Symbol(), job);
       const sender = lane === 'notice' ? 'notices' : 'urgent';
       senders[sender] ??= send(sender);
     },
     idle: () => Promise.all(Object.values(senders)),
+  };
+}
+
+/** The wait is what the service asks for, or else it doubles with each failure in a row. */
+export function waitAfterMs(error: unknown, failures: number): number {
+  const askedMs = error instanceof DeliveryError ? error.retryAfterMs : undefined;
+  return askedMs || Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
+}
+
+/** Waits, but ends early and with no error on `stop`. */
+export function pause(spanMs: number, stop: AbortSignal): Promise<void> {
+  return setTimeout(spanMs, undefined, { signal: stop }).catch(() => {});
+}
+
+/** Counts the uses of each key in the last minute. Keys are never forgotten, so they must be few. */
+export function createAllowance(clock: () => number): (key: string, limit: number) => boolean {
+  const uses = new Map<string, number[]>();
+  return (key, limit) => {
+    const nowMs = clock();
+    const recent = (uses.get(key) ?? []).filter((atMs) => nowMs - atMs < MINUTE_MS);
+    if (recent.length >= limit) return false;
+    uses.set(key, [...recent, nowMs]);
+    return true;
   };
 }

@@ -1,0 +1,134 @@
+/** A channel shows prompts to people and takes their decisions back. This file is what one implements and gets. */
+import type { Logger } from 'pino';
+import type { Engine } from '../machines/engine.js';
+import type { ChannelName } from '../policy/config/channels.js';
+import type { Setup } from '../policy/config/load.js';
+import type { Config } from '../policy/config/schema.js';
+import type { People } from '../policy/people.js';
+import type { Answer, PendingApproval } from '../wire/answer.js';
+import type { Lane, Outbox } from './outbox.js';
+import type { Line, Mask } from './text.js';
+
+/** A chat service that the gate can work with. */
+export interface Channel<Settings extends ChannelSettings = ChannelSettings> {
+  name: ChannelName;
+  /** Starts the names of its tables in the store, so no two channels may share it. */
+  tablePrefix: `channel-${string}`;
+  /** Returns nothing if the config has no section for it, and throws if the section cannot work. */
+  settingsOf(setup: Setup): Settings | undefined;
+  /** Must not wait for the network. */
+  connect(context: Context<Settings>): Chat;
+  /** The checks of `sallyport doctor --online`. They send nothing, and disturb no running gate. */
+  probe(setup: Setup): Promise<Probe[]>;
+}
+
+export interface Probe {
+  name: string;
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+  hint?: string;
+}
+
+export interface ChannelSettings {
+  /** A reload that changes this text restarts the channel. It may hold a token, so it is never logged. */
+  connection: string;
+  chatId: Id;
+  /** The most taps and commands a minute from one person. */
+  rateLimit: number;
+  digest?: DigestTime;
+}
+
+export interface DigestTime {
+  at: string;
+  timezone?: string;
+}
+
+/** A connected channel. All but `listen` run as jobs of the outbox, which tries again when they throw. */
+export interface Chat {
+  /** Reads the channel's own records, before anything is sent. */
+  restore(): Promise<void>;
+  /** Hands what people do to the functions of `requests.ts`, until the channel stops. */
+  listen(): Promise<void>;
+  send(lines: Line[], mask: Mask): Promise<unknown>;
+  /** Renders the call as `Prompt.body`. */
+  describe(approval: PendingApproval<string>): string;
+  /** Sends or edits the prompt's message so that it shows this revision, and sets `prompt.message`. */
+  showOpen(prompt: Prompt, approval: PendingApproval<string>): Promise<void>;
+  /** Takes the buttons off the message, and says how the action ended. */
+  showEnded(prompt: Prompt, message: PromptMessage, answer: Answer): Promise<unknown>;
+}
+
+/** What the parts of one running channel share. */
+export interface Context<Settings extends ChannelSettings = ChannelSettings> {
+  channel: Channel;
+  chat: Chat;
+  /** The chat that prompts go to. It starts as the configured one, and a channel may move it. */
+  chatId: Id;
+  /** A reload replaces these. */
+  settings: Settings & { people: People; mask: Mask; gate: Config['tool_gate'] };
+  engine: Engine;
+  /** It puts the channel's name before each message. */
+  logger: Logger;
+  outbox: Outbox;
+  /** The open prompts, by the handles that their buttons carry. */
+  prompts: Map<string, Prompt>;
+  /** Takes one of the `limit` uses that `key` has in any minute, if one is left. */
+  allow(key: string, limit: number): boolean;
+  stop: AbortSignal;
+  clock(): number;
+  /** Resolves to a summary, or throws the reason why the old config stays. */
+  reload(by: string): Promise<string>;
+}
+
+/** A chat service's id for a chat, a message or a user. */
+export type Id = string | number;
+
+/** An action that people were asked about, for as long as it is open. */
+export interface Prompt {
+  actionId: string;
+  tool: string;
+  agent: string;
+  message?: PromptMessage;
+  /** What the message says of the call. It holds arguments, so it is never stored. */
+  body?: string;
+  /** What became of the file that holds a call which is too long for one message. */
+  file?: 'sent' | 'refused';
+  /** The person who decided. */
+  operator?: string;
+}
+
+/** The stored record of the message that shows a prompt. It holds no argument value. */
+export interface PromptMessage extends Pick<Prompt, 'actionId' | 'tool' | 'agent'> {
+  chatId: Id;
+  messageId: Id;
+  /** The revision that the message shows with buttons, or `approved` once it says so. */
+  shows: number | 'approved';
+  /** The message that asked for a note, if one did. */
+  questionId?: Id;
+}
+
+/** Queues a message. */
+export function say({ chat, outbox, settings }: Context, lane: Lane, lines: Line[]): void {
+  outbox.add(lane, () => chat.send(lines, settings.mask));
+}
+
+/** Reads one of the channel's tables. */
+export async function recall<Value>(
+  { engine, channel }: Context,
+  table: string,
+): Promise<Map<string, Value>> {
+  return new Map(await engine.call('recall', { table: `${channel.tablePrefix}${table}` })) as Map<
+    string,
+    Value
+  >;
+}
+
+/** Writes a record to one of the channel's tables, or deletes it when there is no value. */
+export function remember(
+  { engine, channel }: Context,
+  table: string,
+  key: string,
+  value?: unknown,
+): Promise<void> {
+  return engine.call('remember', { table: `${channel.tablePrefix}${table}`, key, value });
+}

@@ -1,0 +1,151 @@
+/** Sends and edits the message that stands for a prompt, with its buttons, its file and its question for a note. */
+import type { InlineKeyboardButton, InlineKeyboardMarkup } from 'telegraf/types';
+import type { Answer, PendingApproval } from '../../wire/answer.js';
+import { formatDuration } from '../../wire/duration.js';
+import { type Prompt, type PromptMessage, remember, say } from '../channel.js';
+import { isFinal } from '../outbox.js';
+import { handleOf } from '../prompts.js';
+import { ONE_TAP_GRANT } from '../requests.js';
+import { line } from '../text.js';
+import { type Bot, BotApiError, FORMAT, sendHtml } from './bot.js';
+import { endedHtml, messageHtml, openHtml, promptText } from './html.js';
+
+const UPLOAD_TIMEOUT_MS = 60_000;
+const CHOICES = ['approve', 'skip', 'note', 'grant'] as const;
+type Choice = (typeof CHOICES)[number];
+
+interface Button {
+  choice: Choice;
+  revision: number;
+  handle: string;
+}
+
+export function keyboardFor(approval: PendingApproval<string>, mayApprove: boolean): InlineKeyboardMarkup {
+  const button = (text: string, choice: Choice): InlineKeyboardButton => ({
+    text,
+    callback_data: `${choice}:${approval.revision}:${handleOf(approval.action_id)}`,
+  });
+  const [skip, note] = [button('Skip', 'skip'), button('Skip with a note', 'note')];
+  if (!mayApprove) return { inline_keyboard: [[skip], [note]] };
+  const { uses, durationMs } = ONE_TAP_GRANT;
+  const grant = button(`Approve and grant ${uses} more for ${formatDuration(durationMs)}`, 'grant');
+  return {
+    inline_keyboard: [[button('Approve', 'approve'), skip], [note], ...(approval.grantable ? [[grant]] : [])],
+  };
+}
+
+export function readButton(data: string): Button | undefined {
+  const [, word, revision, handle] = /^(\w+):(\d{1,9}):([\w-]+)$/.exec(data) ?? [];
+  const choice = CHOICES.find((known) => known === word);
+  return choice && handle ? { choice, revision: Number(revision), handle } : undefined;
+}
+
+export async function showOpen(bot: Bot, prompt: Prompt, approval: PendingApproval<string>): Promise<void> {
+  const { actionId, tool, agent, message } = prompt;
+  const { body, whole } = promptText(approval, bot.context.settings.mask);
+  prompt.body = body;
+  if (message?.shows === approval.revision && prompt.file !== 'refused') return;
+  if (whole !== undefined && prompt.file !== 'sent') prompt.file = await sendFile(bot, prompt, whole);
+  const html = openHtml(approval, body, prompt.file, bot.context.clock());
+  const keyboard = keyboardFor(approval, prompt.file !== 'refused');
+  if (message && (await edit(bot, message, html, keyboard))) {
+    message.shows = approval.revision;
+    return;
+  }
+
+  const { chatId } = bot.context;
+  bot.sending.add(prompt);
+  try {
+    const { message_id: messageId } = await sendHtml(bot, html, keyboard);
+    prompt.message = { actionId, tool, agent, chatId, messageId, shows: approval.revision };
+  } catch (error) {
+    if (isFinal(error))
+      say(bot.context, 'reply', [
+        line`Telegram refused the prompt for ${tool}, action ${actionId}.`,
+        'It still waits: /pending tries again.',
+      ]);
+    throw error;
+  } finally {
+    bot.sending.delete(prompt);
+  }
+  // The chat may have been closed to the file, and has now shown that it is open.
+  if (prompt.file === 'refused' && !message) await showOpen(bot, prompt, approval);
+}
+
+export function showEnded(
+  bot: Bot,
+  prompt: Prompt,
+  message: PromptMessage,
+  answer: Answer,
+): Promise<boolean> {
+  const { actionId, tool, agent, operator } = prompt;
+  const { mask } = bot.context.settings;
+  const body =
+    prompt.body ?? messageHtml([line`tool: ${tool}`, line`agent: ${agent}`, line`action: ${actionId}`], mask);
+  return edit(bot, message, endedHtml(answer, body, operator, mask), { inline_keyboard: [] });
+}
+
+export function askForNote(bot: Bot, prompt: Prompt): void {
+  const question = line`Reply to this message with a note for the agent, to skip ${prompt.tool} (action ${prompt.actionId}).`;
+  const job = async (): Promise<void> => {
+    bot.askingForNote.add(prompt);
+    try {
+      const sent = await sendHtml(bot, messageHtml([question], bot.context.settings.mask), {
+        force_reply: true,
+      });
+      if (!prompt.message) return;
+      prompt.message.questionId = sent.message_id;
+      await remember(bot.context, 'messages', prompt.actionId, prompt.message);
+    } finally {
+      bot.askingForNote.delete(prompt);
+    }
+  };
+  bot.context.outbox.add('reply', job, `note ${prompt.actionId}`);
+}
+
+async function sendFile(bot: Bot, { actionId }: Prompt, whole: string): Promise<Prompt['file']> {
+  const document = { source: Buffer.from(whole), filename: 'call.txt' };
+  const caption = messageHtml([line`The whole call of action ${actionId}`], bot.context.settings.mask);
+  try {
+    const file = {
+      chat_id: bot.context.chatId,
+      document,
+      caption,
+      parse_mode: FORMAT.parse_mode,
+      disable_notification: true,
+    };
+    await bot.api('sendDocument', file, UPLOAD_TIMEOUT_MS);
+    return 'sent';
+  } catch (error) {
+    // A chat may take text and no files, so the prompt is tried in any case.
+    const isRefused = error instanceof BotApiError && (error.status === 400 || error.status === 413);
+    if (!isRefused || error.movedTo !== undefined) throw error;
+    bot.context.logger.error({ action_id: actionId }, error.message);
+    return 'refused';
+  }
+}
+
+/** Returns false when the message cannot be changed, as when someone deleted it. */
+async function edit(
+  bot: Bot,
+  message: PromptMessage,
+  text: string,
+  keyboard: InlineKeyboardMarkup,
+): Promise<boolean> {
+  const { chatId, messageId, actionId } = message;
+  try {
+    await bot.api('editMessageText', {
+      chat_id: chatId,
+      message_id: Number(messageId),
+      text,
+      reply_markup: keyboard,
+      ...FORMAT,
+    });
+    return true;
+  } catch (error) {
+    if (!isFinal(error)) throw error;
+    if (error.message.includes('message is not modified')) return true;
+    bot.context.logger.warn({ action_id: actionId }, error.message);
+    return false;
+  }
+}
