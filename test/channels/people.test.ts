@@ -17,7 +17,11 @@ test('a chat user is found by their account, and is not the operator of the same
 });
 
 test("only a channel's name before a colon makes a name an account", () => {
-  expect(['telegram:42', 'team:42', '42'].map(accountIn)).toEqual([{ channel: 'telegram', id: '42' }, undefined, undefined]);
+  expect(['telegram:42', 'team:42', '42'].map(accountIn)).toEqual([
+    { channel: 'telegram', id: '42' },
+    undefined,
+    undefined,
+  ]);
 });
 
 test('who may approve hashes as it does in the actions of a released store', () => {

@@ -35,8 +35,8 @@ async function servePrompt(sections = '') {
   };
 }
 
-test('with keep_arguments, a button still approves after kill -9', async () => {
-  const { chat, gate, call, prompt, crash, stop } = await servePrompt('state: {keep_arguments: 7d}');
+test('a button still approves after kill -9', async () => {
+  const { chat, gate, call, prompt, crash, stop } = await servePrompt();
   await crash();
   expect(await chat.tap('Approve', { on: prompt })).toBe('Approved');
   expect((await gate.consume(call)).permit).toBe('execute');
@@ -46,8 +46,8 @@ test('with keep_arguments, a button still approves after kill -9', async () => {
   expect(stdout + stderr).not.toContain(BOT_TOKEN);
 });
 
-test('without it, the message says after kill -9 that the prompt expired', async () => {
-  const { chat, gate, call, prompt, crash } = await servePrompt();
+test('with keep_arguments 0, the message says after kill -9 that the prompt expired', async () => {
+  const { chat, gate, call, prompt, crash } = await servePrompt('state: {keep_arguments: 0}');
   await crash();
   expect(await chat.message('Expired')).toMatchObject({ id: prompt.id, buttons: [] });
   await chat.tap('Approve', { on: prompt });
@@ -74,13 +74,13 @@ test('/reload closes the prompt of a rule that changed, and takes a user away', 
   expect(await chat.tap('Approve', { on: prompt, from: COLLEAGUE_ID })).toContain('not allowed');
 });
 
-test('/reload to another chat closes the open prompt, and sends the next one there', async () => {
+test('/reload to another chat sends the open prompt there', async () => {
   const { chat, gate, call, prompt, edit } = await servePrompt();
   edit(String(prompt.chatId), String(OPERATOR_ID));
   await chat.say('/reload').handled();
-  expect((await gate.poll(call)).state).toBe('expired');
-  await gate.ask({ tool: 'send', args: { to: 'bert' }, mode: 'async' });
-  const next = await chat.message('bert');
-  expect(next.chatId).toBe(OPERATOR_ID);
-  expect(await chat.tap('Approve', { on: next })).toBe('Approved');
+  await expect.poll(() => chat.messages.filter(({ text }) => text.includes('anna'))).toHaveLength(2);
+  const moved = chat.messages.findLast(({ text }) => text.includes('anna'));
+  expect(moved.chatId).toBe(OPERATOR_ID);
+  expect(await chat.tap('Approve', { on: moved })).toBe('Approved');
+  expect((await gate.consume(call)).permit).toBe('execute');
 });

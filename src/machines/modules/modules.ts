@@ -1,5 +1,6 @@
 import type { GuardCost } from '../../guards/module-contract.js';
-import { isModuleConfig, type ModuleConfig } from '../../policy/config/module-files.js';
+import type { ModuleConfig } from '../../policy/config/guards.js';
+import { isModuleConfig } from '../../policy/config/guards.js';
 import type { Call } from '../../policy/decision.js';
 import type { Guard } from '../../policy/guards/guard-set.js';
 import type { Policy } from '../../policy/policy.js';

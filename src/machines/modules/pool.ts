@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import type { ModuleConfig } from '../../policy/config/module-files.js';
+import type { ModuleConfig } from '../../policy/config/guards.js';
 import { ToolQueues } from '../queues.js';
 import { failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
 import { ModuleThread } from './thread.js';

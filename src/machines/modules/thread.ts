@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { ModuleConfig } from '../../policy/config/module-files.js';
+import type { ModuleConfig } from '../../policy/config/guards.js';
 import { messageOf } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
 import { workerFile } from '../worker-file.js';

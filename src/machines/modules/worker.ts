@@ -2,7 +2,7 @@
 import { pathToFileURL } from 'node:url';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { GuardModule, ProbeModule } from '../../guards/module-contract.js';
-import type { ModuleConfig } from '../../policy/config/module-files.js';
+import type { ModuleConfig } from '../../policy/config/guards.js';
 import { readText } from '../../policy/config/read-text.js';
 import { messageOf } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';

@@ -13,7 +13,7 @@ import { readText } from './read-text.js';
 
 const PLACE = ['tool_gate', 'contracts'];
 
-/** In a loaded config it is always the list. */
+/** A loaded config always holds the list, because `inlineContracts` replaces a path. */
 export const ContractsSchema = Type.Unsafe<Contract[] | string>({
   type: ['array', 'string'],
   minLength: 1,

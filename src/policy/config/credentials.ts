@@ -9,12 +9,12 @@ export const SHORTEST_OPERATOR_TOKEN = 16;
 export interface Credentials {
   /** The token that agents share. Absent under `require_caller`. */
   agentToken?: string;
-  /** Less those whose variable is empty, which withdraws the token. */
+  /** A caller whose variable is empty is left out, because that withdraws the token. */
   callers: { name: string; token: string }[];
   operators: { name: string; token: string }[];
   /** The only token that may post a run's input, where the config names one. */
   runToken?: string;
-  /** It can only read the metrics. */
+  /** This token can only read the metrics. */
   metricsToken?: string;
   grantSigning?: GrantSigning;
 }

@@ -1,11 +1,14 @@
+import { resolve } from 'node:path';
 import { type TArray, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
 import { isSameKey } from '../../guards/call/named-argument.js';
 import { ENFORCEMENTS, type Enforcement, type GuardKind } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolList } from '../../guards/tool-names.js';
 import { type Complaint, choice, mapping, name, tagged } from '../../wire/fields.js';
+import { sha256 } from '../../wire/hash.js';
 import { counterOf } from '../limits/limit.js';
 import { suggest } from '../yaml/suggest.js';
+import { readText } from './read-text.js';
 import type { ToolRule } from './tool-rule.js';
 
 /** The keys that every guard has. Its own options stand beside them. */
@@ -87,6 +90,29 @@ export function* checkGuards(gate: GuardSections): Iterable<Complaint> {
       if (guard.name !== undefined && names.has(guard.name))
         yield { at: [section, index, 'name'], message: 'is a duplicate: an earlier guard has the same' };
       if (guard.name !== undefined) names.add(guard.name);
+    }
+  }
+}
+
+export interface ModuleConfig extends GuardConfig {
+  module: string;
+  timeout: string;
+  /** The hash of the file when the config was loaded. It is absent if the file could not be read. */
+  contentHash?: string;
+}
+
+export function isModuleConfig(guard: GuardConfig): guard is ModuleConfig {
+  return 'module' in guard;
+}
+
+/** Makes each module's path absolute and its content a part of the config, so that hashes see an edit. */
+export function pinModules(guards: GuardConfig[], folder: string): void {
+  for (const guard of guards.filter(isModuleConfig)) {
+    guard.module = resolve(folder, guard.module);
+    try {
+      guard.contentHash = sha256(readText(guard.module));
+    } catch {
+      // Starting the module says what is wrong. A command that runs no guard, such as a freeze, must go on.
     }
   }
 }

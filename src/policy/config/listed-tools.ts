@@ -1,4 +1,4 @@
-/** A tool that no rule lists is always denied. So a guard, contract or caller that names one has misspelt another. */
+/** A tool that no rule lists is always denied. So where a guard, contract or caller names one, it is a typo. */
 import type { Contract } from '../../guards/contracts/contract.js';
 import { PREDICATES } from '../../guards/contracts/contract.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
@@ -39,7 +39,7 @@ export function* unlistedTools(gate: Gate): Iterable<Complaint> {
   yield* unlistedByCallers(gate);
 }
 
-/** For contracts that were read from a file, after the rest was checked. */
+/** Checks contracts that were read from a file, which happens after the rest of the config is checked. */
 export function unlistedInContracts(gate: Gate, contracts: Contract[]): Iterable<Complaint> {
   return unlistedAmong([...mentionsByContracts(contracts)], gate);
 }
@@ -117,7 +117,7 @@ function* unlistedByCallers(gate: Gate): Iterable<Complaint> {
   }
 }
 
-/** What is not has its own complaint already. */
+/** A malformed pattern has its own complaint already, so the checks here skip it. */
 function isWellFormed(pattern: string): boolean {
   return toolPatternComplaints(pattern).length === 0;
 }

@@ -9,17 +9,17 @@ import { completeChannels } from './channels.js';
 import { inlineContracts } from './contracts.js';
 import { SHORTEST_OPERATOR_TOKEN } from './credentials.js';
 import { type Environment, readDotEnv, variablesNamedIn } from './environment.js';
-import { pinModules } from './module-files.js';
+import { pinModules } from './guards.js';
 import { readText } from './read-text.js';
 import { type Config, ConfigSchema, isDraftcatKey } from './schema.js';
 
 export const DEFAULT_FILES = ['sallyport.yaml', 'config.yaml'] as const;
 
 export interface LoadedConfig {
-  /** Absolute, as is `config.state.path`. */
+  /** This path is absolute, as is `config.state.path`. */
   path: string;
   config: Config;
-  /** The process's variables, over those of the `.env` beside the config. */
+  /** The variables of the `.env` beside the config and of the process, which wins. */
   env: Environment;
   warnings: string[];
 }
@@ -42,7 +42,7 @@ export function loadConfig(path?: string, excerpt = (text: string): string => te
   const env: Environment = { ...readDotEnv(join(folder, '.env')), ...process.env };
   refuseCutSecrets(join(folder, '.env'), config);
   config.state.path = resolve(folder, env.DRAFTCAT_STATE_PATH || config.state.path);
-  pinModules(config, folder);
+  pinModules(config.tool_gate.guards, folder);
   completeChannels(config, env);
   return { path: resolve(file), config, env, warnings };
 }
@@ -88,7 +88,7 @@ export function parseConfig(
   return { config, warnings: messages('warning') };
 }
 
-/** Every error and warning, and the config if there is no error. */
+/** Returns every error and warning, and also the config if there is no error. */
 export function reviewConfig(
   text: string,
   folder = '.',

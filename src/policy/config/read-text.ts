@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type ErrorCode, messageOf, SallyportError } from '../../wire/errors.js';
 
-/** A UTF-8 file that a user wrote, less any byte order mark. `bytes` are those of one already read. */
+/** Reads a UTF-8 file without its byte order mark. Pass `bytes` if the file has been read already. */
 export function readText(path: string, bytes?: Uint8Array): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes ?? readFileSync(path));

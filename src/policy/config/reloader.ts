@@ -15,7 +15,7 @@ interface ReloaderOptions {
   logger: Logger;
 }
 
-/** What the listener and the store were opened with. */
+/** The listener and the store were opened with these settings, so a change needs a restart. */
 const FIXED_AT_START: Record<string, (setup: Setup) => unknown> = {
   'webhook.enabled': ({ config }) => config.webhook.enabled,
   'webhook.addr': ({ config }) => config.webhook.addr,
@@ -28,7 +28,7 @@ const FIXED_AT_START: Record<string, (setup: Setup) => unknown> = {
   SALLYPORT_MASTER_KEY: ({ env }) => env.SALLYPORT_MASTER_KEY,
 };
 
-/** The one reload behind SIGHUP, the operator route and a chat's /reload. They take turns, so the newest file wins. */
+/** SIGHUP, the operator route and chats share this reload. They take turns, so the newest file wins. */
 export function createReloader({ path, started, apply, logger }: ReloaderOptions): Reload {
   const turns = new PQueue({ concurrency: 1 });
 

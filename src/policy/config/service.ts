@@ -1,5 +1,6 @@
 import { parseDurationMs } from '../../wire/duration.js';
 import {
+  type Complaint,
   checked,
   distinctList,
   duration,
@@ -19,6 +20,12 @@ const ADDRESS = /^(?:\[([\da-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 export function parseAddress(address: string): { host: string; port: number } | undefined {
   const [, bracketed, plain, port] = ADDRESS.exec(address) ?? [];
   return Number(port) <= 65_535 ? { host: bracketed ?? (plain || '0.0.0.0'), port: Number(port) } : undefined;
+}
+
+export function atLeastASecond(span: string): Complaint[] {
+  return (parseDurationMs(span) ?? Number.POSITIVE_INFINITY) < 1000
+    ? [{ message: 'must be at least 1s' }]
+    : [];
 }
 
 export const WebhookSchema = mapping(
@@ -58,10 +65,7 @@ export const TimeoutsSchema = mapping(
         default: '4h',
         description: 'The time from an ask in which it must be both decided and consumed.',
       }),
-      (window) =>
-        (parseDurationMs(window) ?? Number.POSITIVE_INFINITY) < 1000
-          ? [{ message: 'must be at least 1s' }]
-          : [],
+      atLeastASecond,
     ),
     shutdown_grace: duration({
       default: '30s',

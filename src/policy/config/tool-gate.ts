@@ -1,6 +1,5 @@
 import { Type } from '@sinclair/typebox';
 import { ENFORCEMENTS } from '../../guards/guard.js';
-import { parseDurationMs } from '../../wire/duration.js';
 import {
   checked,
   choice,
@@ -13,9 +12,9 @@ import {
   variable,
 } from '../../wire/fields.js';
 import { ContractsSchema } from './contracts.js';
-import { ExecutionGrantSchema } from './execution-grant.js';
 import { CallGuardsSchema, checkGuards, ResultGuardsSchema } from './guards.js';
 import { unlistedTools } from './listed-tools.js';
+import { atLeastASecond } from './service.js';
 import { patternComplaints, ToolRuleSchema } from './tool-rule.js';
 
 const CallerSchema = mapping({
@@ -25,6 +24,31 @@ const CallerSchema = mapping({
     Type.Array(name({}), { minItems: 1, description: 'The only tools that it may ask about.' }),
   ),
 });
+
+const ExecutionGrantSchema = checked(
+  mapping(
+    {
+      format: choice(['dcg1', 'jws'], {
+        default: 'dcg1',
+        description:
+          '`dcg1` is signed with a shared secret, `jws` with an Ed25519 key that only the gate holds.',
+      }),
+      secret_env: Type.Optional(
+        variable({ description: 'For `dcg1`: the variable that holds the key, which the tool holds too.' }),
+      ),
+    },
+    { description: 'Sign an execution grant on every consume.' },
+  ),
+  function* ({ format, secret_env }) {
+    if (format === 'dcg1' && secret_env === undefined)
+      yield { message: 'needs `secret_env`, or `format: jws`' };
+    if (format === 'jws' && secret_env !== undefined)
+      yield {
+        at: ['secret_env'],
+        message: 'cannot go with `format: jws`, whose key comes from the master key',
+      };
+  },
+);
 
 export const ToolGateSchema = checked(
   mapping(
@@ -52,10 +76,7 @@ export const ToolGateSchema = checked(
           default: '24h',
           description: 'After this long unused, what is remembered of a run is erased.',
         }),
-        (idle) =>
-          (parseDurationMs(idle) ?? Number.POSITIVE_INFINITY) < 1000
-            ? [{ message: 'must be at least 1s' }]
-            : [],
+        atLeastASecond,
       ),
       run_token_env: Type.Optional(
         variable({

@@ -92,12 +92,12 @@ export const ToolRuleSchema = checked(
 
 export type ToolRule = Static<typeof ToolRuleSchema>;
 
-/** What a rule's totals are kept under. */
+/** A rule is known by its `name` or its `match`. */
 export function keyOfRule(rule: ToolRule): string {
   return rule.name ?? rule.match ?? '';
 }
 
-/** What is wrong with the patterns of a list of rules, taken together. */
+/** Finds patterns that clash with a name, or that an earlier pattern hides. */
 export function* patternComplaints(rules: ToolRule[]): Iterable<Complaint> {
   const names = new Set(rules.map((rule) => rule.name));
   const earlier: string[] = [];
@@ -125,7 +125,7 @@ export function* patternComplaints(rules: ToolRule[]): Iterable<Complaint> {
   }
 }
 
-/** Decided only for patterns of plain text and single stars, where matching the pattern's text proves it. */
+/** Whether `wide` matches all that `narrow` does. It can tell only for plain text and single stars. */
 function covers(wide: string, narrow: string): boolean {
   return [wide, narrow].every((glob) => !/[?[\\]|\*\*/.test(glob)) && compileToolGlob(wide)(narrow);
 }
