@@ -50,14 +50,25 @@ export function addFingerprints(memory: Memory, fingerprints: Float64Array): voi
 /** A test of membership that reads each record at most once. */
 export function fingerprintsIn(memory: Reader): (fingerprint: number) => boolean {
   const head = headOf(memory);
-  const recent = FingerprintTable.of(unpack(head.recent));
-  const pages = new Array<FingerprintTable | undefined>(head.pages);
+  const recent = unpack(head.recent);
+  const pages = new Array<Float64Array | undefined>(head.pages);
+  // Each number sets one bit here, so that most look-ups of other numbers end without a search.
+  const marks = new Int32Array(head.pages << 10);
+  const wordOf = (number: number): number => (pageOf(number, head.pages) << 10) | ((number >>> 8) & 1023);
+  function marked(numbers: Float64Array): Float64Array {
+    for (let at = 0; at < numbers.length; at += 1) {
+      const low = (numbers[at] as number) | 0;
+      (marks[wordOf(low)] as number) |= 1 << (low >>> 27);
+    }
+    return numbers;
+  }
+  marked(recent);
   return (fingerprint) => {
-    if (recent.has(fingerprint)) return true;
-    if (head.paged === 0) return false;
-    const index = pageOf(fingerprint, head.pages);
-    pages[index] ??= FingerprintTable.of(readPage(memory, index));
-    return pages[index].has(fingerprint);
+    const low = fingerprint | 0;
+    const index = pageOf(low, head.pages);
+    pages[index] ??= head.paged > 0 ? marked(readPage(memory, index)) : recent;
+    if (((marks[wordOf(low)] as number) & (1 << (low >>> 27))) === 0) return false;
+    return holds(recent, fingerprint) || holds(pages[index], fingerprint);
   };
 }
 
@@ -65,7 +76,10 @@ function spill(memory: Memory, head: Head, unpaged: Float64Array): Head {
   let { pages, paged } = head;
   while (pages < MOST_PAGES && paged + unpaged.length > (pages * PAGE_CAPACITY) / 2) pages *= 2;
   const arrivals = Array.from({ length: pages }, (): number[] => []);
-  for (const fingerprint of unpaged) arrivals[pageOf(fingerprint, pages)]?.push(fingerprint);
+  for (let at = 0; at < unpaged.length; at += 1) {
+    const fingerprint = unpaged[at] as number;
+    arrivals[pageOf(fingerprint, pages)]?.push(fingerprint);
+  }
 
   const before = new Array<Float64Array | undefined>(head.pages);
   let isFull = false;
@@ -75,8 +89,8 @@ function spill(memory: Memory, head: Head, unpaged: Float64Array): Head {
     if (arriving.length === 0 && pages === head.pages) continue;
     before[parent] ??= readPage(memory, parent);
     const page = before[parent].filter((fingerprint) => pageOf(fingerprint, pages) === index);
-    const all = union([page, Float64Array.from(arriving)]);
-    const kept = all.slice(0, PAGE_CAPACITY);
+    const all = page.length > 0 ? union([page, new Float64Array(arriving)]) : new Float64Array(arriving);
+    const kept = all.subarray(0, PAGE_CAPACITY);
     isFull ||= kept.length < all.length;
     paged += kept.length - page.length;
     if (kept.length > page.length || pages > head.pages) memory.set(`page ${index}`, pack(kept));
@@ -84,19 +98,30 @@ function spill(memory: Memory, head: Head, unpaged: Float64Array): Head {
   return { fill: isFull ? 'full' : 'partial', recent: isFull ? head.recent : '', pages, paged };
 }
 
-/** The remainder, since the number of pages is a power of two. */
+/** This is the remainder, since the number of pages is a power of two. */
 function pageOf(fingerprint: number, pages: number): number {
   return fingerprint & (pages - 1);
 }
 
-/** Each number once, in the order in which they first appear. */
+/** Each number once, in the order in which they first appear. A `Set` would allocate for each of them. */
 export function union(lists: Float64Array[]): Float64Array {
   const all = new Float64Array(lists.reduce((sum, { length }) => sum + length, 0));
-  const seen = new FingerprintTable(all.length);
+  const shift = Math.clz32(2 * all.length + 1);
+  // A slot of this hash table holds a place in `all` plus one, so that zero means empty.
+  const slots = new Int32Array(2 ** (32 - shift));
   let count = 0;
-  for (const list of lists)
-    for (const fingerprint of list) if (seen.add(fingerprint)) all[count++] = fingerprint;
-  return all.slice(0, count);
+  for (const list of lists) {
+    for (let at = 0; at < list.length; at += 1) {
+      const number = list[at] as number;
+      let slot = (Math.imul(number, LOW_FACTOR) + Math.imul(number / 2 ** 32, HIGH_FACTOR)) >>> shift;
+      while (slots[slot] !== 0 && all[(slots[slot] as number) - 1] !== number)
+        slot = (slot + 1) & (slots.length - 1);
+      if (slots[slot] !== 0) continue;
+      all[count] = number;
+      slots[slot] = ++count;
+    }
+  }
+  return all.subarray(0, count);
 }
 
 function headOf(memory: Reader): Head {
@@ -115,42 +140,16 @@ function unpack(packed: string): Float64Array {
   return new Float64Array(new Uint8Array(Buffer.from(packed, 'base64')).buffer);
 }
 
-/** A hash table of a fixed capacity. A `Set` allocates for each large number, and is several times slower. */
-export class FingerprintTable {
-  /** A slot holds its fingerprint plus one, so that zero means empty. */
-  private readonly slots: Float64Array;
-  private readonly shift: number;
-
-  static of(fingerprints: Float64Array): FingerprintTable {
-    const table = new FingerprintTable(fingerprints.length);
-    for (const fingerprint of fingerprints) table.add(fingerprint);
-    return table;
+/** Whether sorted numbers hold this one. */
+export function holds(sorted: Float64Array, fingerprint: number): boolean {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as number) < fingerprint) low = middle + 1;
+    else high = middle;
   }
-
-  constructor(capacity: number) {
-    this.shift = Math.clz32(2 * capacity + 1);
-    this.slots = new Float64Array(2 ** (32 - this.shift));
-  }
-
-  has(fingerprint: number): boolean {
-    return this.slots[this.slotOf(fingerprint)] !== 0;
-  }
-
-  /** Says whether the fingerprint is new. */
-  add(fingerprint: number): boolean {
-    const slot = this.slotOf(fingerprint);
-    const isNew = this.slots[slot] === 0;
-    this.slots[slot] = fingerprint + 1;
-    return isNew;
-  }
-
-  private slotOf(fingerprint: number): number {
-    const { slots } = this;
-    let slot =
-      (Math.imul(fingerprint, LOW_FACTOR) + Math.imul(fingerprint / 2 ** 32, HIGH_FACTOR)) >>> this.shift;
-    while (slots[slot] !== 0 && slots[slot] !== fingerprint + 1) slot = (slot + 1) & (slots.length - 1);
-    return slot;
-  }
+  return sorted[low] === fingerprint;
 }
 
 /** A collision would admit a value, so the hash must be one that an agent cannot steer. */

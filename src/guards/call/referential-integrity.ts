@@ -6,10 +6,10 @@ import { quoted } from '../../wire/visible.js';
 import {
   addFingerprints,
   FINGERPRINT_CAPACITY,
-  FingerprintTable,
   fillOf,
   fingerprintOf,
   fingerprintsIn,
+  holds,
 } from '../fingerprint-set.js';
 import { callGuard, type Objection, type RunFacts, twoSteps } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
@@ -75,10 +75,10 @@ export const referentialIntegrity = callGuard({
         use({ memory, isWithheld }, { actionId, exact, loose }) {
           const asked = memory.get<number[]>(`asked ${actionId}`);
           if (!asked || isWithheld) return;
-          const echoes = FingerprintTable.of(Float64Array.from(asked));
+          const echoes = new Float64Array(asked).sort();
           addFingerprints(
             memory,
-            exact.filter((_, index) => !echoes.has(loose[index] as number)),
+            exact.filter((_, index) => !holds(echoes, loose[index] as number)),
           );
         },
       }),
@@ -134,7 +134,7 @@ function tokensOf(texts: Iterable<string>): string[] {
 /** A lookup may repeat its query decoded, in another case or with other separators. */
 function possibleEchoesOf(args: Json): Float64Array {
   const { views } = viewsOfAll(stringsOf(args, WITH_KEYS));
-  return Float64Array.from(new Set([...views, ...tokensOf(views)].map(looseFingerprintOf)));
+  return Float64Array.from(new Set([...views, ...tokensOf(views)].map(looseFingerprintOf))).sort();
 }
 
 function looseFingerprintOf(text: string): number {

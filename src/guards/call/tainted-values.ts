@@ -16,6 +16,8 @@ const PARTS = [/[a-z\d](?:[\w.+@-]*[a-z\d])?/g, /[a-z\d]+/g];
 const ORDINARY_WORD = /^(?:\p{L}[\p{Ll}\p{Lo}\p{M}]{0,15}|\p{Lu}{1,16})$/u;
 
 const [START, WHOLE] = [1, 2];
+/** `fingerprintOf` leaves here, by length, the fingerprint of each prefix of the piece that it last hashed. */
+const ofPrefix = new Float64Array(LONGEST_PIECE + 1);
 
 /** Past the capacity of a set it stops, with enough to overfill one. */
 export function taintOf(texts: string[], minLength: number): Float64Array {
@@ -82,8 +84,9 @@ export function searchForTaint(
   for (let at = 0; at < starts.length; at += 1) {
     const start = starts[at] as number;
     if (start < 0 || !isKnown(start)) continue;
-    for (let end = at + minLength; end <= at + LONGEST_PIECE && text[end - 1] !== ' '; end += 1)
-      if (isKnown(fingerprintOf(WHOLE, text, at, end))) return 'found';
+    fingerprintOf(WHOLE, text, at, Math.min(at + LONGEST_PIECE, text.length));
+    for (let length = minLength; length <= LONGEST_PIECE && text[at + length - 1] !== ' '; length += 1)
+      if (isKnown(ofPrefix[length] as number)) return 'found';
     nearMisses += 1;
     if (nearMisses > MOST_NEAR_MISSES) return 'inconclusive';
   }
@@ -100,6 +103,7 @@ function fingerprintOf(role: number, text: string, start: number, end: number): 
     high ^= high >>> 15;
     low = Math.imul(low ^ unit, 0x85ebca77);
     low ^= low >>> 13;
+    ofPrefix[at + 1 - start] = (high >>> 11) * 2 ** 32 + (low >>> 0);
   }
-  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+  return ofPrefix[end - start] as number;
 }
