@@ -3,8 +3,9 @@
  * gather in the head, and move together to sorted pages, which multiply as the set grows. A look-up
  * reads the head and one page however long the run has been.
  */
-import { hash, randomInt } from 'node:crypto';
-import type { Memory } from './guard.js';
+
+import { hash } from 'node:crypto';
+import type { Memory, MemoryReader } from './guard.js';
 
 const MOST_PAGES = 256;
 const PAGE_CAPACITY = 1024;
@@ -14,12 +15,8 @@ const BATCH_PER_PAGE = 24;
 /** More than this can never fit. */
 export const FINGERPRINT_CAPACITY = MOST_PAGES * PAGE_CAPACITY;
 
-/** These are random, so that no text can be made to crowd one part of a table. */
-const [LOW_FACTOR, HIGH_FACTOR] = [randomInt(2 ** 32) | 1, randomInt(2 ** 32) | 1];
-
 /** A set that is `full` has had to leave something out. */
 type Fill = 'empty' | 'partial' | 'full';
-type Reader = Pick<Memory, 'get'>;
 
 interface Head {
   fill: Fill;
@@ -29,16 +26,16 @@ interface Head {
   paged: number;
 }
 
-export function fillOf(memory: Reader): Fill {
+export function fillOf(memory: MemoryReader): Fill {
   return headOf(memory).fill;
 }
 
-/** Each fingerprint is an evenly spread, non-negative safe integer. */
+/** The fingerprints are evenly spread, non-negative safe integers, in ascending order. */
 export function addFingerprints(memory: Memory, fingerprints: Float64Array): void {
   const head = headOf(memory);
   if (head.fill === 'full') return;
   const recent = unpack(head.recent);
-  const unpaged = union([recent, fingerprints]);
+  const unpaged = merge(recent, fingerprints);
   if (unpaged.length === recent.length) return;
   const fits = unpaged.length <= Math.max(SMALLEST_BATCH, head.pages * BATCH_PER_PAGE);
   memory.set(
@@ -48,7 +45,7 @@ export function addFingerprints(memory: Memory, fingerprints: Float64Array): voi
 }
 
 /** A test of membership that reads each record at most once. */
-export function fingerprintsIn(memory: Reader): (fingerprint: number) => boolean {
+export function fingerprintsIn(memory: MemoryReader): (fingerprint: number) => boolean {
   const head = headOf(memory);
   const recent = unpack(head.recent);
   const pages = new Array<Float64Array | undefined>(head.pages);
@@ -75,12 +72,7 @@ export function fingerprintsIn(memory: Reader): (fingerprint: number) => boolean
 function spill(memory: Memory, head: Head, unpaged: Float64Array): Head {
   let { pages, paged } = head;
   while (pages < MOST_PAGES && paged + unpaged.length > (pages * PAGE_CAPACITY) / 2) pages *= 2;
-  const arrivals = Array.from({ length: pages }, (): number[] => []);
-  for (let at = 0; at < unpaged.length; at += 1) {
-    const fingerprint = unpaged[at] as number;
-    arrivals[pageOf(fingerprint, pages)]?.push(fingerprint);
-  }
-
+  const arrivals = byPage(unpaged, pages);
   const before = new Array<Float64Array | undefined>(head.pages);
   let isFull = false;
   for (const [index, arriving] of arrivals.entries()) {
@@ -89,13 +81,29 @@ function spill(memory: Memory, head: Head, unpaged: Float64Array): Head {
     if (arriving.length === 0 && pages === head.pages) continue;
     before[parent] ??= readPage(memory, parent);
     const page = before[parent].filter((fingerprint) => pageOf(fingerprint, pages) === index);
-    const all = page.length > 0 ? union([page, new Float64Array(arriving)]) : new Float64Array(arriving);
-    const kept = all.subarray(0, PAGE_CAPACITY);
-    isFull ||= kept.length < all.length;
-    paged += kept.length - page.length;
-    if (kept.length > page.length || pages > head.pages) memory.set(`page ${index}`, pack(kept));
+    let merged = merge(page, arriving);
+    if (merged.length > PAGE_CAPACITY) {
+      isFull = true;
+      const fresh = arriving.filter((fingerprint) => !holds(page, fingerprint));
+      merged = merge(page, fresh.subarray(0, PAGE_CAPACITY - page.length));
+    }
+    paged += merged.length - page.length;
+    if (merged.length > page.length || pages > head.pages) memory.set(`page ${index}`, pack(merged));
   }
   return { fill: isFull ? 'full' : 'partial', recent: isFull ? head.recent : '', pages, paged };
+}
+
+/** Deals numbers out to their pages, and keeps their order. */
+function byPage(numbers: Float64Array, pages: number): Float64Array[] {
+  const counts = new Int32Array(pages);
+  for (let at = 0; at < numbers.length; at += 1)
+    (counts[pageOf(numbers[at] as number, pages)] as number) += 1;
+  const lists = Array.from(counts, (count) => new Float64Array(count));
+  for (let at = numbers.length - 1; at >= 0; at -= 1) {
+    const index = pageOf(numbers[at] as number, pages);
+    (lists[index] as Float64Array)[--(counts[index] as number)] = numbers[at] as number;
+  }
+  return lists;
 }
 
 /** This is the remainder, since the number of pages is a power of two. */
@@ -103,37 +111,52 @@ function pageOf(fingerprint: number, pages: number): number {
   return fingerprint & (pages - 1);
 }
 
-/** Each number once, in the order in which they first appear. A `Set` would allocate for each of them. */
-export function union(lists: Float64Array[]): Float64Array {
-  const all = new Float64Array(lists.reduce((sum, { length }) => sum + length, 0));
-  const shift = Math.clz32(2 * all.length + 1);
-  // A slot of this hash table holds a place in `all` plus one, so that zero means empty.
-  const slots = new Int32Array(2 ** (32 - shift));
+/** Joins two ascending lists into one that holds each number once. */
+function merge(left: Float64Array, right: Float64Array): Float64Array {
+  const merged = new Float64Array(left.length + right.length);
   let count = 0;
-  for (const list of lists) {
-    for (let at = 0; at < list.length; at += 1) {
-      const number = list[at] as number;
-      let slot = (Math.imul(number, LOW_FACTOR) + Math.imul(number / 2 ** 32, HIGH_FACTOR)) >>> shift;
-      while (slots[slot] !== 0 && all[(slots[slot] as number) - 1] !== number)
-        slot = (slot + 1) & (slots.length - 1);
-      if (slots[slot] !== 0) continue;
-      all[count] = number;
-      slots[slot] = ++count;
-    }
+  for (let inLeft = 0, inRight = 0; inLeft + inRight < merged.length; ) {
+    const takesLeft =
+      inRight === right.length ||
+      (inLeft < left.length && (left[inLeft] as number) <= (right[inRight] as number));
+    const number = (takesLeft ? left[inLeft++] : right[inRight++]) as number;
+    if (count === 0 || merged[count - 1] !== number) merged[count++] = number;
   }
-  return all.subarray(0, count);
+  return merged.subarray(0, count);
 }
 
-function headOf(memory: Reader): Head {
+/** Fingerprints in ascending order, each with a number by which the run's memory later picks or drops it. */
+export interface Tagged {
+  fingerprints: Float64Array;
+  tags: Float64Array;
+}
+
+export function sortTagged(pairs: [fingerprint: number, tag: number][]): Tagged {
+  pairs.sort((left, right) => left[0] - right[0]);
+  return {
+    fingerprints: Float64Array.from(pairs, ([fingerprint]) => fingerprint),
+    tags: Float64Array.from(pairs, ([, tag]) => tag),
+  };
+}
+
+export function pickTagged({ fingerprints, tags }: Tagged, isWanted: (tag: number) => boolean): Float64Array {
+  const picked = new Float64Array(tags.length);
+  let count = 0;
+  for (let at = 0; at < tags.length; at += 1)
+    if (isWanted(tags[at] as number)) picked[count++] = fingerprints[at] as number;
+  return picked.subarray(0, count);
+}
+
+function headOf(memory: MemoryReader): Head {
   return memory.get<Head>('head') ?? { fill: 'empty', recent: '', pages: 1, paged: 0 };
 }
 
-function readPage(memory: Reader, index: number): Float64Array {
+function readPage(memory: MemoryReader, index: number): Float64Array {
   return unpack(memory.get<string>(`page ${index}`) ?? '');
 }
 
-function pack(fingerprints: Float64Array): string {
-  return Buffer.from(fingerprints.toSorted().buffer).toString('base64');
+function pack({ buffer, byteOffset, byteLength }: Float64Array): string {
+  return Buffer.from(buffer, byteOffset, byteLength).toString('base64');
 }
 
 function unpack(packed: string): Float64Array {

@@ -4,15 +4,15 @@ import type { Static, TObject } from '@sinclair/typebox';
 import type { Containable } from '../wire/choices.js';
 import type { Json, JsonObject } from '../wire/json.js';
 
-/** From the weakest to the strongest. */
+/** The enforcements are listed from the weakest to the strongest. */
 export const ENFORCEMENTS = ['warn_only', 'replace_result', 'terminate'] as const;
 export type Enforcement = (typeof ENFORCEMENTS)[number];
 
 export interface GuardedCall {
-  /** Empty in an offline check. */
+  /** An offline check has no action. */
   actionId?: string;
   tool: string;
-  /** After every rewrite. */
+  /** These are the arguments after every rewrite. */
   args: JsonObject | null;
   cwd?: string;
   /** The tools that the model proposed in the same turn, this one among them. */
@@ -34,18 +34,20 @@ export interface Memory {
   set(key: string, value: unknown): void;
 }
 
+export type MemoryReader = Pick<Memory, 'get'>;
+
 /** What a tree of runs has done before the call that is being judged. */
 export interface RunFacts {
   nowMs: number;
   /** Whether a tool that `matches` was asked about, even if it was then refused. */
   wasProposed(matches: (tool: string) => boolean): boolean;
-  /** Tools that were consumed in an earlier turn and whose results never arrived: seen, content unknown. */
+  /** Tools that were consumed in an earlier turn and whose results never arrived, so the model may have read anything. */
   unreported: string[];
   /** How many calls the gate has denied. */
   denials: number;
   /** The run ended, idled out or outgrew its memory. It must be taken to have seen any text at all. */
   isForgotten: boolean;
-  memory: Pick<Memory, 'get'>;
+  memory: MemoryReader;
 }
 
 export interface Objection {
@@ -142,10 +144,35 @@ export interface GuardKind<Options extends TObject = TObject, Check = CallCheck>
   description: string;
   /** A `mapping` of its own keys, which may be `checked`. It may restate `tools`, to make that required. */
   options: Options;
-  compile(options: Static<Options>): Check;
+  /** `appliesTo` tells the guard's own tools from the others of a run. */
+  compile(options: Static<Options>, appliesTo: (tool: string) => boolean): Check;
 }
 
-/** Types `compile` by the options, and lets kinds with different options share a table. */
+/** Gives `compile` the type of the options, and lets kinds with different options share a table. */
 export function callGuard<Options extends TObject>(kind: GuardKind<Options>): GuardKind {
   return kind as unknown as GuardKind;
+}
+
+/** The order in which result guards run, whatever the config's: nothing is cut before it is scanned and masked. */
+export const PHASES = ['scan', 'mask', 'cut'] as const;
+
+/** `reason` is stored, so it holds no text of the result. */
+export type ResultObjection =
+  { verdict: 'block'; reason: string } | { verdict: 'redact'; reason: string; content: Json };
+
+export interface ResultCheck {
+  phase: (typeof PHASES)[number];
+  judge?(result: ToolResult): ResultObjection | undefined;
+  /** In place of `judge`: gives the reason to cut a result, by the run's memory if the call had a run. */
+  judgeInRun?: TwoSteps<ToolResult, Memory | undefined, string | undefined>;
+  /** Gives what the model sees if `judgeInRun` objects. It is worked out beforehand, in case it is needed. */
+  cut?(content: Json): Json;
+  /** A check of every later call, such as that a mask is not written back. */
+  calls?: CallCheck;
+}
+
+export function resultGuard<Options extends TObject>(
+  kind: GuardKind<Options, ResultCheck>,
+): GuardKind<TObject, ResultCheck> {
+  return kind as unknown as GuardKind<TObject, ResultCheck>;
 }

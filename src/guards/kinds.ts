@@ -1,25 +1,20 @@
+import type { TObject } from '@sinclair/typebox';
 import { argumentPattern } from './call/argument-pattern.js';
 import { blockStorm } from './call/block-storm.js';
 import { monetaryLimit, perToolBudget, runBudget } from './call/budgets.js';
-import { canary } from './call/canary.js';
 import { domainAllowList } from './call/domain-allow-list.js';
-import { forbiddenTool } from './call/forbidden-tool.js';
-import { userModule } from './call/module.js';
-import { probe } from './call/probe.js';
+import { canary, forbiddenTool } from './call/forbidden-tools.js';
+import { probe, userModule } from './call/module.js';
+import { sameBatch, sequence } from './call/order.js';
 import { referentialIntegrity } from './call/referential-integrity.js';
 import { rewrite } from './call/rewrite.js';
-import { sameBatch } from './call/same-batch.js';
-import { sequence } from './call/sequence.js';
 import { skillScript } from './call/skill-script.js';
 import { taint } from './call/taint.js';
-import type { GuardKind } from './guard.js';
+import type { GuardKind, ResultCheck } from './guard.js';
 import { provenance } from './provenance/provenance.js';
-import { hiddenInstruction } from './result/hidden-instruction.js';
-import { injection } from './result/injection.js';
+import { hiddenInstruction, injection } from './result/injection.js';
 import { secret } from './result/secret.js';
-import { size } from './result/size.js';
-import { sizeAnomaly } from './result/size-anomaly.js';
-import type { ResultGuardKind } from './result-guard.js';
+import { size, sizeAnomaly } from './result/size.js';
 
 /** Every `kind` of `tool_gate.guards`. */
 export const CALL_GUARDS: Record<string, GuardKind> = {
@@ -43,7 +38,7 @@ export const CALL_GUARDS: Record<string, GuardKind> = {
 };
 
 /** Every `kind` of `tool_gate.result_guards`. */
-export const RESULT_GUARDS: Record<string, ResultGuardKind> = {
+export const RESULT_GUARDS: Record<string, GuardKind<TObject, ResultCheck>> = {
   injection,
   hidden_instruction: hiddenInstruction,
   secret,

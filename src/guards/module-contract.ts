@@ -12,7 +12,7 @@ export interface ExactNumber {
 
 export interface ModuleCall {
   tool: string;
-  /** After every rewrite. A number is a `number`, or an `ExactNumber` where that would lose digits. */
+  /** The arguments after every rewrite. A number is a `number`, or an `ExactNumber` where that would lose digits. */
   args: Record<string, unknown>;
   cwd?: string;
   /** The entry of `tool_gate.callers` that asks. */

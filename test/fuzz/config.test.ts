@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { parseStrictYaml } from '../../src/guards/provenance/strict-yaml.js';
+import { parseStrictYaml } from '../../src/guards/text/strict-yaml.js';
 import { reviewConfig } from '../../src/policy/config/load.js';
 import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';

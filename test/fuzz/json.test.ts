@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { compilePointer } from '../../src/guards/provenance/pointer.js';
+import { compilePointer } from '../../src/guards/call/arguments.js';
 import { hashJson } from '../../src/wire/hash.js';
 import { toPlain } from '../../src/wire/json.js';
 import { parseJson } from '../../src/wire/parse-json.js';

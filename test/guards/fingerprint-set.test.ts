@@ -13,7 +13,7 @@ test('a set keeps every number as it grows, and writes few records for each addi
   };
   const numbers = Array.from({ length: 21_000 }, (_, index) => fingerprintOf(String(index)));
   for (let start = 0; start < 20_000; start += 100)
-    addFingerprints(memory, Float64Array.from(numbers.slice(start, start + 100)));
+    addFingerprints(memory, Float64Array.from(numbers.slice(start, start + 100)).sort());
   expect(numbers.filter(fingerprintsIn(memory))).toEqual(numbers.slice(0, 20_000));
   expect(fillOf(memory)).toBe('partial');
   expect(writes / 200).toBeLessThan(6);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { canonicalHost, hostsIn } from '../../src/guards/call/url-hosts.js';
+import { canonicalHost, hostsIn } from '../../src/guards/call/domain-allow-list.js';
 import { linksIn } from '../../src/guards/provenance/links.js';
-import { parseStrictYaml } from '../../src/guards/provenance/strict-yaml.js';
 import { domainOf } from '../../src/guards/text/mailboxes.js';
+import { parseStrictYaml } from '../../src/guards/text/strict-yaml.js';
 import { parseDurationMs } from '../../src/wire/duration.js';
 import { configFrom } from '../policy/config-from.js';
 import { verdictFor } from '../policy/verdict-for.js';

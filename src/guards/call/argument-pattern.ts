@@ -4,8 +4,7 @@ import { flag, mapping, pattern } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
 import { readCommands } from '../shell/read-commands.js';
 import { stringsOf } from '../text/strings.js';
-import { UNREADABLE, viewsOfAll } from './argument-text.js';
-import { argumentName, selectArgument } from './named-argument.js';
+import { argumentName, selectArgument, UNREADABLE, viewsOfAll } from './arguments.js';
 
 export const argumentPattern = callGuard({
   description: 'Blocks a call in which any value, plain or decoded, holds a match of an expression.',

@@ -7,7 +7,7 @@ import type { Json } from '../../wire/json.js';
 import type { Budgets } from '../guard.js';
 import { callGuard } from '../guard.js';
 import { keyedByTool, toolMatcher } from '../tool-names.js';
-import { argumentName } from './named-argument.js';
+import { argumentName } from './arguments.js';
 
 type CallLimits = number | Record<string, number>;
 

@@ -1,9 +1,10 @@
+/** The guards that run a user's own code. They only declare it: `machines/modules` runs it. */
 import { checked, duration, durationMs, mapping, text } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
 
 const LONGEST_TIMEOUT_MS = 30_000;
 
-export const MODULE_OPTIONS = mapping({
+const MODULE_OPTIONS = mapping({
   module: text({ description: "The path of an ES module, from the config's folder." }),
   timeout: checked(
     duration({
@@ -19,6 +20,14 @@ export const MODULE_OPTIONS = mapping({
 
 export const userModule = callGuard({
   description: 'Lets your own code allow, block, rewrite or refer a call to a human.',
+  isExternal: true,
+  options: MODULE_OPTIONS,
+  compile: () => ({}),
+});
+
+export const probe = callGuard({
+  description: 'Shows the call to your own red-team evaluator, and blocks unless it says `resisted`.',
+  floor: 'replace_result',
   isExternal: true,
   options: MODULE_OPTIONS,
   compile: () => ({}),

@@ -10,13 +10,13 @@ import {
   fingerprintOf,
   fingerprintsIn,
   holds,
+  pickTagged,
+  sortTagged,
 } from '../fingerprint-set.js';
 import { callGuard, type Objection, type RunFacts, twoSteps } from '../guard.js';
-import { stringsOf } from '../text/strings.js';
+import { stringsOf, textsOfResult } from '../text/strings.js';
 import { toolList, toolMatcher } from '../tool-names.js';
-import { viewsOfAll } from './argument-text.js';
-import { argumentName, selectArgument } from './named-argument.js';
-import { textsOfResult } from './result-text.js';
+import { argumentName, selectArgument, viewsOfAll } from './arguments.js';
 
 const TOKEN = /[A-Za-z0-9](?:[\w-]*[A-Za-z0-9])?/g;
 /** A mapping may be keyed by identifiers. */
@@ -57,7 +57,7 @@ export const referentialIntegrity = callGuard({
     return {
       watches: isTrusted,
       onInput: twoSteps({
-        read: (text) => Float64Array.from(identifiersIn([text]), fingerprintOf),
+        read: (text) => Float64Array.from(identifiersIn([text]), fingerprintOf).sort(),
         use: ({ memory }, fingerprints) => addFingerprints(memory, fingerprints),
       }),
       onAllow: twoSteps({
@@ -69,16 +69,19 @@ export const referentialIntegrity = callGuard({
         read({ actionId, tool, content, isError }) {
           if (!isTrusted(tool) || isError) return undefined;
           const found = identifiersIn(textsOfResult(content, WITH_KEYS)).slice(0, FINGERPRINT_CAPACITY);
-          const exact = Float64Array.from(found, fingerprintOf);
-          return { actionId, exact, loose: Float64Array.from(found, looseFingerprintOf) };
+          return {
+            actionId,
+            found: sortTagged(found.map((id) => [fingerprintOf(id), looseFingerprintOf(id)])),
+          };
         },
-        use({ memory, isWithheld }, { actionId, exact, loose }) {
+        use({ memory, isWithheld }, { actionId, found }) {
           const asked = memory.get<number[]>(`asked ${actionId}`);
           if (!asked || isWithheld) return;
+          // A record that an older version wrote is in no order.
           const echoes = new Float64Array(asked).sort();
           addFingerprints(
             memory,
-            exact.filter((_, index) => !holds(echoes, loose[index] as number)),
+            pickTagged(found, (loose) => !holds(echoes, loose)),
           );
         },
       }),

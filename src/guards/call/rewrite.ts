@@ -5,7 +5,7 @@ import { parseJson } from '../../wire/parse-json.js';
 import { EVERY, stepsOf } from '../../wire/selector.js';
 import { writeJson } from '../../wire/write-json.js';
 import { callGuard } from '../guard.js';
-import { argumentName, isSameKey } from './named-argument.js';
+import { argumentName, isSameKey } from './arguments.js';
 
 /** `undefined` is the absence of a value. */
 type Slot = Json | undefined;

@@ -3,7 +3,7 @@ import { mapping, text } from '../../wire/fields.js';
 import { quoted } from '../../wire/visible.js';
 import { callGuard } from '../guard.js';
 import { toolList } from '../tool-names.js';
-import { argumentName, selectArgument } from './named-argument.js';
+import { argumentName, selectArgument } from './arguments.js';
 
 export const skillScript = callGuard({
   description: 'Lets a skill run only the scripts that have been reviewed.',

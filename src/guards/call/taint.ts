@@ -3,10 +3,9 @@ import type { Json } from '../../wire/json.js';
 import { visible } from '../../wire/visible.js';
 import { addFingerprints, fillOf, fingerprintsIn } from '../fingerprint-set.js';
 import { callGuard, type Objection, type RunFacts, twoSteps } from '../guard.js';
-import { stringsOf } from '../text/strings.js';
+import { stringsOf, textsOfResult } from '../text/strings.js';
 import { toolList, toolMatcher } from '../tool-names.js';
-import { UNREADABLE, viewsOfAll } from './argument-text.js';
-import { textsOfResult } from './result-text.js';
+import { UNREADABLE, viewsOfAll } from './arguments.js';
 import { type Haystack, haystackOf, LONGEST_PIECE, searchForTaint, taintOf } from './tainted-values.js';
 
 export const MIN_LENGTH = { minimum: 4, maximum: LONGEST_PIECE, default: 8 };
@@ -34,6 +33,7 @@ export const taint = callGuard({
   },
 });
 
+/** The arguments of a call that a tainted value must not reach. */
 interface Sink extends Haystack {
   minLength: number;
   isInconclusive: boolean;

@@ -19,7 +19,7 @@ const [START, WHOLE] = [1, 2];
 /** `fingerprintOf` leaves here, by length, the fingerprint of each prefix of the piece that it last hashed. */
 const ofPrefix = new Float64Array(LONGEST_PIECE + 1);
 
-/** Past the capacity of a set it stops, with enough to overfill one. */
+/** The fingerprints of the values to track. It stops once it has more than a set can hold. */
 export function taintOf(texts: string[], minLength: number): Float64Array {
   const fingerprints = new Set<number>();
   for (const value of trackedValuesOf(texts, minLength)) {
@@ -28,10 +28,10 @@ export function taintOf(texts: string[], minLength: number): Float64Array {
       const start = Math.max(0, end - LONGEST_PIECE);
       fingerprints.add(fingerprintOf(START, value, start, start + minLength));
       fingerprints.add(fingerprintOf(WHOLE, value, start, end));
-      if (fingerprints.size > FINGERPRINT_CAPACITY) return Float64Array.from(fingerprints);
+      if (fingerprints.size > FINGERPRINT_CAPACITY) return Float64Array.from(fingerprints).sort();
     }
   }
-  return Float64Array.from(fingerprints);
+  return Float64Array.from(fingerprints).sort();
 }
 
 function* trackedValuesOf(texts: string[], minLength: number): Iterable<string> {

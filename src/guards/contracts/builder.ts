@@ -1,7 +1,8 @@
 /** The public entry `sallyport/contracts`. */
+
+import type { Dialect } from './argument-predicates.js';
 import type { Contract, Predicate } from './contract.js';
 import { type ContractDocument, parseDocument, SCHEMA } from './document.js';
-import type { Dialect } from './shell-metachar-deny.js';
 
 export type { ContractDocument };
 

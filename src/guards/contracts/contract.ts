@@ -1,15 +1,18 @@
 /** The shape of contracts, which a file, the config and the builder share. */
+
 import { Type } from '@sinclair/typebox';
 import { type Complaint, checked, mapping, tagged, VARIANT } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
-import { deniedKeywords } from './denied-keywords.js';
-import { forbiddenIfPrecededBy } from './forbidden-if-preceded-by.js';
-import { maxDistinctValues } from './max-distinct-values.js';
-import { pathContainment } from './path-containment.js';
+import type { GuardKind } from '../guard.js';
+import {
+  deniedKeywords,
+  pathContainment,
+  recipientDomainAllowList,
+  shellMetacharDeny,
+} from './argument-predicates.js';
 import { piiScan } from './pii-scan.js';
-import { listOf, type PredicateKind, spelled, toolName, word } from './predicate.js';
-import { recipientDomainAllowList } from './recipient-domain-allow-list.js';
-import { shellMetacharDeny } from './shell-metachar-deny.js';
+import { listOf, spelled, toolName, word } from './predicate.js';
+import { forbiddenIfPrecededBy, maxDistinctValues } from './run-predicates.js';
 
 /** Every `kind` of predicate. */
 export const PREDICATES = {
@@ -20,7 +23,7 @@ export const PREDICATES = {
   pathContainment,
   maxDistinctValues,
   forbiddenIfPrecededBy,
-} satisfies Record<string, PredicateKind>;
+} satisfies Record<string, GuardKind>;
 
 /** The options of its kind stand beside these keys. */
 export interface Predicate {

@@ -1,8 +1,8 @@
 import { isIPv6 } from 'node:net';
 import { mapping } from '../../wire/fields.js';
+import { callGuard } from '../guard.js';
 import { foldText } from '../text/fold.js';
-import { ARGUMENT, argumentCheck, predicate } from './predicate.js';
-import { scan } from './scan.js';
+import { ARGUMENT, argumentCheck, scan } from './predicate.js';
 
 interface Shape {
   name: string;
@@ -40,7 +40,7 @@ const SHAPES: Shape[] = [
   },
 ];
 
-export const piiScan = predicate({
+export const piiScan = callGuard({
   description: 'The argument holds nothing shaped like personal data.',
   options: mapping(ARGUMENT),
   compile: (subject) => argumentCheck(subject, (value) => scan(value, flawOf)),

@@ -1,24 +1,14 @@
-/** What a predicate of a contract is, and the parts that predicates share. */
-import { type Static, type TArray, type TObject, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
+/** The options and checks that the predicates of contracts share. A predicate is a call guard on one tool. */
+import { type TArray, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 import { asText, checked, field, flag } from '../../wire/fields.js';
 import type { Json } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
-import { isSameKey } from '../call/named-argument.js';
-import type { CallCheck, GuardedCall, Objection, Traits } from '../guard.js';
+import { isSameKey } from '../call/arguments.js';
+import type { CallCheck, GuardedCall, Objection } from '../guard.js';
+import { stringsOf } from '../text/strings.js';
+import { decodedViews } from '../text/views.js';
 import { namingTool } from '../tool-names.js';
-
-export interface PredicateKind<Options extends TObject = TObject> extends Traits {
-  description: string;
-  options: Options;
-  /** `isOwnTool` tells the contract's tool from the others of a run. */
-  compile(options: Static<Options>, isOwnTool: (tool: string) => boolean): CallCheck;
-}
-
-/** Types `compile` by the options, and lets kinds with different options share a table. */
-export function predicate<Options extends TObject>(kind: PredicateKind<Options>): PredicateKind {
-  return kind as unknown as PredicateKind;
-}
 
 export function trimmedText(maxLength: number, description?: string): TUnsafe<string> {
   return field({ type: 'string', minLength: 1, maxLength, description }, (typed) =>
@@ -93,4 +83,17 @@ export function argumentCheck(
       return flaw === undefined ? undefined : objectTo(subject, flaw);
     },
   };
+}
+
+/** The first flaw in any text of a value, as written or decoded. Text that will not decode fully is flawed. */
+export function scan(value: Json, flawOf: (text: string) => string | undefined): string | undefined {
+  for (const text of stringsOf(value, { keys: true })) {
+    const { views, isInconclusive } = decodedViews(text);
+    for (const view of views) {
+      const flaw = flawOf(view);
+      if (flaw !== undefined) return flaw;
+    }
+    if (isInconclusive) return 'is encoded too deeply to be scanned';
+  }
+  return undefined;
 }

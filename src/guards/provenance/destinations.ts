@@ -1,13 +1,12 @@
-import { isSameKey, selectArgument } from '../call/named-argument.js';
+import { compilePointer, isSameKey, selectArgument } from '../call/arguments.js';
 import type { GuardedCall } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
 import { toolMatcher } from '../tool-names.js';
 import type { Options } from './options.js';
-import { compilePointer } from './pointer.js';
 import { type Value, valuesOf } from './values.js';
 
 export interface Destination extends Value {
-  /** As the policy names it. */
+  /** The argument that holds it, as the policy names it. */
   argument: string;
 }
 

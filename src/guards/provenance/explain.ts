@@ -1,8 +1,8 @@
 /** Says why a human is asked. */
 import { quoted, visible } from '../../wire/visible.js';
 import type { Objection, RunFacts } from '../guard.js';
+import type { Intent } from './consent.js';
 import type { Destination } from './destinations.js';
-import type { Intent } from './intent.js';
 import { sentIn } from './origins.js';
 import { exposureOf, type Sighting, sightingsIn } from './sightings.js';
 import { tracesOf } from './traces.js';
@@ -15,7 +15,7 @@ interface Described {
 }
 
 interface Doubts {
-  strangers: Described[];
+  untraced: Described[];
   unreadable: string[];
   unshown: Intent[];
 }
@@ -33,10 +33,7 @@ export function describe(destination: Destination): Described {
   return { argument, name, traces: Float64Array.from(tracesOf(destination)) };
 }
 
-export function objectionTo(
-  { strangers, unreadable, unshown }: Doubts,
-  run: RunFacts,
-): Objection | undefined {
+export function objectionTo({ untraced, unreadable, unshown }: Doubts, run: RunFacts): Objection | undefined {
   const shared = [
     ...unreadable.map((argument) => `${code(argument)} is not in a form whose destinations can be checked`),
     ...unshown.map(({ words: [word = '', ...others] }) => {
@@ -46,24 +43,24 @@ export function objectionTo(
       return `this run has read untrusted text, and ${request} ${quoted(word)}${others.length > 0 ? ' or the like' : ''}`;
     }),
   ];
-  if (strangers.length === 0) return shared.length > 0 ? { reason: shared.join('; ') } : undefined;
-  const places = listed(new Set(strangers.map(({ argument }) => code(argument))));
+  if (untraced.length === 0) return shared.length > 0 ? { reason: shared.join('; ') } : undefined;
+  const places = listed(new Set(untraced.map(({ argument }) => code(argument))));
   return {
     reason: [`a value in ${places} came from neither the user nor a trusted source`, ...shared].join('; '),
-    liveReason: [...sentencesAbout(strangers, run), ...shared].join('; '),
+    liveReason: [...sentencesAbout(untraced, run), ...shared].join('; '),
   };
 }
 
 /** Values with the same history share a sentence. */
-function sentencesAbout(strangers: Described[], run: RunFacts): string[] {
+function sentencesAbout(untraced: Described[], run: RunFacts): string[] {
   const firstSightingOf = sightingsIn(run.memory);
   const byHistory = new Map<string, string[]>();
-  for (const { name, traces } of strangers.slice(0, MOST_NAMED)) {
+  for (const { name, traces } of untraced.slice(0, MOST_NAMED)) {
     const history = historyOf(traces, firstSightingOf(traces), run);
     byHistory.set(history, [...(byHistory.get(history) ?? []), name]);
   }
   const sentences = Array.from(byHistory, ([history, names]) => `${listed(names)} ${history}`);
-  const more = strangers.length - MOST_NAMED;
+  const more = untraced.length - MOST_NAMED;
   if (more > 0) sentences.push(`the call holds ${more} more without an origin`);
   return sentences;
 }

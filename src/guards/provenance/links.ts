@@ -1,6 +1,7 @@
 /** Finds what a chat client, a mail reader or a person would follow as a link. */
+
+import { domainOf } from '../text/mailboxes.js';
 import { decodedViews } from '../text/views.js';
-import { withoutClosingPunctuation } from './url.js';
 
 /** A scheme, a link target without one, or a word that may be a host. */
 const START =
@@ -51,7 +52,7 @@ export function plainLinksIn(text: string): { links: string[]; remainder: string
   return { links, remainder: remainder + text.slice(taken) };
 }
 
-/** Disguised links too. Nothing if the text is encoded too deeply to tell. */
+/** Finds disguised links too. It gives nothing if the text is encoded too deeply to tell. */
 export function linksIn(text: string): string[] | undefined {
   // Plain links are taken out first, or the escapes in an honest one would decode to a second link.
   const { links, remainder } = plainLinksIn(refanged(text));
@@ -82,4 +83,37 @@ function refanged(text: string): string {
     .replace(SPOKEN_DOT, '.')
     .replace(BRACKETED, '$1')
     .replace(/\bhxxp(?=s?:)/gi, 'http');
+}
+
+interface WebAddress {
+  /** The host includes its port, unless that is the default. */
+  host: string;
+  /** Path, query and fragment as written: a respelled path can carry data to the server. */
+  rest: string;
+}
+
+const PARTS = /^(?:(https?):\/\/|\/\/)?([^/?#:]+|\[[\da-f:.]+\])(?::(\d{1,5}))?([/?#][^\s\\]*)?$/i;
+const IP_ADDRESS = /^(?:\d{1,3}(?:\.\d{1,3}){3}|\[.*\])$/;
+const CLOSING = new Set(`.,;:!?)'"*’”…。`);
+
+function withoutClosingPunctuation(text: string): string {
+  let end = text.length;
+  while (CLOSING.has(text.charAt(end - 1))) end -= 1;
+  return text.slice(0, end);
+}
+
+/** Gives nothing for a URL with a user name, a backslash, another scheme or anything else on which URL parsers may differ. */
+export function webAddressOf(text: string): WebAddress | undefined {
+  const [, scheme = '', name = '', port, rest = ''] =
+    PARTS.exec(withoutClosingPunctuation(text.trim())) ?? [];
+  const host = IP_ADDRESS.test(name) ? name.toLowerCase() : domainOf(name);
+  if (!host) return undefined;
+  const isDefault = port === undefined || port === (scheme.toLowerCase() === 'https' ? '443' : '80');
+  return { host: isDefault ? host : `${host}:${port}`, rest: rest.replace(/^([^?#]*)\/(?=[?#]|$)/, '$1') };
+}
+
+/** Text that is not a plain web address equals only itself. */
+export function canonicalUrl(text: string): string {
+  const address = webAddressOf(text);
+  return address ? address.host + address.rest : `as written ${text}`;
 }

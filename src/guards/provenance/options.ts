@@ -10,7 +10,7 @@ import {
   mapping,
 } from '../../wire/fields.js';
 import { keyedByTool, toolList } from '../tool-names.js';
-import { isKnowable } from './known.js';
+import { isKnowable } from './values.js';
 
 const KIND_NAME = /^[a-z][a-z0-9_-]*$/;
 const NOT_A_KIND: Complaint = {

@@ -1,12 +1,11 @@
 /** The values to which trusted text gives an origin. */
 import { plainLinksIn, runOnNamesIn } from './links.js';
-import { SHORT_NUMBER, shortIdsIn } from './short-numbers.js';
 import { ANY_OPAQUE, isOpaque, type Value, valuesOf } from './values.js';
-import { phrasesIn, wordsIn } from './words.js';
+import { phrasesIn, SHORT_NUMBER, shortIdsIn, wordsIn } from './words.js';
 
 const MOST_VALUES = 65_536;
 const MOST_CHARACTERS = 1024 * 1024;
-/** In characters. Text that repeats itself gives few values, and would otherwise be cut up to its end. */
+/** Work is counted in characters. Text that repeats itself gives few values, and would otherwise be cut up to its end. */
 const MOST_WORK = 8 * MOST_CHARACTERS;
 const WORK_PER_CANDIDATE = 32;
 const ADDRESS = /^[\p{L}\p{N}][^\s@<>(),;:"]*@[\p{L}\p{N}.-]+$/u;
@@ -15,7 +14,7 @@ const HOST_OR_URL = /^[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)*\.\p{L}{2,}$|^localhost
 /** These are also top-level domains, so whoever registers `notes.md` must gain nothing. */
 const FILE_NAME = /\.(?:md|py|sh|rs|zip|mov|so|ps)$/i;
 
-/** Of these `kinds` only. What lies past the bounds gives no origin. */
+/** Finds the values of these `kinds`. Text past the bounds gives no origin. */
 export function valuesInProse(texts: Iterable<string>, kinds: Set<string>): Value[] {
   const found = new Map<string, Value>();
   let [characters, work] = [0, 0];

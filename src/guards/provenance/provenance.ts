@@ -1,11 +1,9 @@
 import type { Json } from '../../wire/json.js';
-import { textsOfResult } from '../call/result-text.js';
 import { callGuard, type RunFacts, twoSteps } from '../guard.js';
-import { approvedIntentKey, approvedUseKey } from './approvals.js';
+import { textsOfResult } from '../text/strings.js';
+import { approvedIntentKey, approvedUseKey, compileIntents, intentsShownBy } from './consent.js';
 import { compileDestinations, type Destination } from './destinations.js';
 import { describe, MOST_NAMED, objectionTo } from './explain.js';
-import { compileIntents, intentsShownBy } from './intent.js';
-import { compileKnown } from './known.js';
 import { ProvenanceOptions } from './options.js';
 import {
   keysOf,
@@ -20,6 +18,7 @@ import {
 import { valuesInProse } from './prose.js';
 import { exposureOf, noteUntrusted, readUntrusted } from './sightings.js';
 import { compileSources } from './sources.js';
+import { compileKnown } from './values.js';
 
 /** Set in the run's memory once the user has said something. */
 const HAS_USER_INPUT = 'has input';
@@ -72,8 +71,8 @@ export const provenance = callGuard({
           if (isExposed(run)) noteSent(memory, sent);
           if (!run.byHuman) return;
           const hasOrigin = originsIn(memory);
-          const strangers = unknown.filter(({ originKeys }) => !hasOrigin(originKeys));
-          for (const { useKey } of strangers.slice(0, MOST_NAMED)) memory.set(useKey, true);
+          const untraced = unknown.filter(({ originKeys }) => !hasOrigin(originKeys));
+          for (const { useKey } of untraced.slice(0, MOST_NAMED)) memory.set(useKey, true);
           memory.set(intentKey, true);
         },
       }),
@@ -107,11 +106,11 @@ export const provenance = callGuard({
           if (!run.isForgotten && !isExposed(run)) return undefined;
           const { memory } = run;
           const hasOrigin = originsIn(memory);
-          const strangers = unknown.filter(
+          const untraced = unknown.filter(
             ({ originKeys, useKey }) => !hasOrigin(originKeys) && !memory.get(useKey),
           );
           const unshown = intentsOf(tool).filter(({ key }) => !memory.get(key) && !memory.get(intentKey));
-          return objectionTo({ strangers, unreadable, unshown }, run);
+          return objectionTo({ untraced, unreadable, unshown }, run);
         },
       }),
     };
@@ -123,7 +122,7 @@ function lookupsOf(tool: string, destination: Destination): { originKeys: number
   return { originKeys: originKeysOf(destination), useKey: approvedUseKey(tool, destination) };
 }
 
-/** The values first and by themselves, so that neighbouring ones stand side by side. */
+/** The values come first and without their keys, so that a text split over neighbouring values is joined again. */
 function sentTextsOf(args: Json): string[] {
   return [...new Set([false, true].flatMap((keys) => textsOfResult(args, { keys })))];
 }

@@ -1,15 +1,15 @@
 /** The untrusted texts of a run, as a log. Every text adds to its end, and only a prompt reads it all. */
-import type { Memory, NoteFacts } from '../guard.js';
+import type { MemoryReader, NoteFacts } from '../guard.js';
 import { holdsValue, tracesIn } from './traces.js';
 
 export interface Sighting {
-  /** Absent for text that came in the model's prompt. */
+  /** There is no tool for text that came in the model's prompt. */
   tool?: string;
   atMs: number;
 }
 
 interface Entry extends Sighting {
-  /** 32 bits of each, which is enough to explain a prompt. */
+  /** Only 32 bits of each trace are kept, which is enough to explain a prompt. */
   traces: string;
 }
 
@@ -21,16 +21,14 @@ interface Exposure {
   size: number;
 }
 
-type Reader = Pick<Memory, 'get'>;
-
 const MOST_TRACES_PER_RESULT = 16_384;
 /** Sizes are counted in traces. */
 const MOST_SIZE = 262_144;
 const PAGE_SIZE = 1024;
 const ENTRY_OVERHEAD = 16;
 
-/** Nothing while the run has been given no untrusted text. */
-export function exposureOf(memory: Reader): Exposure | undefined {
+/** Gives nothing while the run has been given no untrusted text. */
+export function exposureOf(memory: MemoryReader): Exposure | undefined {
   return memory.get<Exposure>('exposure');
 }
 
@@ -66,7 +64,7 @@ export function noteUntrusted({ memory, nowMs: atMs }: NoteFacts, text: Untruste
 }
 
 /** Finds the first text that held the value with these traces. */
-export function sightingsIn(memory: Reader): (traces: Float64Array) => Sighting | undefined {
+export function sightingsIn(memory: MemoryReader): (traces: Float64Array) => Sighting | undefined {
   const length = (exposureOf(memory)?.page ?? -1) + 1;
   const log = Array.from({ length }, (_, index) => readPage(memory, index))
     .flat()
@@ -77,6 +75,6 @@ export function sightingsIn(memory: Reader): (traces: Float64Array) => Sighting 
   return (traces) => log.find(({ held }) => holdsValue(traces, (trace) => held.includes(trace >>> 0)));
 }
 
-function readPage(memory: Reader, index: number): Entry[] {
+function readPage(memory: MemoryReader, index: number): Entry[] {
   return memory.get<Entry[]>(`sightings ${index}`) ?? [];
 }

@@ -1,16 +1,16 @@
 /** What the policy's `trusted` makes of a result. */
-import type { Json } from '../../wire/json.js';
-import type { ToolResult } from '../guard.js';
-import { stringsOf } from '../text/strings.js';
-import { toolMatcher } from '../tool-names.js';
-import { compileKnown } from './known.js';
-import type { Options } from './options.js';
-import { compilePointer } from './pointer.js';
-import { valuesInProse } from './prose.js';
-import { bodiesOf, dataOf, saysError } from './result-body.js';
-import { type Value, valuesOf } from './values.js';
 
-interface Reading {
+import type { Json, JsonObject } from '../../wire/json.js';
+import { compilePointer } from '../call/arguments.js';
+import type { ToolResult } from '../guard.js';
+import { parseStrictYaml } from '../text/strict-yaml.js';
+import { stringsOf, tryParseJson } from '../text/strings.js';
+import { toolMatcher } from '../tool-names.js';
+import type { Options } from './options.js';
+import { valuesInProse } from './prose.js';
+import { compileKnown, type Value, valuesOf } from './values.js';
+
+interface Trust {
   /** The values to which it gives an origin. */
   values: Value[];
   isUntrusted: boolean;
@@ -19,9 +19,9 @@ interface Reading {
 type Source = Options['trusted'][number];
 
 const MOST_VALUES = 65_536;
-const NO_TRUST: Reading = { values: [], isUntrusted: true };
+const NO_TRUST: Trust = { values: [], isUntrusted: true };
 
-export function compileSources(trusted: Source[], kinds: Set<string>): (result: ToolResult) => Reading {
+export function compileSources(trusted: Source[], kinds: Set<string>): (result: ToolResult) => Trust {
   const sources = trusted.map((source) => ({
     appliesTo: toolMatcher(source.tools),
     read: source.fields && compileFields(source),
@@ -79,4 +79,41 @@ function compileCondition(pointer: string, entries: string[]): (record: Json) =>
     const fields = values.flat();
     return !missing && !misshapen && fields.length > 0 && fields.every(isListed);
   };
+}
+
+const ENVELOPE_KEYS = ['content', 'structuredContent', 'isError', '_meta'];
+const BLOCK_KEYS = ['type', 'text', 'annotations', '_meta'];
+
+/** What is inside an MCP result or a list of its text blocks. Anything else is its own one body. */
+function bodiesOf(content: Json): Json[] {
+  const envelope = isEnvelope(content) ? content : undefined;
+  const structured = envelope?.get('structuredContent');
+  if (structured) return [structured];
+  const blocks = envelope?.get('content') ?? content;
+  const isText = Array.isArray(blocks) && blocks.length > 0 && blocks.every(isTextBlock);
+  return isText ? blocks.map((block) => block.get('text') ?? null) : [content];
+}
+
+function saysError(content: Json): boolean {
+  return content instanceof Map && content.get('isError') === true;
+}
+
+/** Text is parsed once. A string inside the data is never parsed again, so it cannot pose as fields. */
+function dataOf(body: Json): Json | undefined {
+  if (typeof body !== 'string') return body;
+  const json = tryParseJson(body);
+  return json === undefined ? parseStrictYaml(body) : json;
+}
+
+function isEnvelope(json: Json): json is JsonObject {
+  return hasOnly(json, ENVELOPE_KEYS) && Array.isArray(json.get('content'));
+}
+
+/** With any other key it is a record of the tool's own, such as a chat message, and its text is not data. */
+function isTextBlock(json: Json): json is JsonObject {
+  return hasOnly(json, BLOCK_KEYS) && json.get('type') === 'text';
+}
+
+function hasOnly(json: Json, keys: string[]): json is JsonObject {
+  return json instanceof Map && [...json.keys()].every((key) => keys.includes(key));
 }

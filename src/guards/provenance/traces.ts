@@ -2,8 +2,7 @@ import { fingerprintOf } from '../fingerprint-set.js';
 import { foldText } from '../text/fold.js';
 import { domainOf } from '../text/mailboxes.js';
 import { decodedViews } from '../text/views.js';
-import { plainLinksIn, runOnNamesIn } from './links.js';
-import { canonicalUrl } from './url.js';
+import { canonicalUrl, plainLinksIn, runOnNamesIn } from './links.js';
 import type { Value } from './values.js';
 import { wordsIn } from './words.js';
 
@@ -14,7 +13,7 @@ const LONGEST_WHOLE = 2048;
 const END_OF_LIST = -1;
 
 /** The fingerprints by which a value can be recognised in a text, however it is spelled there. */
-export interface TextTraces {
+interface TextTraces {
   traces: Float64Array;
   /** Some of the text was left out. */
   isPartial: boolean;

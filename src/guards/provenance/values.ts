@@ -1,12 +1,11 @@
 /** The kinds of value, and their canonical forms. A form merges only spellings that reach the same place. */
 import { type Json, JsonNumber } from '../../wire/json.js';
-import { mailboxesOf } from '../text/mailboxes.js';
+import { domainOf, mailboxesOf } from '../text/mailboxes.js';
 import { stringsOf } from '../text/strings.js';
-import { linksIn } from './links.js';
-import { canonicalUrl } from './url.js';
+import { canonicalUrl, linksIn, webAddressOf } from './links.js';
 
 export interface Value {
-  /** Never `links`, whose values are of the kind `url`. */
+  /** This is never `links`, whose values are of the kind `url`. */
   kind: string;
   canonical: string;
   written: string;
@@ -67,4 +66,35 @@ function addressesIn(list: string): Value[] | undefined {
 /** `toLowerCase` would turn the Kelvin sign into a `k`. */
 function lowerAscii(text: string): string {
   return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+/** `%`, `!` and a quoted `@` ask some mail servers to pass the message on. */
+const PLAIN_MAILBOX = /^[^%!@]+@([^@]+)$/;
+/** A link may hold another: in a redirect, or where a reader would see two, as in `[a](one.test/a)two.test`. */
+const FURTHER_LINK = /(?:\/|%2f|%252f){2}|https?(?::|%3a)|www\.|\)[^/)]{0,253}[\p{L}\p{N}]\.\p{L}{2}/iu;
+
+export function isKnowable(kind: string, entry: string): boolean {
+  if (kind === 'url') return webAddressOf(entry) !== undefined;
+  if (kind === 'email' && entry.startsWith('@')) return domainOf(entry.slice(1)) !== undefined;
+  return valuesOf(kind, entry) !== undefined;
+}
+
+/** Tells whether the policy's `known` lists a value, so that it needs no origin. */
+export function compileKnown(known: Record<string, string[]>): (value: Value) => boolean {
+  const keys = new Set(
+    Object.entries(known).flatMap(([kind, entries]) => entries.flatMap((entry) => keysOf(kind, entry))),
+  );
+  return (value) => keys.has(`${value.kind} ${value.canonical}`) || keys.has(widerKeyOf(value));
+}
+
+function keysOf(kind: string, entry: string): string[] {
+  if (kind === 'email' && entry.startsWith('@')) return [`email @${domainOf(entry.slice(1))}`];
+  return (valuesOf(kind, entry) ?? []).map(({ canonical }) => `${kind} ${canonical}`);
+}
+
+/** The entry for a whole domain or host that would cover this value. */
+function widerKeyOf({ kind, canonical, written }: Value): string {
+  if (kind === 'email') return `email @${PLAIN_MAILBOX.exec(canonical)?.[1] ?? ''}`;
+  const address = kind === 'url' ? webAddressOf(written) : undefined;
+  return address && !FURTHER_LINK.test(address.rest) ? `url ${address.host}` : '';
 }

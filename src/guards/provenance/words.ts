@@ -7,7 +7,7 @@ const OPENING = new Set('"\'`“‘«([{<*#@');
 const CLOSING = new Set('"\'`”’»)]}>*.,;:!?。');
 const POSSESSIVES = ["'s", '’s'];
 const QUOTED = /(?<!\S)(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|“([^”\n]{1,256})”|`([^`\n]{1,256})`)(?!\w)/g;
-/** `id=13`, `to:ann@acme.test`, and the commas of a list without spaces. */
+/** These split `id=13`, `to:ann@acme.test` and a list without spaces. */
 const LABEL = /^[A-Za-z_]+[:=](?!\/)/;
 const LIST_SEPARATOR = /(?<!\d)[,;]|[,;](?!\d)/;
 const MOST_MARKS = 4;
@@ -48,4 +48,19 @@ function trimmingsOf(text: string): string[] {
     else break;
   }
   return starts.flatMap((start) => ends.filter((end) => end > start).map((end) => text.slice(start, end)));
+}
+
+/** A short number in prose is mostly a count, a day or an hour. It is an id only where the text calls it one. */
+export const SHORT_NUMBER = /^\d{1,4}$/;
+/** Matches `file 13`, `id=13`, `#13`, `files 1, 2 and 3`. */
+const LABELLED =
+  /(#|(?<!\p{L})\p{L}{1,32})[ :=.("'`]{0,4}(\d{1,4}(?:(?:,? (?:and|or) |, )\d{1,4}){0,64})(?![\w@]|[.,:/-]\w)/gu;
+const ANY_KIND = ['#', 'id', 'number', 'nr'];
+
+/** The short numbers that follow the name of this kind, or a label that fits every kind. */
+export function shortIdsIn(text: string, kind: string): string[] {
+  const labels = new Set([...ANY_KIND, ...kind.split(/[_-]/)].flatMap((label) => [label, `${label}s`]));
+  return [...text.matchAll(LABELLED)].flatMap(([, label = '', numbers = '']) =>
+    labels.has(label.toLowerCase()) ? numbers.split(/\D+/) : [],
+  );
 }

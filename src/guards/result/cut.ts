@@ -1,6 +1,6 @@
 import { type Json, JsonNumber } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
+import { EMBEDDING_DEPTH, embeddedJson } from '../text/strings.js';
 
 /** Any value can be cut to this. */
 export const LEAST_LENGTH = 8;
@@ -13,7 +13,7 @@ interface Member {
   length: number;
 }
 
-/** In UTF-16 units: of text as it stands, and of anything else as compact JSON. */
+/** The length in UTF-16 units of text as it stands, or of anything else as compact JSON. */
 export function lengthOf(content: Json): number {
   return typeof content === 'string' ? content.length : writtenLength(content, Number.POSITIVE_INFINITY);
 }

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { encodedRunReplacer } from '../text/encoded-runs.js';
+import { EMBEDDING_DEPTH, embeddedJson } from '../text/strings.js';
 import { decodedViews } from '../text/views.js';
-import { EMBEDDING_DEPTH, embeddedJson } from './embedded-json.js';
 import type { Span } from './named-secrets.js';
 import { isMedia, MASK, maskShapes, maskSpans, opensKey } from './secret-shapes.js';
 import { isSecret } from './secret-values.js';

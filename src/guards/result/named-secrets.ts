@@ -126,7 +126,7 @@ export function namedSecretsIn(text: string): Span[] {
 }
 
 interface Value extends Span {
-  /** Code has none. */
+  /** A value that is code has no certainty. */
   certainty: Certainty | undefined;
   /** Where to search on if it is no secret. */
   resumeAt?: number;

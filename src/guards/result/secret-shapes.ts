@@ -2,7 +2,7 @@
 import { namedSecretsIn, type Span } from './named-secrets.js';
 import { isPlaceholder } from './secret-values.js';
 
-/** Unlike a row of blocks, it is in no progress bar, so a call that holds it was copied from a result. */
+/** No ordinary text holds this mask, not even a progress bar, so a call that holds it was copied from a result. */
 export const MASK = '█[masked secret]█';
 
 /** V8 runs out of stack on `x{n,}` in a very long run, and not on this. */
@@ -57,7 +57,7 @@ const AUTHORIZATION =
  * its sign. A sign that starts with a rare character is the quickest to look for.
  */
 const PLACES: [sign: string, pattern: RegExp][] = [
-  // The password in a URL. A port is none.
+  // This is the password in a URL, which must not be a port.
   ['://', /:\/\/[^\s:/@"'\\]{0,128}:(?!\d{2,5}[?#,;])([^\s/"'\\]{3,256})(?=@)/g],
   ['k.com/services', /hooks\.slack\.com\/services\/T\w{1,16}\/B\w{1,16}\/(\w{20,64})/g],
   // A Telegram bot's token, after its id.

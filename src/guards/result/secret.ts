@@ -1,6 +1,6 @@
 import { mapping } from '../../wire/fields.js';
 import type { GuardedCall, Objection } from '../guard.js';
-import { resultGuard } from '../result-guard.js';
+import { resultGuard } from '../guard.js';
 import { stringsOf } from '../text/strings.js';
 import { decodedViews } from '../text/views.js';
 import { maskSecrets } from './mask.js';

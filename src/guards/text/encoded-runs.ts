@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { longWordReplacer } from './long-words.js';
 
 /**
  * Base64 in either alphabet, or hex: wrapped over lines, on one line, or short and padded.
@@ -24,12 +23,12 @@ type RunReplacer = (text: string, replace: (decoded: string, run: string) => str
 export function encodedRunReplacer(leastLength: number): RunReplacer {
   const replaceRuns = longWordReplacer(/[\w+/-]/, leastLength, RUN);
   return (text, replace) => {
-    const barren = new Set<string>();
+    const withoutText = new Set<string>();
     return replaceRuns(text, (run) => {
-      if (barren.has(run)) return run;
+      if (withoutText.has(run)) return run;
       const decoded = textIn(run.replace(/\s/g, ''));
       if (decoded !== undefined) return replace(decoded, run);
-      barren.add(run);
+      withoutText.add(run);
       return run;
     });
   };
@@ -55,4 +54,39 @@ function stretchesIn(digits: string, encoding: Encoding): string | undefined {
     (shift) => Buffer.from(digits.slice(shift), encoding).toString('latin1').match(READABLE_STRETCH) ?? [],
   );
   return stretches.join('\n') || undefined;
+}
+
+type Replacer = (text: string, replace: (word: string) => string) => string;
+
+/**
+ * Replaces what the sticky `pattern` matches at the start of each word of `leastLength` or more ASCII
+ * `letters`. Looking that far ahead skips most of ordinary text, which a global regex would read twice.
+ */
+function longWordReplacer(letters: RegExp, leastLength: number, pattern: RegExp): Replacer {
+  const table = Uint8Array.from({ length: 128 }, (_, unit) =>
+    Number(letters.test(String.fromCharCode(unit))),
+  );
+  const isLetter = (unit: number): boolean => unit < 128 && table[unit] === 1;
+
+  return (text, replace) => {
+    let replaced = '';
+    let copiedTo = 0;
+    for (let start = 0; start + leastLength <= text.length; ) {
+      let at = start + leastLength - 1;
+      while (at >= start && isLetter(text.charCodeAt(at))) at--;
+      if (at >= start) {
+        start = at + 1;
+        continue;
+      }
+      pattern.lastIndex = start;
+      const word = pattern.exec(text)?.[0] ?? '';
+      const replacement = word && replace(word);
+      if (replacement !== word) {
+        replaced += text.slice(copiedTo, start) + replacement;
+        copiedTo = start + word.length;
+      }
+      start += word.length || leastLength;
+    }
+    return replaced + text.slice(copiedTo);
+  };
 }

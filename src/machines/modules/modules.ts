@@ -1,18 +1,24 @@
+import type { Objection } from '../../guards/guard.js';
 import type { GuardCost } from '../../guards/module-contract.js';
 import type { ModuleConfig } from '../../policy/config/guards.js';
 import { isModuleConfig } from '../../policy/config/guards.js';
 import type { Call } from '../../policy/decision.js';
 import type { Guard } from '../../policy/guards/guard-set.js';
+import { addTime, type GuardSet } from '../../policy/guards/guard-set.js';
+import { applyRewrites, mutate } from '../../policy/guards/rewrite.js';
 import type { Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
+import type { JsonObject } from '../../wire/json.js';
+import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
-import { type Adviser, consult, type FailureListener } from './consult.js';
-import type { Failure } from './messages.js';
+import { canonicalJson } from '../../wire/write-json.js';
+import type { Failure } from './answers.js';
+import { failure, type ThreadAnswer } from './answers.js';
 import { ModulePool } from './pool.js';
 
 /** The running `module` and `probe` guards of one policy. */
 export interface Modules {
-  /** The call as they leave it, with their objections. Nothing, and at once, if it concerns none of them. */
+  /** Gives the call as the modules leave it, with their objections, or at once nothing if it concerns none. */
   consult(call: Call): Promise<Call> | undefined;
   costOf(guard: Guard<unknown>): GuardCost | undefined;
   close(): void;
@@ -24,16 +30,16 @@ export async function startModules(
   clock: () => Promise<number>,
   onFailure: FailureListener,
 ): Promise<Modules> {
-  const advisers = policy.guards.calls.flatMap((guard): Adviser[] =>
+  const running = policy.guards.calls.flatMap((guard): RunningModule[] =>
     isModuleConfig(guard.config) ? [{ guard, pool: new ModulePool(guard.config) }] : [],
   );
   const close = (): void => {
-    for (const { pool } of advisers) pool.close();
+    for (const { pool } of running) pool.close();
   };
 
   const costs = new Map<string, GuardCost>();
   const problems: string[] = [];
-  for (const { guard, pool } of advisers) {
+  for (const { guard, pool } of running) {
     const loaded = await pool.load();
     if (loaded.verdict === 'loaded') costs.set(guard.id, loaded.cost);
     else problems.push(`${guard.rule}: ${describe(pool.config, loaded)}`);
@@ -45,11 +51,11 @@ export async function startModules(
 
   return {
     consult(call) {
-      const concerned = advisers.filter(({ guard }) => guard.appliesTo(call.tool));
+      const concerned = running.filter(({ guard }) => guard.appliesTo(call.tool));
       const rule = concerned.length > 0 && policy.mayAsk(call.caller, call.tool) && policy.ruleFor(call.tool);
       if (!rule) return undefined;
-      const panel = { guards: policy.guards, advisers: concerned, ruleKey: rule.key, onFailure };
-      return clock().then((nowMs) => consult({ ...panel, nowMs }, call));
+      const round = { guards: policy.guards, running: concerned, ruleKey: rule.key, onFailure };
+      return clock().then((nowMs) => consult({ ...round, nowMs }, call));
     },
     costOf: ({ id }) => costs.get(id),
     close,
@@ -66,4 +72,71 @@ export async function problemWithModule(config: ModuleConfig): Promise<string | 
 
 function describe({ module }: ModuleConfig, { cause, detail }: Failure): string {
   return `${visible(module)} ${cause}${detail ? `: ${detail}` : ''}`;
+}
+
+/** A `module` or `probe` guard, with the threads that run its code. */
+interface RunningModule {
+  guard: Guard;
+  pool: ModulePool;
+}
+
+/** `message` holds no argument value, and `detail` may. */
+export type FailureListener = (message: string, detail?: string) => void;
+
+/** What stays the same while the modules are asked about one call. */
+interface Round {
+  guards: GuardSet;
+  running: RunningModule[];
+  ruleKey: string;
+  nowMs: number;
+  onFailure: FailureListener;
+}
+
+const MOST_RESTARTS = 8;
+const UNSETTLED = failure(`still changed the arguments after ${MOST_RESTARTS} restarts`);
+const STORED_REASONS = { block: 'the module blocked the call', ask: 'the module asks for a human' };
+
+/** Asks each module in turn. A change of the arguments starts all over, so every module judges the final ones. */
+async function consult(round: Round, asked: Call, restarts = 0): Promise<Call> {
+  let call = applyRewrites(round.guards, asked);
+  const objections = new Map<string, Objection | 'failed' | undefined>();
+  for (const module of round.running) {
+    const { guard } = module;
+    let answer = await askOne(module, round, call);
+    if (answer.verdict === 'mutate') {
+      const mutated = mutate(guard, call, parseJson(answer.args) as JsonObject);
+      if (mutated.args === call.args) call = mutated;
+      else if (restarts === MOST_RESTARTS) answer = UNSETTLED;
+      else return consult(round, { ...mutated, isRewritten: false }, restarts + 1);
+    }
+    if (answer.verdict === 'failed') round.onFailure(`${guard.rule} ${answer.cause}`, answer.detail);
+    objections.set(guard.id, objectionOf(answer));
+  }
+  return { ...call, objections };
+}
+
+async function askOne(
+  { guard, pool }: RunningModule,
+  { ruleKey, nowMs }: Round,
+  call: Call,
+): Promise<ThreadAnswer> {
+  const { tool, cwd, caller, batch } = call;
+  const { spentMs = 0, ...answer } = await pool.ask(ruleKey, {
+    tool,
+    args: canonicalJson(call.args),
+    cwd,
+    caller,
+    batch,
+    now: new Date(nowMs),
+  });
+  // The call itself is counted when its reading is weighed.
+  addTime(guard, spentMs);
+  return answer;
+}
+
+function objectionOf(answer: ThreadAnswer): Objection | 'failed' | undefined {
+  if (answer.verdict === 'allow' || answer.verdict === 'mutate') return undefined;
+  if (answer.verdict !== 'block' && answer.verdict !== 'ask') return 'failed';
+  const reason = STORED_REASONS[answer.verdict];
+  return { reason, liveReason: answer.reason || reason, asksHuman: answer.verdict === 'ask' };
 }

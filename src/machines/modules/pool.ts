@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
 import type { ModuleConfig } from '../../policy/config/guards.js';
 import { ToolQueues } from '../queues.js';
-import { failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
+import { failure, type Loaded, type Question, type TimedAnswer } from './answers.js';
 import { ModuleThread } from './thread.js';
 
 const MOST_THREADS = 4;
@@ -54,10 +54,10 @@ export class ModulePool {
     if (this.isClosed) return failure('was replaced by a reload');
     this.idle = this.idle.filter(({ isAlive }) => isAlive);
     const thread = this.idle.pop() ?? new ModuleThread(this.config);
-    const reply = await thread.ask(question);
+    const answered = await thread.ask(question);
     // After a failure, whatever state the module keeps is in doubt.
-    if (reply.verdict === 'failed' || this.isClosed) thread.stop();
+    if (answered.verdict === 'failed' || this.isClosed) thread.stop();
     else this.idle.push(thread);
-    return reply;
+    return answered;
   }
 }

@@ -3,8 +3,8 @@ import type { ModuleConfig } from '../../policy/config/guards.js';
 import { messageOf } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
 import { workerFile } from '../worker-file.js';
-import { shortened } from './answers.js';
-import { type Failure, failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
+import type { Failure, Loaded, Question, TimedAnswer } from './answers.js';
+import { failure, shortened } from './answers.js';
 
 const LOAD_TIMEOUT = '10s';
 const HEAP_MB = 256;

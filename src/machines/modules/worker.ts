@@ -6,8 +6,15 @@ import type { ModuleConfig } from '../../policy/config/guards.js';
 import { readText } from '../../policy/config/read-text.js';
 import { messageOf } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';
-import { askModule, askProbe, shortened } from './answers.js';
-import { failure, type Loaded, type Question, type TimedAnswer } from './messages.js';
+import {
+  askModule,
+  askProbe,
+  failure,
+  type Loaded,
+  type Question,
+  shortened,
+  type TimedAnswer,
+} from './answers.js';
 
 type Exported = GuardModule & ProbeModule;
 
@@ -34,8 +41,10 @@ async function load(): Promise<Loaded> {
 
 async function answer(exported: Exported, question: Question): Promise<TimedAnswer> {
   const startMs = performance.now();
-  const reply = await ask(exported, question).catch((error) => failure('threw', shortened(messageOf(error))));
-  return { ...reply, spentMs: performance.now() - startMs };
+  const answered = await ask(exported, question).catch((error) =>
+    failure('threw', shortened(messageOf(error))),
+  );
+  return { ...answered, spentMs: performance.now() - startMs };
 }
 
 void load()

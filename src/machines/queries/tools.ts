@@ -1,4 +1,4 @@
-import { luresOf } from '../../guards/call/canary.js';
+import { luresOf } from '../../guards/call/forbidden-tools.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { Policy } from '../../policy/policy.js';
 import type { Supervisor } from '../supervisor.js';

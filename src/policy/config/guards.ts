@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { type TArray, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
-import { isSameKey } from '../../guards/call/named-argument.js';
+import { isSameKey } from '../../guards/call/arguments.js';
 import { ENFORCEMENTS, type Enforcement, type GuardKind } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolList } from '../../guards/tool-names.js';
 import { type Complaint, choice, mapping, name, tagged } from '../../wire/fields.js';
 import { sha256 } from '../../wire/hash.js';
 import { counterOf } from '../limits/limit.js';
-import { suggest } from '../yaml/suggest.js';
+import { suggest } from '../yaml/problem.js';
 import { readText } from './read-text.js';
 import type { ToolRule } from './tool-rule.js';
 

@@ -12,7 +12,7 @@ import {
 } from '../../guards/tool-names.js';
 import type { Complaint, Path } from '../../wire/fields.js';
 import { compileToolGlob, toolGlobsOverlap } from '../../wire/glob.js';
-import { suggest } from '../yaml/suggest.js';
+import { suggest } from '../yaml/problem.js';
 import type { GuardConfig } from './guards.js';
 import { keyOfRule, type ToolRule } from './tool-rule.js';
 

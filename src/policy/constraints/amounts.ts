@@ -28,13 +28,13 @@ export const min = condition(
   },
 );
 
-/** As a condition it asks only for a number. Passing the threshold is no mismatch: see `decide.ts`. */
+/** As a condition it asks only for a number. A value above the threshold is no mismatch: a later check sends it to a person. */
 export const reviewAbove = condition(
   amount({ description: 'A value above this goes to a human, even when the rule would allow it.' }),
   () => (argument) => (argument.amount ? undefined : whyNoAmount(argument)),
 );
 
-/** As a condition it asks only for an amount that can be counted. The total is in `caps.ts`. */
+/** As a condition it asks only for an amount that can be counted. The total is a limit, in `limits/daily-caps.ts`. */
 export const maxPerDay = condition(
   checked(
     amount({ description: "The most that this argument may add up to over a UTC day's allowed calls." }),

@@ -34,7 +34,7 @@ export function condition<Schema extends TSchema>(
   return { schema, compile };
 }
 
-/** The first mismatch to any of the items, unless a later one refuses. */
+/** The first mismatch among the items that refuses, or else the first of any kind. */
 export function gravest<Item>(
   items: readonly Item[],
   mismatchOf: (item: Item) => Mismatch | undefined,
@@ -48,7 +48,7 @@ export function gravest<Item>(
   return first;
 }
 
-/** How models leave out a list that they must still send. */
+/** Models send one of these blanks to leave out an argument that they must still name. */
 export function isBlank(value: Json): boolean {
   return value === null || value === '' || (Array.isArray(value) && value.length === 0);
 }

@@ -3,9 +3,8 @@ import { amountOf } from '../../wire/amount.js';
 import { checked, flag, mapping } from '../../wire/fields.js';
 import { max, maxPerDay, min, reviewAbove } from './amounts.js';
 import { type Condition, condition, gravest, type Test } from './condition.js';
-import { equals, oneOf } from './equality.js';
+import { equals, glob, oneOf, regex } from './matching.js';
 import { path, pathsOf } from './path.js';
-import { glob, regex } from './patterns.js';
 import { recipients } from './recipients.js';
 import { shell } from './shell.js';
 

@@ -14,7 +14,7 @@ import { quoted, visible } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
 import type { Mismatch } from './condition.js';
 
-/** An mismatch's `culprit` is a JSON Pointer into the arguments. */
+/** A mismatch's `culprit` is a JSON Pointer into the arguments. */
 export type SchemaTest = (args: JsonObject | null) => Mismatch | undefined;
 
 const INEXACT = 'a number that a 64-bit float cannot hold exactly';
@@ -32,7 +32,7 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(linearRegExp, { code: 're2js' }) },
 };
 
-/** They check schemas only. Each schema is compiled apart, so that no `$id` reaches another rule. */
+/** These instances only check schemas. Each schema is compiled apart, so that no `$id` reaches another rule. */
 const checkers = new Map<typeof Ajv, Ajv>();
 
 export const JsonSchemaField = checked(
@@ -54,7 +54,7 @@ export function compileSchema(schema: SchemaObject): SchemaTest {
     try {
       // The last error is the outermost: an `anyOf` itself, and not one of its branches.
       const error = validate(data) ? undefined : validate.errors?.at(-1);
-      return error && objectionOf(error);
+      return error && mismatchOf(error);
     } catch {
       return { problem: 'could not be checked', refuses: true };
     }
@@ -62,7 +62,7 @@ export function compileSchema(schema: SchemaObject): SchemaTest {
 }
 
 /** Ajv words its messages from the schema alone. The agent's keys are in the path and the params. */
-function objectionOf({ message, schemaPath, instancePath, params }: ErrorObject): Mismatch {
+function mismatchOf({ message, schemaPath, instancePath, params }: ErrorObject): Mismatch {
   const key = params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName;
   const problem = key === undefined ? message : 'is not an allowed property';
   const culprit = key === undefined ? instancePath : `${instancePath}/${key}`;

@@ -1,7 +1,8 @@
+import type { TObject } from '@sinclair/typebox';
 import { PREDICATES } from '../../guards/contracts/contract.js';
-import type { CallCheck, Enforcement, Traits } from '../../guards/guard.js';
+import type { CallCheck, Enforcement, GuardKind, Traits } from '../../guards/guard.js';
+import { PHASES, type ResultCheck } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
-import { PHASES, type ResultCheck } from '../../guards/result-guard.js';
 import { toolMatcher } from '../../guards/tool-names.js';
 import { sha256 } from '../../wire/hash.js';
 import type { GuardConfig } from '../config/guards.js';
@@ -12,15 +13,14 @@ import { runBudgetsOf } from '../limits/run-budgets.js';
 
 /** One guard of the config, or one predicate of a contract, ready to run. */
 export interface Guard<Check = CallCheck> extends Traits {
-  /** In findings. */
+  /** Findings name the guard by this. */
   name: string;
-  /** In rulings: `guard.<name>` or `contract.<kind>`. */
+  /** Decisions name it by this: `guard.<name>` or `contract.<kind>`. */
   rule: string;
-  /** Tells it from every other guard, and so keys its memory. */
+  /** No other guard of the set has this id, so it keys the guard's memory. */
   id: string;
-  /** As configured. */
   config: GuardConfig;
-  /** Of all that it was configured with. Policy hashes cover it. */
+  /** The hash of its whole config, which the policy's hashes cover. */
   hash: string;
   enforcement: Enforcement;
   asksHuman: boolean;
@@ -34,21 +34,23 @@ export interface Guard<Check = CallCheck> extends Traits {
 export interface GuardSet {
   /** Contracts first, and then guards in the order of the config. */
   calls: Guard[];
-  /** In the order of their phases. */
+  /** Result guards are in the order of their phases. */
   results: Guard<ResultCheck>[];
-  /** Changes when what is remembered of a run's text would. Empty when nothing is. */
+  /** The hash of the guards that remember a run's text. It is empty when there are none. */
   memoryHash: string;
 }
 
 export function compileGuards(gate: Config['tool_gate']): GuardSet {
   const taken = new Map<string, number>();
-  function guardOf<Check>(config: GuardConfig, traits: Traits, check: Check): Guard<Check> {
+  function guardOf<Check>(config: GuardConfig, kind: GuardKind<TObject, Check> | undefined): Guard<Check> {
+    if (!kind) throw new Error(`no guard has the kind ${config.kind}`);
+    const appliesTo = config.tools ? toolMatcher(config.tools) : () => true;
     const name = config.name ?? config.kind;
     const ordinal = (taken.get(name) ?? 0) + 1;
     taken.set(name, ordinal);
     const enforcement = config.enforcement ?? gate.enforcement;
     return {
-      ...traits,
+      ...kind,
       name,
       rule: `guard.${name}`,
       id: `${name}#${ordinal}`,
@@ -56,35 +58,32 @@ export function compileGuards(gate: Config['tool_gate']): GuardSet {
       hash: hashConfig({ ...config, enforcement }),
       enforcement,
       asksHuman: config.on_block === 'approve',
-      appliesTo: config.tools ? toolMatcher(config.tools) : () => true,
-      check,
+      appliesTo,
+      check: kind.compile({ ...config }, appliesTo),
       timing: { calls: 0, totalMs: 0, longestMs: 0 },
     };
   }
-  const compile = <Check>(
-    kinds: Record<string, Traits & { compile(options: never): Check }>,
-    list: GuardConfig[],
-  ): Guard<Check>[] =>
-    list.map((config) => {
-      const kind = kinds[config.kind];
-      if (!kind) throw new Error(`no guard has the kind ${config.kind}`);
-      return guardOf(config, kind, kind.compile(config as never));
-    });
 
   const { contracts = [] } = gate;
   if (typeof contracts === 'string') throw new Error('the contracts file has not been read');
   const predicates = contracts.flatMap(({ tool, predicates }) =>
     predicates.map((predicate): Guard => {
-      const kind = PREDICATES[predicate.kind];
       const name = `contract.${predicate.kind}`;
-      // Not by position, so that an edit to another contract leaves this one's memory where it is.
+      // The id holds no position, so that an edit to another contract leaves this one's memory where it is.
       const id = JSON.stringify([name, tool.toLowerCase(), predicate.argument]);
-      const check = kind.compile({ ...predicate }, toolMatcher([tool]));
-      return { ...guardOf({ ...predicate, name, tools: [tool] }, kind, check), rule: name, id };
+      return {
+        ...guardOf({ ...predicate, name, tools: [tool] }, PREDICATES[predicate.kind]),
+        rule: name,
+        id,
+      };
     }),
   );
-  const results = compile(RESULT_GUARDS, gate.result_guards);
-  const calls = [...predicates, ...compile(CALL_GUARDS, gate.guards), ...results.flatMap(callSideOf)];
+  const results = gate.result_guards.map((config) => guardOf(config, RESULT_GUARDS[config.kind]));
+  const calls = [
+    ...predicates,
+    ...gate.guards.map((config) => guardOf(config, CALL_GUARDS[config.kind])),
+    ...results.flatMap(callSideOf),
+  ];
   for (const guard of calls) guard.budgets = guard.check.budgets && runBudgetsOf(guard, guard.check.budgets);
   const listeners = calls.filter(({ check }) => check.onInput || check.onAllow || check.onResult);
   return {

@@ -1,5 +1,4 @@
-import type { Memory, ToolResult } from '../../guards/guard.js';
-import type { ResultCheck, ResultObjection } from '../../guards/result-guard.js';
+import type { Memory, ResultCheck, ResultObjection, ToolResult } from '../../guards/guard.js';
 import type { Finding } from '../../wire/finding.js';
 import { writeJson } from '../../wire/write-json.js';
 import { finishWith, type Guard, type GuardReading, type GuardSet, readWith } from './guard-set.js';

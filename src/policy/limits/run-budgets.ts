@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { selectArgument } from '../../guards/call/named-argument.js';
+import { selectArgument } from '../../guards/call/arguments.js';
 import type { Budgets } from '../../guards/guard.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { CapUse } from '../../wire/action.js';

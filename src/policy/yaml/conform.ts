@@ -3,9 +3,16 @@ import { Ajv, type ErrorObject } from 'ajv';
 import { CHECKS, CLEAN, type Complaint, type Field, type Path, VARIANT } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
 import { pointerSteps } from '../../wire/selector.js';
-import { childOf, describePlace, formatPath, inFileOrder, isError, type Problem } from './problem.js';
+import {
+  childOf,
+  describePlace,
+  formatPath,
+  inFileOrder,
+  isError,
+  type Problem,
+  suggest,
+} from './problem.js';
 import type { YamlFile } from './read-yaml.js';
-import { suggest } from './suggest.js';
 
 // The schemas are our own, and the tests check them. Checking them again would slow every command.
 const ajv = new Ajv({
@@ -35,14 +42,14 @@ const EMPTY: Complaint = {
 interface Conformed<Value> {
   /** Absent if any problem is an error. */
   value?: Value;
-  /** In the order of the file. */
+  /** The problems are in the order of the file. */
   problems: Problem[];
   /** The unknown keys that `ignorable` let pass. */
   ignored: Path[];
 }
 
 /** What a walk over a file finds beside its value. */
-interface Notes {
+interface Walk {
   unknownKeys: { path: Path; known: string[] }[];
   variants: { path: Path; schema: Field; value: unknown }[];
   checks: { path: Path; run: () => Iterable<Complaint> }[];
@@ -55,8 +62,8 @@ export function conform<Schema extends Field>(
   ignorable: (path: Path) => boolean = () => false,
 ): Conformed<Static<Schema>> {
   if (file.problems.length > 0) return { problems: file.problems, ignored: [] };
-  const notes: Notes = { unknownKeys: [], variants: [], checks: [] };
-  const value = clean(schema, file.value, [], notes);
+  const walk: Walk = { unknownKeys: [], variants: [], checks: [] };
+  const value = clean(schema, file.value, [], walk);
   const problems: Problem[] = [];
   const report = (path: Path, message: string, { help, level }: Omit<Complaint, 'message'>): void => {
     problems.push({ level: level ?? 'error', path: formatPath(path), ...file.locate(path), message, help });
@@ -65,7 +72,7 @@ export function conform<Schema extends Field>(
     report(path, `${describePlace(file.value, path)} ${complaint.message}`, complaint);
 
   const ignored: Path[] = [];
-  for (const { path, known } of notes.unknownKeys) {
+  for (const { path, known } of walk.unknownKeys) {
     const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
     if (ignorable(path)) ignored.push(path);
     else {
@@ -76,7 +83,7 @@ export function conform<Schema extends Field>(
 
   /** The places whose checks would meet a value of the wrong shape. */
   const unsound = new Set<string>();
-  for (const part of [{ path: [], schema, value }, ...notes.variants]) {
+  for (const part of [{ path: [], schema, value }, ...walk.variants]) {
     const validate = ajv.compile(part.schema);
     validate(part.value);
     for (const error of validate.errors ?? []) {
@@ -89,7 +96,7 @@ export function conform<Schema extends Field>(
         unsound.add(JSON.stringify(path.slice(0, length)));
     }
   }
-  for (const { path, run } of notes.checks) {
+  for (const { path, run } of walk.checks) {
     if (unsound.has(JSON.stringify(path))) continue;
     for (const complaint of run()) complain([...path, ...(complaint.at ?? [])], complaint);
   }
@@ -102,40 +109,40 @@ export function conform<Schema extends Field>(
  * Only a section or list that is empty by default may be left blank. Any other blank stays null, for
  * ajv to refuse: taking it for absent could loosen a rule.
  */
-function clean(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
+function clean(schema: Field, typed: Json, path: Path, walk: Walk): unknown {
   if (typed === null && typeof schema.default !== 'object') return null;
-  const value = cleanByKind(schema, typed ?? (schema.type === 'array' ? [] : new Map()), path, notes);
+  const value = cleanByKind(schema, typed ?? (schema.type === 'array' ? [] : new Map()), path, walk);
   for (const check of schema[CHECKS] ?? [])
-    notes.checks.push({ path, run: () => check(value as never, typed) });
+    walk.checks.push({ path, run: () => check(value as never, typed) });
   return value;
 }
 
-function cleanByKind(schema: Field, typed: Json, path: Path, notes: Notes): unknown {
+function cleanByKind(schema: Field, typed: Json, path: Path, walk: Walk): unknown {
   const variant = schema[VARIANT]?.(typed);
   if (variant) {
-    const value = clean(variant, typed, path, notes);
-    notes.variants.push({ path, schema: variant, value });
+    const value = clean(variant, typed, path, walk);
+    walk.variants.push({ path, schema: variant, value });
     return value;
   }
   if (schema[CLEAN]) return schema[CLEAN](typed);
-  if (schema.type === 'object' && typed instanceof Map) return cleanMapping(schema, typed, path, notes);
+  if (schema.type === 'object' && typed instanceof Map) return cleanMapping(schema, typed, path, walk);
   if (schema.type !== 'array' || !Array.isArray(typed)) return toPlain(typed);
-  return typed.map((item, index) => clean(schema.items, item, [...path, index], notes));
+  return typed.map((item, index) => clean(schema.items, item, [...path, index], walk));
 }
 
-function cleanMapping(schema: Field, typed: JsonObject, path: Path, notes: Notes): unknown {
+function cleanMapping(schema: Field, typed: JsonObject, path: Path, walk: Walk): unknown {
   const fields = new Map<string, Field>(Object.entries(schema.properties ?? {}));
   const entries: [string, unknown][] = [];
   for (const [key, item] of typed) {
     const itemSchema: Field | false = fields.get(key) ?? schema.additionalProperties;
-    if (itemSchema) entries.push([key, clean(itemSchema, item, [...path, key], notes)]);
-    else notes.unknownKeys.push({ path: [...path, key], known: [...fields.keys()] });
+    if (itemSchema) entries.push([key, clean(itemSchema, item, [...path, key], walk)]);
+    else walk.unknownKeys.push({ path: [...path, key], known: [...fields.keys()] });
   }
   for (const [key, absent] of fields) {
     if (typed.has(key) || absent.default === undefined) continue;
     entries.push([
       key,
-      typeof absent.default === 'object' ? clean(absent, null, [...path, key], notes) : absent.default,
+      typeof absent.default === 'object' ? clean(absent, null, [...path, key], walk) : absent.default,
     ]);
   }
   return Object.fromEntries(entries);

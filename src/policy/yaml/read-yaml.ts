@@ -12,14 +12,14 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { tooDeepAt } from '../../guards/text/yaml-depth.js';
+import { tooDeepAt } from '../../guards/text/strict-yaml.js';
 import type { Path } from '../../wire/fields.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
 import { isNumberLiteral } from '../string-form.js';
 import { childOf, type Position, type Problem } from './problem.js';
 
-/** With every alias written out. A few lines of nested aliases could otherwise stand for billions. */
+/** Values are counted with every alias written out. A few lines of nested aliases could otherwise stand for billions. */
 const MOST_VALUES = 1_000_000;
 const QUOTE_IT = 'text that starts with one of * & ! % @ [ { or holds ": " needs quotes';
 
@@ -50,7 +50,7 @@ export interface YamlFile {
   value: Json;
   /** Where a key or an item is written, or else the nearest one above it. */
   locate(path: Path): Position;
-  /** Those of the key and of the value at one step into a mapping or a list of `value`. */
+  /** The spellings of the key and of the value at one step into a mapping or a list of `value`. */
   spellingsAt(parent: Json, step: string | number): Spelling[];
   /** If there are any, `value` is not to be used. */
   problems: Problem[];
@@ -61,7 +61,7 @@ export function readYaml(text: string): YamlFile {
   const lines = new LineCounter();
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const deepAt = tooDeepAt(source);
-  // Only as far as that, which is enough to place the error.
+  // Text that nests too deeply is parsed only up to that point, which is enough to place the error.
   const document = parseDocument(source.slice(0, deepAt), {
     lineCounter: lines,
     prettyErrors: false,
@@ -69,7 +69,7 @@ export function readYaml(text: string): YamlFile {
     uniqueKeys: false,
   });
   const reader = new Reader(lines, source);
-  // What follows a syntax error is mostly its echo.
+  // Only the first syntax error is reported, because it causes most of the later ones.
   const [broken] = [...document.errors, ...document.warnings];
   if (deepAt !== undefined)
     reader.report(deepAt, { message: `nested more than ${LIMITS.jsonDepth} levels deep` });

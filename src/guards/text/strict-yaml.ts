@@ -1,8 +1,17 @@
 /** Reads YAML only where every reader would agree on which text belongs to which field. */
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseDocument, type Scalar } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  parseDocument,
+  type Scalar,
+} from 'yaml';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
-import { tooDeepAt } from '../text/yaml-depth.js';
 
 const LONGEST_YAML = 256 * 1024;
 /** With aliases expanded. */
@@ -74,4 +83,20 @@ function textOf({ type, source }: Scalar.Parsed, isInFlow: boolean): string | nu
 
 function demand(isClean: boolean): asserts isClean {
   if (!isClean) throw new Error('the YAML can be read in more than one way');
+}
+
+/** The parser's stack also holds the document and the scalar that it is reading. */
+const TALLEST_STACK = LIMITS.jsonDepth + 2;
+
+/**
+ * The offset at which YAML nests too deeply, if it does. Ask before building a document: the library
+ * builds by recursion, and V8 ends the process if it has to compile a regex when the stack is full.
+ */
+export function tooDeepAt(yaml: string): number | undefined {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(yaml)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > TALLEST_STACK) return parser.offset;
+  }
+  return undefined;
 }

@@ -1,6 +1,21 @@
+/** The guards on which tools may follow, or go with, which. */
 import { mapping } from '../../wire/fields.js';
-import { callGuard } from '../guard.js';
+import { callGuard, fromRun } from '../guard.js';
 import { foldToolName, toolList, toolMatcher } from '../tool-names.js';
+
+export const sequence = callGuard({
+  description: 'Blocks a call once the run has proposed a trigger.',
+  needsRun: true,
+  options: mapping({ after: toolList('The triggers. One counts even if it was refused.') }),
+  compile({ after }) {
+    const isTrigger = toolMatcher(after);
+    const objection = { reason: `this tool may not follow ${after.join(' or ')} in a run` };
+    return {
+      watches: isTrigger,
+      judgeInRun: fromRun((run) => (run.wasProposed(isTrigger) ? objection : undefined)),
+    };
+  },
+});
 
 const NO_BATCH = { reason: 'the ask has no batch, so the other calls of this turn are unknown' };
 

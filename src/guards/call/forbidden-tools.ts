@@ -1,7 +1,15 @@
+/** The guards that block a tool whatever its arguments are. */
+
 import { Type } from '@sinclair/typebox';
 import { checked, mapping, name, text } from '../../wire/fields.js';
 import { callGuard } from '../guard.js';
-import { toolNameComplaints } from '../tool-names.js';
+import { toolList, toolNameComplaints } from '../tool-names.js';
+
+export const forbiddenTool = callGuard({
+  description: 'Blocks these tools, whatever their rules say.',
+  options: mapping({ tools: toolList('The tools to block.') }),
+  compile: () => ({ judge: () => ({ reason: 'this tool is forbidden' }) }),
+});
 
 const LURE = checked(name({}), (tool) =>
   /[*?[]/.test(tool)

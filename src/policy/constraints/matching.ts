@@ -1,8 +1,12 @@
+/** The conditions that compare a value with given values or with a pattern. */
 import { Type } from '@sinclair/typebox';
-import { asText, field } from '../../wire/fields.js';
+import { RE2JS } from 're2js';
+import { asText, field, pattern } from '../../wire/fields.js';
+import { compileGlob, type Matcher } from '../../wire/glob.js';
 import { JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { isNumberLiteral, stringFormOf } from '../string-form.js';
+import type { Condition } from './condition.js';
 import { condition, type Test } from './condition.js';
 
 const MOST_SHOWN = 8;
@@ -37,4 +41,33 @@ function among(options: string[], problem: string): Test {
   const mismatch = { problem };
   return ({ value }) =>
     (value instanceof JsonNumber ? numbers : texts).has(stringFormOf(value)) ? undefined : mismatch;
+}
+
+export const glob = matching(
+  'glob',
+  compileGlob,
+  'The whole value matches this: `*`, `?`, `[a-z]`, and `**` across folders.',
+);
+
+export const regex = matching(
+  'regex',
+  compileRegex,
+  'The value holds a match of this RE2 expression. Anchor it with ^ and $.',
+);
+
+function compileRegex(source: string): Matcher {
+  const expression = RE2JS.compile(source);
+  return (value) => expression.test(value);
+}
+
+function matching(
+  kind: 'glob' | 'regex',
+  compile: (source: string) => Matcher,
+  description: string,
+): Condition<ReturnType<typeof pattern>> {
+  return condition(pattern(kind, compile, { description }), (source) => {
+    const matches = compile(source);
+    const mismatch = { problem: `does not match ${kind} ${quoted(source)}` };
+    return ({ value }) => (matches(stringFormOf(value)) ? undefined : mismatch);
+  });
 }
