@@ -8,7 +8,7 @@ import { type Connection, send } from './transport.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:8088';
 const DEFAULT_RETRY_MS = 3000;
-/** The gate keeps untrusted text only to say where a value came from, so a long prompt need not be refused. */
+/** Untrusted text is cut to this length, because the gate only uses it to say where a value came from. */
 const UNTRUSTED_EXCERPT_LENGTH = 100_000;
 
 export interface ClientOptions {
@@ -121,15 +121,13 @@ export function clientOver(request: Requester, options: ClientOptions): GateClie
   async function act(verb: string, action: ActionRef, fields: object, signal?: AbortSignal): Promise<Answer> {
     const path = `${pathOf(action.actionId)}/${verb}`;
     const body = { binding_hash: action.bindingHash, ...fields };
-    return toPlain(
-      await send(connection, { path, token, body, isAnswer: has('decision'), signal }),
-    ) as Answer;
+    return toPlain(await send(connection, { path, token, body, answerField: 'decision', signal })) as Answer;
   }
 
   async function tellRun(verb: string, id: string, fields: object, signal?: AbortSignal): Promise<void> {
     const path = `gate/runs/${encodeURIComponent(id)}/${verb}`;
     const body = { ...fields, caller };
-    await send(connection, { path, token: runToken, body, isAnswer: has('run_id'), signal });
+    await send(connection, { path, token: runToken, body, answerField: 'run_id', signal });
   }
 
   return {
@@ -144,18 +142,17 @@ export function clientOver(request: Requester, options: ClientOptions): GateClie
         wait: waitMs > 0 && Number.isFinite(waitMs) ? `${Math.ceil(waitMs)}ms` : undefined,
       };
       const exchange = { path: 'gate/tool-call', token, body, holdMs: waitMs, signal };
-      const answer = await send(connection, { ...exchange, isAnswer: has('decision') });
+      const answer = await send(connection, { ...exchange, answerField: 'decision' });
       const args = answer.get('args');
       return { ...(toPlain(answer) as Answer), ...(args instanceof Map && { exactArgs: args }) };
     },
     async poll(actionId, { waitMs = 0, signal } = {}) {
       const holdMs = Math.ceil(Math.min(waitMs, LIMITS.longPollMs));
       const path = `${pathOf(actionId)}?wait=${holdMs}ms`;
-      return toPlain(
-        await send(connection, { path, token, holdMs, isAnswer: has('decision'), signal }),
-      ) as Answer;
+      const answer = await send(connection, { path, token, holdMs, answerField: 'decision', signal });
+      return toPlain(answer) as Answer;
     },
-    // Safe to repeat: if the first answer was lost, the second says that the permit is spent.
+    // A consume is safe to repeat. If the first answer was lost, the second says that the permit is spent.
     consume: (action, { precondition, argsHash, signal } = {}) =>
       act('consume', action, { precondition, args_hash: argsHash }, signal),
     revoke: (action, { signal } = {}) => act('revoke', action, {}, signal),
@@ -164,11 +161,11 @@ export function clientOver(request: Requester, options: ClientOptions): GateClie
     async result({ actionId, bindingHash }, content, { isError, signal } = {}) {
       const path = `${pathOf(actionId)}/result`;
       const body = { binding_hash: bindingHash, content: content ?? null, is_error: isError };
-      const answer = await send(connection, { path, token, body, isAnswer: has('verdict'), signal });
+      const answer = await send(connection, { path, token, body, answerField: 'verdict', signal });
       return { ...(toPlain(answer) as ResultAnswer), exactContent: answer.get('content') ?? null };
     },
     input: (id, text, { untrustedText, parentRunId, signal } = {}) => {
-      // The gate takes an empty field for an absent one.
+      // The gate treats an empty field as absent, so empty untrusted text needs a placeholder.
       const excerpt =
         untrustedText === ''
           ? '(not shown)'
@@ -177,23 +174,19 @@ export function clientOver(request: Requester, options: ClientOptions): GateClie
     },
     endRun: (id, { signal } = {}) => tellRun('end', id, {}, signal),
     async tools({ signal } = {}) {
-      const list = await send(connection, { path: 'gate/tools', token, isAnswer: has('tools'), signal });
+      const list = await send(connection, { path: 'gate/tools', token, answerField: 'tools', signal });
       return { forbidden: [], canaries: [], ...(toPlain(list) as Pick<ToolList, 'tools'>) };
     },
   };
 }
 
-/** It starts with the time, so that new ids land together in the store's index. */
+/** An id starts with the time, so that new ids land together in the store's index. */
 export function newActionId(): string {
   return `tc_${Date.now().toString(16)}_${randomUUID()}`;
 }
 
 function pathOf(actionId: string): string {
   return `gate/tool-call/${encodeURIComponent(actionId)}`;
-}
-
-function has(field: string): (body: JsonObject) => boolean {
-  return (body) => body.has(field);
 }
 
 function checkedToken(given: string | undefined): string {

@@ -30,7 +30,7 @@ type Admitted<Result> =
 /** The tool did not run (`refused`), or it ran and its result may not be shown (`withheld`). */
 export interface Stopped {
   status: 'refused' | 'withheld';
-  /** For the model. */
+  /** The explanation for the model. */
   message: string;
   rule?: string;
 }
@@ -65,45 +65,35 @@ export async function gatedCall<Args extends object, Result>(
     await report(client, permit, 'failed');
     return notRun('its arguments were changed after the ask');
   }
-  const { actionId, executionGrant, rewrittenArgs } = permit;
+  const { actionId, executionGrant, rewrittenArgs, note } = permit;
   const args = rewrittenArgs ? applyRewrite(call.args, rewrittenArgs) : call.args;
   let result: Result;
   try {
     result = await tool(args, { actionId, executionGrant, signal: options.signal });
   } catch (error) {
-    return admit(
-      client,
-      permit,
-      'failed',
-      () => errorText(error),
-      ({ verdict, content }) => ({
-        status: 'failed',
-        error: verdict === 'allow' ? error : new Error(textOf(content)),
-      }),
-    );
+    const admitted = await admit(client, permit, 'failed', () => errorText(error));
+    if ('status' in admitted) return admitted;
+    const { verdict, content, terminate } = admitted;
+    const shown = verdict === 'allow' ? error : new Error(textOf(content));
+    return { status: 'failed', error: shown, terminate, note };
   }
-  return admit(
-    client,
-    permit,
-    'succeeded',
-    () => contentOf(result),
-    ({ verdict, content }) =>
-      verdict === 'allow' ? { status: 'succeeded', result } : { status: 'redacted', content },
-  );
+  const admitted = await admit(client, permit, 'succeeded', () => contentOf(result));
+  if ('status' in admitted) return admitted;
+  const { verdict, content, terminate } = admitted;
+  if (verdict === 'allow') return { status: 'succeeded', result, terminate, note };
+  return { status: 'redacted', content, terminate, note };
 }
 
-/** It takes no abort signal: once a tool has run, the gate must hear of it. */
-async function admit<Result>(
+/** Has the gate check a result, and reports the outcome. It gives what the gate let through, or a `withheld` outcome. It takes no abort signal, because the gate must hear of a tool that has run. */
+async function admit(
   client: GateClient,
   permit: Permitted,
   status: 'succeeded' | 'failed',
   content: () => unknown,
-  outcomeOf: (admission: Admission) => Admitted<Result>,
-): Promise<Outcome<Result>> {
-  const { note } = permit;
-  const withheld = (why: string, terminate: boolean): Outcome<Result> => {
+): Promise<Pick<Admission, 'verdict' | 'content' | 'terminate'> | Outcome<never>> {
+  const withheld = (why: string, terminate: boolean): Outcome<never> => {
     const message = `The call ran and ${status}, but Sallyport withheld its result: ${why}`;
-    return { status: 'withheld', message, terminate, note };
+    return { status: 'withheld', message, terminate, note: permit.note };
   };
   let admission: Admission;
   try {
@@ -115,11 +105,11 @@ async function admit<Result>(
   const { verdict, terminate, exactContent } = admission;
   await report(client, permit, status, verdict === 'allow' ? hashJson(exactContent) : undefined);
   if (verdict !== 'allow' && verdict !== 'redact') return withheld(textOf(admission.content), terminate);
-  return { ...outcomeOf(admission), terminate, note };
+  return { verdict, terminate, content: admission.content };
 }
 
-/** A lost report leaves the action `unreported`. Failing the call for it would invite a second execution. */
-async function report(
+/** Reports an outcome, and ignores a failure. Failing the call for that would invite a second execution. */
+export async function report(
   client: GateClient,
   permit: Permitted,
   status: 'succeeded' | 'failed',
@@ -145,8 +135,8 @@ export function textOf(content: unknown): string {
   return typeof content === 'string' ? content : writeJson(content);
 }
 
-/** The JSON text of arguments. It refuses what JSON would hide from the gate, and yet the tool would get. */
-export function argumentsText(args: unknown): string {
+/** Writes arguments as JSON. It refuses values that the tool would get but JSON would hide from the gate. */
+function argumentsText(args: unknown): string {
   demandVisible(args, 0);
   return writeJson(args);
 }
@@ -166,7 +156,7 @@ function demandVisible(value: unknown, depth: number): void {
 }
 
 /** The arguments as a guard rewrote them. Those that it left alone keep their type, such as a `Date`. */
-export function applyRewrite<Args extends object>(args: Args, rewritten: JsonObject): Args {
+function applyRewrite<Args extends object>(args: Args, rewritten: JsonObject): Args {
   const given = new Map(Object.entries(args));
   const entries = Array.from(rewritten, ([name, json]) => {
     const isUnchanged = canonicalJson(parseJson(writeJson(given.get(name)))) === canonicalJson(json);

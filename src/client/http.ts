@@ -33,7 +33,7 @@ export interface Received {
 /** Makes one request, with no retry. */
 export type Requester = (url: URL, outgoing: Outgoing) => Promise<Received>;
 
-/** Not `fetch`, which is slow to load and refuses some ports. */
+/** Makes one request with `node:http`, because `fetch` is slow to load and refuses some ports. */
 export function requestOnce(url: URL, outgoing: Outgoing): Promise<Received> {
   const { body, silenceMs, signal } = outgoing;
   const { request: open } = process.getBuiltinModule(url.protocol === 'https:' ? 'https' : 'http');

@@ -14,9 +14,9 @@ import {
   type ToolCall,
 } from './gate-client.js';
 
-/** Shorter than the idle limit of common proxies. */
+/** A poll is shorter than the idle limit of common proxies. */
 const POLL_MS = 25_000;
-/** A gate that is stopping answers every poll at once. */
+/** Polls are spaced out, because a gate that is stopping answers each one at once. */
 const POLL_PAUSE_MS = 100;
 /** The pause between two tries of a gate that is away. */
 const OUTAGE_PAUSE_MS = 500;
@@ -65,7 +65,7 @@ export type PermitOutcome = Permitted | Refused | Pending;
 interface Wait extends Abortable {
   /** When the caller stops waiting, by `performance.now`. */
   stopAtMs: number;
-  /** The gate's latest word that a human is being asked. */
+  /** The latest answer that said that a person is being asked. */
   pending?: Answer;
 }
 
@@ -83,7 +83,7 @@ export async function obtainPermit(
 ): Promise<PermitOutcome> {
   const { signal } = options;
   signal?.throwIfAborted();
-  // An ask or a consume that was cut off at once could leave an action of which we know nothing.
+  // An ask or a consume is aborted late, because cutting it off could leave an action that we never see.
   const late = new AbortController();
   const startGrace = (): void => void setTimeout(() => late.abort(signal?.reason), GRACE_MS).unref();
   signal?.addEventListener('abort', startGrace);
@@ -113,9 +113,9 @@ async function obtain(
 
   const action = { actionId: asked.action_id ?? ownId, bindingHash: asked.binding_hash ?? '' };
   const withdraw = async (): Promise<void> => {
-    // A duplicate that joined another call's prompt leaves it to that call.
+    // A duplicate that joined another call's prompt must not revoke it.
     if (action.actionId !== ownId) return;
-    // What cannot be revoked expires, and the first failure is the one to report.
+    // A failure here is ignored, because the action will expire and the first failure matters more.
     await client.revoke(action, { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
   };
   const rewrittenArgs = asked.exactArgs;
@@ -193,7 +193,7 @@ async function throughOutage(wait: Wait, request: () => Promise<Answer>): Promis
 
 function leaveOpen(client: GateClient, ownId: string, pending: Answer): void {
   const open = leftOpen.get(client) ?? new Map<string, Answer>();
-  // The oldest come first, so this drops those that nobody came back for.
+  // Drops the expired approvals that nobody came back for. The oldest come first in the map.
   for (const [id, answer] of open) {
     if (isBeforeDeadline(answer)) break;
     open.delete(id);

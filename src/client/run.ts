@@ -70,7 +70,7 @@ export class GateRefusal extends Error {
 
 export async function startRun(client: GateClient, options: RunOptions = {}): Promise<Run> {
   const { id = client.runId ?? newRunId(), input, signal, onPending, tools, trustPrompts = true } = options;
-  // A run that the environment names was opened by whoever named it, perhaps with a token that we lack.
+  // A run from the environment is already open, and opening it may need a token that we lack.
   if (input !== undefined || id !== client.runId || !trustPrompts)
     await client.input(id, input ?? '', { signal, untrustedText: trustPrompts ? undefined : '' });
   const { canaries } = await client.tools({ signal });

@@ -33,12 +33,12 @@ export interface Connection {
 interface Exchange {
   path: string;
   token: string;
-  /** With one, the request is a POST. */
+  /** A request with a body is a POST. */
   body?: object;
   /** How long the gate may hold the request. */
   holdMs?: number;
-  /** Whether a body is what this route answers with. Anything else is thrown as an error. */
-  isAnswer: (body: JsonObject) => boolean;
+  /** A field that every answer of this route has. A body without it is thrown as an error. */
+  answerField: string;
   signal?: AbortSignal;
 }
 
@@ -92,7 +92,7 @@ function blankNonce(): string {
 
 function answerIn(received: Received, connection: Connection, exchange: Exchange): JsonObject {
   const body = objectIn(received.text);
-  if (body && [200, 202, 404, 409].includes(received.status) && exchange.isAnswer(body)) return body;
+  if (body && [200, 202, 404, 409].includes(received.status) && body.has(exchange.answerField)) return body;
   throw failureOf(received, connection, exchange);
 }
 

@@ -2,18 +2,17 @@ import { addAbortListener } from 'node:events';
 import { isIP, type LookupFunction } from 'node:net';
 import { Agent, fetch as send } from 'undici';
 import { quoted } from '../wire/visible.js';
-import { hostOf } from './addresses.js';
-import { admitUrl, EgressError, type EgressOptions, mayReach, type Rules, rulesOf } from './rules.js';
+import { admitUrl, EgressError, type EgressOptions, hostOf, mayReach, type Rules, rulesOf } from './rules.js';
 
 /** Makes a `fetch` that reaches only the allowed hosts, at public addresses, wherever it is redirected. */
 export function guardedFetch(options: EgressOptions): typeof fetch {
   const rules = rulesOf(options);
   return async (input, init) => {
     const given = input instanceof Request ? input : undefined;
-    // Before `Request` sees it, whose errors quote the whole URL.
+    // The URL is checked before `Request` sees it, because the errors of `Request` quote the whole URL.
     const url = admitUrl(rules, given?.url ?? String(input));
     const request = new Request(given ?? url, init);
-    // Not `request.signal`, which stops following once `request` is collected.
+    // `request.signal` is not used, because it stops following the caller's once `request` is collected.
     const signal = init?.signal ?? given?.signal;
     signal?.throwIfAborted();
     const body = request.body ? await abortable(request.arrayBuffer(), signal) : undefined;
@@ -31,7 +30,7 @@ export function guardedFetch(options: EgressOptions): typeof fetch {
           'too_many_redirects',
           `${url.origin} redirects more than ${maxRedirects} times`,
         );
-      // A header arrives a byte a character, and servers write this one in UTF-8.
+      // Headers are decoded as Latin-1, but servers write this one in UTF-8.
       const target = Buffer.from(location, 'latin1').toString();
       hop = redirected(hop, response.status, admitUrl(rules, target, hop.url));
     }
@@ -47,33 +46,33 @@ async function sendHop(
   try {
     return (await send(url, { ...hop, signal, dispatcher, redirect: 'manual' })) as Response;
   } finally {
-    // It closes once the body has been read.
+    // The agent closes only after the body has been read.
     void dispatcher.close();
   }
 }
 
-export interface Hop {
+interface Hop {
   url: URL;
   method: string;
   headers: [name: string, value: string][];
   body?: ArrayBuffer;
 }
 
-export const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
-/** Any other header may be a credential, as `X-Api-Key` is. */
+/** Only these headers follow a redirect to another origin. Any other may be a credential. */
 const HARMLESS = /^(accept(-encoding|-language)?|content-(encoding|language|type)|range|user-agent)$/;
 
 /** The request that follows a redirect. Its method changes as the Fetch standard says. */
-export function redirected(hop: Hop, status: number, url: URL): Hop {
+function redirected(hop: Hop, status: number, url: URL): Hop {
   const headers = hop.headers.filter(([name]) => url.origin === hop.url.origin || HARMLESS.test(name));
   const becomesGet = status === 303 ? hop.method !== 'HEAD' : status < 303 && hop.method === 'POST';
   if (!becomesGet) return { ...hop, url, headers };
   return { url, method: 'GET', headers: headers.filter(([name]) => !name.startsWith('content-')) };
 }
 
-/** A way to `url` that leads only to addresses that were checked just now. The name is not resolved again. */
-export async function checkedAgent(rules: Rules, url: URL, signal: AbortSignal | undefined): Promise<Agent> {
+/** Resolves the host, checks its addresses, and returns an agent that connects to those addresses only. */
+async function checkedAgent(rules: Rules, url: URL, signal: AbortSignal | undefined): Promise<Agent> {
   const host = hostOf(url);
   const addresses = isIP(host) ? [host] : await abortable(resolveInTime(rules, host), signal);
   if (addresses.length === 0) throw new EgressError('dns_failed', `${quoted(host)} has no address`);
@@ -102,7 +101,7 @@ async function resolveInTime({ resolve, dnsTimeoutMs }: Rules, host: string): Pr
 }
 
 /** Stops waiting for work that cannot itself be stopped, such as a DNS lookup. */
-export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   return new Promise((resolve, reject) => {
     const listener = signal && addAbortListener(signal, () => reject(signal.reason));
     work.then(resolve, reject).finally(() => listener?.[Symbol.dispose]());

@@ -3,7 +3,6 @@ import { isIP } from 'node:net';
 import { domainToASCII } from 'node:url';
 import ipaddr from 'ipaddr.js';
 import { quoted } from '../wire/visible.js';
-import { type Address, destinationOf, hostOf, isPublicAddress } from './addresses.js';
 
 export type EgressRefusal =
   | 'bad_url'
@@ -15,7 +14,7 @@ export type EgressRefusal =
   | 'downgrade'
   | 'too_many_redirects';
 
-/** A hop that was not sent. Its message holds no path, query or header, where secrets travel. */
+/** Why a request was not sent. The message holds no path, query or header, since those may hold secrets. */
 export class EgressError extends Error {
   override readonly name = 'EgressError';
 
@@ -71,7 +70,7 @@ export function rulesOf(options: EgressOptions): Rules {
   };
 }
 
-/** The URL of a hop, if the rules let it be asked for. `from` is the hop that redirects to it. */
+/** Parses a URL, and throws unless the rules allow it. `from` is the URL that redirects to it. */
 export function admitUrl({ hosts, ports }: Rules, text: string, from?: URL): URL {
   const url = URL.parse(text, from?.href);
   if (!url || !/^https?:$/.test(url.protocol))
@@ -100,7 +99,7 @@ export function mayReach({ ranges }: Rules, address: string): boolean {
   return isListed || isPublicAddress(address);
 }
 
-/** In the form that `URL` gives to a host. */
+/** Writes an entry of `allow` the way that `URL` writes a host. */
 function allowedHostOf(entry: string): string {
   const typed = entry.trim().replace(/^\[(.*)\]$|\.$/, '$1');
   const host =
@@ -123,4 +122,32 @@ function wholeNumber(option: string, value: number, least: number, most: number)
 
 async function resolveWithSystem(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address);
+}
+
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
+
+const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
+const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
+
+/** Whether this is an ordinary address of the internet. Text that is not a standard IP address is not. */
+export function isPublicAddress(address: string): boolean {
+  const parsed = destinationOf(address);
+  if (parsed?.range() !== 'unicast') return false;
+  return parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST);
+}
+
+/** Where a packet ends up: for a mapped or a NAT64 address, that is the IPv4 address inside. */
+function destinationOf(address: string): Address | undefined {
+  const family = isIP(address);
+  if (family === 4) return ipaddr.parse(address);
+  if (family === 0 || address.includes('%')) return undefined;
+  // `URL` rewrites the address in hex first, because ipaddr.js would take `::a.b.c.d` for `::ffff:a.b.c.d`.
+  const parsed = ipaddr.parse(hostOf(new URL(`http://[${address}]`)));
+  const wrapsIPv4 = parsed.range() === 'ipv4Mapped' || parsed.match(NAT64);
+  return wrapsIPv4 ? ipaddr.fromByteArray(parsed.toByteArray().slice(-4)) : parsed;
+}
+
+/** The URL's host name, or its IP address without brackets. */
+export function hostOf({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$/g, '');
 }

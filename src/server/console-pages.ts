@@ -21,7 +21,7 @@ const HEADERS = {
   'x-frame-options': 'DENY',
 };
 
-/** Serves the built app. As a plugin of its own, it adds nothing to the agents' routes. */
+/** Serves the built console. It is a separate plugin, so that it does not slow the agents' routes. */
 export async function consolePages(server: FastifyInstance): Promise<void> {
   await server.register(fastifyStatic, { root: BUILT_CONSOLE, serve: false });
   server.get('/console', (_, reply) => send(reply, ''));
@@ -32,6 +32,6 @@ function send(reply: FastifyReply, path: string): FastifyReply {
   reply.headers(HEADERS);
   // The name of an asset holds the hash of its content.
   if (path.startsWith('assets/')) return reply.sendFile(path, { maxAge: '1y', immutable: true });
-  // Any other path is a view, which the app finds by itself.
+  // Any other path names a view, which the console routes to in the browser.
   return reply.header('cache-control', 'no-store').sendFile('index.html', { cacheControl: false });
 }

@@ -12,7 +12,7 @@ const TEXT_STATUSES: Partial<Record<ErrorCode, number>> = {
 };
 const DENIAL_STATUSES: Partial<Record<ErrorCode, number>> = { not_found: 404, conflict: 409 };
 
-/** Whatever went wrong, the answer is plain text or says `deny`: none can be read as leave to run. */
+/** Answers a failed request in plain text or with `deny`, so that no client can take it for a permit. */
 export function sendFailure(
   error: FastifyError,
   request: FastifyRequest,
@@ -43,12 +43,12 @@ export function sendFailure(
   }
 }
 
-/** It makes no error and no log line, so that refusing stays far cheaper than serving. */
+/** Refuses a request without an error object or a log line, so that refusing costs far less than serving. */
 export function sendOverloaded(reply: FastifyReply, limit: string): void {
   sendUnavailable(reply, `the gate is overloaded: it is at its limit of ${limit} in flight`);
 }
 
-/** 405 when the path exists under another method, else 404. */
+/** Answers 405 if the path exists under another method, and 404 otherwise. */
 export function sendNoRoute({ server, method, url }: FastifyRequest, reply: FastifyReply): void {
   const allowed = (['GET', 'POST'] as const).filter((other) => server.findRoute({ method: other, url }));
   if (allowed.length === 0) sendText(reply, 404, `no route for ${quoted(url)}; /openapi.json lists them all`);

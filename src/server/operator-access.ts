@@ -4,10 +4,10 @@ import { bearerIn, type Identity, NO_TOKEN, type Operator, type Role } from './k
 import type { Services } from './route.js';
 import { checkOrigin, sessionIn } from './sessions.js';
 
-/** No rate of guessing finds a random token this long, so wrong guesses need not lock its holder out. */
+/** A random token this long cannot be guessed, so others' wrong guesses need not lock its holder out. */
 const UNGUESSABLE_LENGTH = 32;
 
-/** The operator behind a request: by its bearer token if it has one, else by the console's cookie. */
+/** Identifies the operator by the request's bearer token, or else by the console's cookie. */
 export async function identifyOperator(
   services: Services,
   headers: IncomingHttpHeaders,
@@ -24,7 +24,7 @@ export async function identifyOperator(
   return { ...operator, session };
 }
 
-/** For an answer that outlasts its request: whether the token or the session that opened it still holds. */
+/** Whether the token or the session that opened an event stream is still valid. */
 export async function isStillOperator({ keyring, passes }: Services, operator: Operator): Promise<boolean> {
   const current = operator.session
     ? await passes.findSession(operator.session)
@@ -42,7 +42,7 @@ export function operatorWithToken(services: Services, token: string): Operator {
   return admitThrottled(services, token, 'operator') as Operator;
 }
 
-/** For every route that an operator's token opens, since each would confirm a guess. */
+/** Checks a token, and limits wrong guesses. Every route that takes an operator's token must use it. */
 function admitThrottled({ keyring, throttle }: Services, token: string, role: Role): Identity {
   const isKnown = keyring.find(token) !== undefined;
   if (!isKnown || token.length < UNGUESSABLE_LENGTH) throttle.check();

@@ -29,7 +29,7 @@ export interface Services {
   load: Load;
   meters: Meters;
   routes: Route[];
-  /** Absent for a gate that was not started from a file. */
+  /** It is absent if the gate was not started from a config file. */
   reload?: (by: string) => Promise<ReloadReport>;
   isReady: () => Promise<boolean>;
   isDraining: boolean;
@@ -45,14 +45,14 @@ export interface CheckedRequest<Who extends Access, Input> {
   input: Input;
   headers: IncomingHttpHeaders;
   socket: Socket;
-  /** Says that the request only waits from here on, and so is no longer work in flight. */
+  /** Stops counting the request as work in flight, because from now on it only waits. */
   park(): void;
 }
 
 export interface JsonResponse {
   status: number;
   headers?: Record<string, string>;
-  /** Plain data, or text: JSON whose numbers must stay exact, or the route's `mediaType`. */
+  /** A string is sent as it is. Use one for JSON with exact numbers, or for the route's `mediaType`. */
   body: object | string;
 }
 
@@ -69,7 +69,7 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   method: 'GET' | 'POST';
   path: string;
   access: Who;
-  /** An agent's route is turned away under overload in the order of this. Default `new`. */
+  /** Under overload, agents' requests of an earlier stage are refused first. Default: `new`. */
   stage?: Stage;
   /** The body of a POST, or the query of a GET. */
   input?: Schema;
@@ -77,13 +77,12 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   /** Default `LIMITS.smallBodyBytes`, or `LIMITS.operatorBodyBytes` for an operator's route. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;
-  /** Default JSON. */
   mediaType?: string;
-  /** It answers with server-sent events, and `output` is the data of each. */
+  /** The route answers with server-sent events, and `output` describes the data of each. */
   isStream?: boolean;
-  /** What each status that carries `output` means. */
+  /** The meaning of each status whose body is `output`. */
   statuses: Record<number, string>;
-  /** What each status means that carries a denial in place of `output`. */
+  /** The meaning of each status whose body is a denial. */
   refusals?: Record<number, string>;
   handle(
     request: CheckedRequest<Who, Static<Schema>>,

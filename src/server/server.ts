@@ -32,11 +32,11 @@ import { RUN_ROUTES } from './routes/runs.js';
 import { SERVICE_ROUTES, watchReadiness } from './routes/service.js';
 import { SESSION_ROUTES } from './routes/session.js';
 import { createPasses } from './sessions.js';
-import { createThrottle } from './throttle.js';
+import { Throttle } from './throttle.js';
 import { Updates } from './updates.js';
 import { Waiters } from './waiters.js';
 
-/** For a request to arrive in full. Nothing limits how long its answer may then take. */
+/** How long a request may take to arrive in full. Its answer may take any time. */
 const ARRIVAL_MS = 30_000;
 const IDLE_CHECK_MS = 50;
 
@@ -56,10 +56,10 @@ export const ROUTES: Route[] = [
 
 declare module 'fastify' {
   interface FastifyInstance {
-    /** Takes effect from the next request. */
+    /** The new credentials apply from the next request. */
     replaceCredentials(credentials: Credentials): Promise<void>;
     requireSignature(isRequired: boolean): void;
-    /** For the gate's one operator. A receipt names who decided, so among several it picks none. */
+    /** Issues a code only if there is exactly one operator, because receipts must name the right person. */
     issueSignInCode(): Promise<SignInCode | undefined>;
   }
 }
@@ -76,7 +76,7 @@ interface ServerOptions {
   clock?: () => number;
 }
 
-/** The gate over HTTP. The caller listens, and closes the server before the engine. */
+/** Builds the HTTP server. The caller makes it listen, and must close it before the engine. */
 export function createServer(options: ServerOptions): FastifyInstance {
   const { engine, settings, credentials, logger, reload, clock = Date.now } = options;
   const keyring = new Keyring(credentials);
@@ -88,7 +88,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     clock,
     keyring,
     passes: createPasses(engine, keyring),
-    throttle: createThrottle(clock),
+    throttle: new Throttle(clock),
     jwsKey: () => (jwsKey ??= jwsKeyFrom(options.grantSeed)),
     waiters: new Waiters(engine, clock, settings.isShared),
     updates: new Updates(engine),
@@ -110,7 +110,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     http: {
       headersTimeout: ARRIVAL_MS,
       connectionsCheckingInterval: 1000,
-      // A hold is silent for hours. Probes keep it open through a NAT, and notice a caller that vanished.
+      // A held request may be silent for hours. TCP probes keep it open, and notice a vanished caller.
       keepAlive: true,
       keepAliveInitialDelay: 60_000,
     },
@@ -133,7 +133,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.decorateRequest('admission');
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  // A body that never arrives in full ends here too.
+  // This handler also runs when a body never arrives in full.
   server.setErrorHandler<FastifyError>((error, request, reply) => {
     admissionOf(request)?.leave();
     fail(error, request, reply);
@@ -142,7 +142,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
   server.addHook('onRequest', (request, reply, done) =>
     request.is404 ? sendNoRoute(request, reply) : done(),
   );
-  // Reached only when a file of the console is missing.
+  // This handler is reached only when a file of the console is missing.
   server.setNotFoundHandler(sendNoFile);
   for (const route of ROUTES) mount(server, route, services);
   server.register(consolePages);

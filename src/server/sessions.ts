@@ -11,14 +11,14 @@ import type { Keyring, Operator } from './keyring.js';
 
 const LIFE_MS: Record<PassKind, number> = { code: SIGN_IN_CODE_MS, session: SESSION_MS };
 
-/** One-time codes and sessions. They live in the store, and hold only while their operator's token does. */
+/** A pass is a one-time code or a session. It is valid only while its operator's token is. */
 export interface Passes {
   issueCode(operator: Operator): Promise<SignInCode>;
   spendCode(code: string): Promise<Operator | undefined>;
   openSession(operator: Operator): Promise<string>;
   findSession(session: string): Promise<Operator | undefined>;
   endSession(session: string): Promise<void>;
-  /** Ends the passes of those of `former` whose token is gone, so that they do not return with it. */
+  /** Ends the passes of operators whose token was removed, so that restoring it does not revive them. */
   endOutdated(former: Operator[]): Promise<void>;
 }
 
@@ -51,13 +51,13 @@ export function createPasses(engine: Engine, keyring: Keyring): Passes {
       const isCurrent = ({ name, token }: Operator): boolean =>
         keyring.operators().some((operator) => operator.name === name && operator.token === token);
       const operators = former.filter((operator) => !isCurrent(operator)).map(({ name }) => name);
-      // They open nothing either way, so a store that cannot write must not fail a reload that is in force.
+      // These passes are already invalid, so a failure to delete them must not fail the reload.
       if (operators.length > 0) await engine.call('endPasses', { operators }).catch(() => {});
     },
   };
 }
 
-/** Keyed by the secret, which the store never sees, so the store cannot be used to test guesses at a token. */
+/** Ties a pass to a token. The store never sees the key, so its contents cannot confirm a guessed token. */
 function proofOf(secret: string, { token }: Operator): string {
   return createHmac('sha256', secret).update(token).digest('base64url');
 }
@@ -66,13 +66,13 @@ export function sessionIn(headers: IncomingHttpHeaders): string | undefined {
   return parse(headers.cookie ?? '')[cookieName(headers)] || undefined;
 }
 
-/** The header that gives the browser this session or, with none, takes its session away. */
+/** Builds the header that stores this session in the browser. Without a session, it clears the cookie. */
 export function setSession(headers: IncomingHttpHeaders, session?: string): Record<string, string> {
   const cookie = serialize(cookieName(headers), session ?? '', {
     httpOnly: true,
     sameSite: 'strict',
     path: '/operator',
-    // The browser's own word on TLS holds behind any proxy, with no forwarded header to trust.
+    // `Origin` tells whether the browser uses TLS, even behind a proxy, so no forwarded header is trusted.
     secure: headers.origin?.startsWith('https:'),
     maxAge: session ? SESSION_MS / 1000 : 0,
   });
@@ -85,7 +85,7 @@ function cookieName({ host = '' }: IncomingHttpHeaders): string {
   return port ? `sallyport_session_${port}` : 'sallyport_session';
 }
 
-/** Refuses what another page made the browser send. To `SameSite`, another port is the same site. */
+/** Refuses a request that another page sent. `SameSite` is not enough, because it ignores the port. */
 export function checkOrigin(headers: IncomingHttpHeaders, method: string): void {
   if (!isOwn(headers, method === 'POST'))
     throw new SallyportError(
@@ -95,7 +95,7 @@ export function checkOrigin(headers: IncomingHttpHeaders, method: string): void 
 }
 
 function isOwn({ host, origin, 'sec-fetch-site': site }: IncomingHttpHeaders, isChange: boolean): boolean {
-  // `none` is an address that the operator typed.
+  // A browser sends `none` when the operator typed the address.
   if (site !== undefined) return site === 'same-origin' || (site === 'none' && !isChange);
   // Over plain HTTP beyond loopback, browsers send only `Origin`, and leave it off their own reads.
   if (origin === undefined) return !isChange;

@@ -6,7 +6,7 @@ import type { Services } from './route.js';
 
 const HEADER = /^t=(\d{1,12}), ?v1=([0-9a-f]{64})$/;
 
-/** Passes a signature that is well formed, recent, made with `token` over `body`, and never seen before. */
+/** Throws unless the signature is well formed, recent, unused, and made with `token` over `body`. */
 export async function checkSignature(
   { engine, settings: { maxSkewMs }, clock }: Services,
   header: string | string[] | undefined,
@@ -23,7 +23,7 @@ export async function checkSignature(
   if (!timingSafeEqual(Buffer.from(mac), Buffer.from(requestMac(token, unixSeconds, body))))
     refuse('does not match this body and token');
 
-  // Remembered past its window, so that a replay which arrives in the last instant still meets the record.
+  // The record outlives the time window, so that a replay in the window's last instant still finds it.
   const isFresh = await engine.call('spendSignature', {
     mac,
     signedAtMs,

@@ -7,23 +7,20 @@ export class TooManyFailures extends Error {
   }
 }
 
-export interface Throttle {
-  /** Throws while the failures of the last minute are at their limit. */
-  check(): void;
-  countFailure(): void;
-}
+/** Counts wrong tokens for the whole server. An address is easily changed, or shared behind a proxy. */
+export class Throttle {
+  private failuresAtMs: number[] = [];
 
-/** One count for the whole server, since a guesser can change address and a proxy gives everyone the same. */
-export function createThrottle(clock: () => number): Throttle {
-  let failuresAtMs: number[] = [];
-  return {
-    check() {
-      const oldestAtMs = failuresAtMs.at(-FAILURES);
-      const waitMs = oldestAtMs === undefined ? 0 : oldestAtMs + WINDOW_MS - clock();
-      if (waitMs > 0) throw new TooManyFailures(Math.ceil(waitMs / 1000));
-    },
-    countFailure() {
-      failuresAtMs = [...failuresAtMs, clock()].slice(-FAILURES);
-    },
-  };
+  constructor(private readonly clock: () => number) {}
+
+  /** Throws while the failures of the last minute are at their limit. */
+  check(): void {
+    const oldestAtMs = this.failuresAtMs.at(-FAILURES);
+    const waitMs = oldestAtMs === undefined ? 0 : oldestAtMs + WINDOW_MS - this.clock();
+    if (waitMs > 0) throw new TooManyFailures(Math.ceil(waitMs / 1000));
+  }
+
+  countFailure(): void {
+    this.failuresAtMs = [...this.failuresAtMs, this.clock()].slice(-FAILURES);
+  }
 }

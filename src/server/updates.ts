@@ -6,10 +6,10 @@ import type { Update } from '../wire/inspection/counts.js';
 import type { ShownReceipt } from '../wire/inspection/receipts.js';
 
 const ROUND_MS = 250;
-/** The command line's changes are looked for once in this many rounds. */
+/** The store is checked for the command line's changes once in this many rounds. */
 const CLI_ROUNDS = 4;
 
-/** Tells the open event streams what was committed. While there is none, it does nothing at all. */
+/** Tells the open event streams what was committed. It does no work while none is open. */
 export class Updates {
   private readonly streams = new Set<EventStream>();
   private isRunning = false;
@@ -20,7 +20,7 @@ export class Updates {
     return this.streams.size;
   }
 
-  /** The stream ends once `isWelcome` says no. */
+  /** The stream ends when `isWelcome` returns false. */
   add(response: ServerResponse, isWelcome: () => Promise<boolean>): void {
     this.streams.add(new EventStream(response, isWelcome));
     if (!this.isRunning) void this.run();
@@ -41,14 +41,14 @@ export class Updates {
           for (const receipt of receipts) digest.addReceipt(receipt);
           lastOfCli = last;
         }
-        // A queue that was shown with a depth is shown again, or it would seem to stay that deep.
+        // After a busy queue was shown, one more update follows, or the queue would seem to stay busy.
         wasBusy = await this.broadcast(digest, wasBusy);
       } catch {
-        // The gate's failure shows on every other route. Here it only means that news may be lost.
+        // Other routes report the gate's failure. The streams only need to know that they may have missed news.
         for (const stream of streams) stream.miss();
       }
       await sleep(ROUND_MS, undefined, { ref: false });
-      // Together, because each session is looked up in the store, and a busy engine answers late.
+      // The streams are checked in parallel, because each check reads the store and a busy engine is slow.
       await Promise.all(
         Array.from(streams, async (stream) => (await stream.tend()) || streams.delete(stream)),
       );
@@ -57,7 +57,7 @@ export class Updates {
     this.isRunning = false;
   }
 
-  /** Says whether it showed a queue with a depth. */
+  /** Sends an update to the streams that need one. Returns whether it showed a busy queue. */
   private async broadcast(digest: Digest, wasBusy: boolean): Promise<boolean> {
     const hasNews = wasBusy || !digest.isEmpty;
     const audience = [...this.streams].filter((stream) => hasNews || stream.isOwedUpdate);
@@ -83,7 +83,7 @@ class EventStream {
     response.write('retry: 1000\n\n');
   }
 
-  /** Whether it should get an update even though nothing has happened. */
+  /** A new stream, or one that missed an update, gets the next one even if nothing has happened. */
   get isOwedUpdate(): boolean {
     return this.owed !== undefined && !this.isStalled;
   }
@@ -102,7 +102,7 @@ class EventStream {
     this.owed = 'overflow';
   }
 
-  /** Ends it if it should end, and else keeps it alive. Says whether it goes on. */
+  /** Sends a heartbeat, or ends a stream that is closed, stalled or signed out. Returns false if it ended. */
   async tend(): Promise<boolean> {
     const isWanted = !this.response.destroyed && (await this.isWelcome());
     const silentMs = performance.now() - this.wroteAtMs;
@@ -126,7 +126,7 @@ class EventStream {
 
 const MOST_IDS = 100;
 
-/** What has happened since the last update, in a size that no amount of traffic can grow. */
+/** Sums up the events since the last update. Its size is bounded, however heavy the traffic is. */
 class Digest {
   private readonly actionIds = new Set<string>();
   private readonly transitions = new Map<string, Update['transitions'][number]>();
@@ -147,13 +147,13 @@ class Digest {
     this.transitions.set(key, { from, to, event, count: (this.transitions.get(key)?.count ?? 0) + 1 });
   }
 
-  /** All that is known of another writer's work. */
+  /** Notes a change by the command line, of which the gate learns only through its receipt. */
   addReceipt({ action_id: actionId, decision }: ShownReceipt): void {
     if (actionId === undefined) this.changed.add(decision);
     else this.addAction(actionId);
   }
 
-  /** Its contents, which it then forgets. */
+  /** Returns the digest's contents and empties it. */
   take(): Omit<Update, 'counts'> {
     const { actionIds, transitions, changed, overflowed } = this;
     const news = {

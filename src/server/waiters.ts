@@ -4,9 +4,9 @@ import type { ActionAddress } from '../machines/actions.js';
 import type { Engine } from '../machines/engine.js';
 import type { Answer } from '../wire/answer.js';
 
-/** Time for the sweeper to expire an action. If it cannot, the hold ends by itself and finds out why. */
+/** The sweeper gets this long to expire an action. After that, the held request reads the action itself. */
 const PAST_DEADLINE_MS = 2000;
-/** A longer timer would fire at once. */
+/** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LOOK_AGAIN_MS = 500;
 
@@ -16,14 +16,14 @@ interface Hold {
   address: ActionAddress;
   socket: Socket;
   waitMs?: number;
-  /** Called when nothing is left to do but wait. */
+  /** It is called when the request starts to wait. */
   park(): void;
 }
 
 interface Waiter {
   kind: Hold['kind'];
   wake: () => void;
-  /** By `performance.now`. */
+  /** When the wait ends, by `performance.now`. */
   untilMs: number;
 }
 
@@ -45,16 +45,16 @@ export class Waiters {
     });
   }
 
-  /** How a pending action stands once it is decided, the wait is over, or the gate is stopping. */
+  /** Waits until the action is decided, the time is up or the gate stops. Returns its answer at that point. */
   async hold(pending: Answer, hold: Hold): Promise<Answer> {
-    // The id that was asked about may be a second name for the action, and events carry the first.
+    // The request may name the action by an alias, but events carry its own id.
     const address = { ...hold.address, actionId: pending.action_id ?? hold.address.actionId };
     const untilDeadlineMs = Date.parse(pending.expires_at ?? '') - this.clock() + PAST_DEADLINE_MS;
     const waitMs = Math.min(hold.waitMs ?? untilDeadlineMs, untilDeadlineMs, LONGEST_TIMER_MS);
     const { woken, leave } = this.join({ ...hold, address, waitMs });
     const isTold = this.isShared && hold.kind === 'poll';
     try {
-      // A decision made before joining sent its event to nobody.
+      // The action is read again, because it may have been decided just before this request began to listen.
       const answer = await this.engine.call('poll', address);
       if (answer.state !== 'pending' || this.isReleased) return answer;
       if (isTold) await this.tellReplicas(address.actionId);
@@ -69,7 +69,7 @@ export class Waiters {
     return this.engine.call('poll', address);
   }
 
-  /** Ends every hold, now and from now on, and withdraws nothing. */
+  /** Answers every held request, and any later one at once. No action is withdrawn. */
   release(): void {
     this.isReleased = true;
     this.unsubscribe();
@@ -104,7 +104,7 @@ export class Waiters {
     for (const waiter of this.byAction.get(actionId) ?? []) waiter.wake();
   }
 
-  /** Wakes those whose decision went unheard. It tries until the store answers, or a later gap starts over. */
+  /** Wakes the requests whose event was lost. It retries until the store answers or another gap begins. */
   private async lookAgain(): Promise<void> {
     this.gaps += 1;
     const gap = this.gaps;
@@ -120,7 +120,7 @@ export class Waiters {
     }
   }
 
-  /** A poll goes on if this fails. At worst, a hang-up elsewhere then withdraws what it waits for. */
+  /** Tells other replicas of the polls here. If that fails, a hang-up there may withdraw the action. */
   private async tellReplicas(actionId: string): Promise<void> {
     const nowMs = performance.now();
     const forMs = this.pollsOf(actionId).reduce((most, { untilMs }) => Math.max(most, untilMs - nowMs), 0);

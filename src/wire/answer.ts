@@ -80,5 +80,5 @@ export const PendingApprovalSchema = Type.Object(
   },
   { description: 'An action that waits for a human.' },
 );
-/** `Args` is JSON text where the approval must be plain data, and exact `Json` where it is shown. */
+/** `Args` is JSON text while an approval crosses threads, and exact `Json` where it is shown. */
 export type PendingApproval<Args> = Omit<Static<typeof PendingApprovalSchema>, 'args'> & { args: Args };

@@ -3,7 +3,7 @@ const MINUTE_MS = 60 * SECOND_MS;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 const MS_NS = 1_000_000;
-/** Go's own ceiling. */
+/** Go refuses a longer duration too. */
 const LONGEST_NS = 2n ** 63n;
 /** Later digits of a fraction are less than a nanosecond in any unit. */
 const FRACTION_DIGITS = 18;

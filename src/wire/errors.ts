@@ -5,7 +5,7 @@ export type ErrorCode =
   | 'unauthorized'
   | 'forbidden'
   | 'not_found'
-  /** The request is sound, but the state that it meets has moved on. */
+  /** The request is valid, but it no longer fits the current state. */
   | 'conflict'
   /** A config, an environment or a store file that the gate cannot start from. */
   | 'bad_setup'

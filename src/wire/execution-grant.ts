@@ -16,7 +16,7 @@ import { formatTime, parseTimeMs } from './time.js';
 import { quoted } from './visible.js';
 import { escapeAsGo } from './write-json.js';
 
-export interface GrantClaims {
+interface GrantClaims {
   action_id: string;
   tool: string;
   agent?: string;
@@ -37,7 +37,7 @@ interface IntendedCall {
   maxAgeMs?: number;
 }
 
-/** Valid when there is no problem. Claims are given only when the signature holds. */
+/** The grant is valid if there is no problem. `claims` is present only if the signature is valid. */
 interface GrantCheck {
   claims?: GrantClaims;
   problem?: string;
@@ -45,7 +45,7 @@ interface GrantCheck {
 
 const REQUIRED = ['action_id', 'tool', 'args_hash', 'binding_hash', 'consumed_at', 'expires_at'] as const;
 
-/** In draftcat's order, which the bytes of a `dcg1` grant depend on. */
+/** The claims are in draftcat's order, because the bytes of a `dcg1` grant depend on it. */
 export function claimsOf(binding: Binding, consumedAtMs: number): GrantClaims {
   return {
     action_id: binding.actionId,
@@ -107,9 +107,9 @@ function macOf(payload: string, secret: string): string {
   return createHmac('sha256', secret).update(`dcg1.${payload}`).digest('base64url');
 }
 
-/** The name that JWT libraries know most widely. RFC 9864's `Ed25519` is newer than many of them. */
+/** More JWT libraries know this name than RFC 9864's newer `Ed25519`. */
 const ALGORITHM = 'EdDSA';
-/** Node takes no bare seed. This makes one a PKCS #8 key (RFC 8410, section 7). */
+/** Node accepts no bare seed, so this prefix turns one into a PKCS #8 key (RFC 8410, section 7). */
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
 export interface JwsKey {

@@ -37,7 +37,7 @@ export interface Complaint {
 }
 
 export interface Field extends TSchema {
-  /** What it cannot clean, it passes on for ajv to refuse. */
+  /** Converts typed input. It returns anything that it cannot convert unchanged, for ajv to refuse. */
   [CLEAN]?: (typed: Json) => unknown;
   /** The schema that this particular value must be read with. */
   [VARIANT]?: (typed: Json) => Field | undefined;
@@ -61,7 +61,7 @@ export function field<Value>(schema: SchemaOptions, clean: (typed: Json) => unkn
   return Type.Unsafe<Value>({ ...schema, [CLEAN]: clean });
 }
 
-/** Known keys only. A key with a `default` may be left out of the file, and is always in the result. */
+/** A mapping that refuses unknown keys. A key with a `default` may be left out of the file. */
 export function mapping<Properties extends TProperties>(
   properties: Properties,
   options: SchemaOptions = {},
@@ -92,7 +92,7 @@ export function tagged<Value>(tag: string, variants: Record<string, Field>): TUn
   });
 }
 
-/** Keys of the user's choosing. */
+/** A mapping whose keys the user chooses. */
 export function dictionary<Item extends TSchema>(
   item: Item,
   options: SchemaOptions,
@@ -141,7 +141,7 @@ export function formatted(
   return checked(schema, (value) => (accepts(value) ? [] : [complaint]));
 }
 
-/** What other kinds of pattern allow, and these would take for plain text. */
+/** Syntax from other kinds of pattern, which a glob would silently take for plain text. */
 const GLOB_HABITS: [RegExp, Complaint][] = [
   [
     /\{[^{}"]*(?:,|\.\.)[^{}"]*\}|[@+!]\([^()]*\|[^()]*\)/,
@@ -167,7 +167,7 @@ export function globComplaints(
   const habit = GLOB_HABITS.find(([spelling]) => spelling.test(unescaped));
   const complaints = habit ? [habit[1]] : compileComplaints(source, kind, compile);
   if (complaints.length > 0 || !unescaped.includes('[!')) return complaints;
-  // An argument's glob is Go's, as in draftcat, where this class is valid.
+  // An argument's glob follows Go, as in draftcat. There `[!` is valid, so it only earns a warning.
   const level = kind === 'glob' ? 'warning' : undefined;
   const help = 'write `[^`, or `[\\!` for the mark itself';
   return [{ level, message: 'has `[!`, which does not negate here', help }];
@@ -249,7 +249,7 @@ function typedAmountOf(typed: Json): string | undefined {
   return amountOf(typeof typed === 'string' ? typed.replace(/(?<=\d)_(?=\d)/g, '') : typed)?.toFixed();
 }
 
-/** Held as text; `durationMs` reads it. */
+/** A duration. It is kept as text, which `durationMs` reads. */
 export function duration(options: SchemaOptions): TUnsafe<string> {
   return formatted(
     { type: ['string', 'number'], ...options },

@@ -7,7 +7,7 @@ interface CharacterSet {
   negated: boolean;
   ranges: [low: number, high: number][];
 }
-/** What stands between two stars. */
+/** The part of a pattern between two stars. */
 type Chunk = CharacterSet[];
 
 const SLASH = 0x2f;
@@ -31,7 +31,7 @@ export function compileGlob(pattern: string): Matcher {
   return (value) => !PARENT_SEGMENT.test(value) && matchSegments(steps, value.split('/'));
 }
 
-/** A tool's name is no path, so here `*` and `?` match a slash too. */
+/** A tool's name is not a path, so here `*` and `?` match a slash too. */
 export function compileToolGlob(pattern: string): Matcher {
   const matches = compileStars(pattern, ANY);
   if (!pattern.includes('**/')) return matches;
@@ -60,7 +60,7 @@ export function toolGlobsOverlap(one: string, other: string): boolean {
   return false;
 }
 
-/** The lowest character that two sets share is the lowest of all, starts a range, or follows one. */
+/** If two sets overlap, their lowest shared character is 0, starts a range, or comes right after one. */
 function shareCharacter(one: CharacterSet, other: CharacterSet): boolean {
   const edges = [...one.ranges, ...other.ranges].flatMap(([low, high]) => [low, high + 1]);
   return [0, ...edges].some((point) => accepts(one, point) && accepts(other, point));
@@ -70,7 +70,7 @@ function accepts({ negated, ranges }: CharacterSet, point: number): boolean {
   return ranges.some(([low, high]) => low <= point && point <= high) !== negated;
 }
 
-/** On a failure only the latest `**` takes one more segment: an earlier one could gain nothing. */
+/** After a mismatch, only the latest `**` takes another segment. Retrying an earlier one cannot help. */
 function matchSegments(steps: (Matcher | '**')[], segments: string[]): boolean {
   let step = 0;
   let at = 0;

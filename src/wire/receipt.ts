@@ -6,7 +6,7 @@ export interface ReceiptFacts {
   /** `policy_approve`, `approve`, `deny`, `prompt`, `consume`, `revoke`, `expire`, `interrupted`, `outcome`... */
   decision: string;
   reason: string;
-  /** Absent, like the other fields of an action, on a receipt for the gate as a whole. */
+  /** A receipt for the gate as a whole has neither this nor the other fields of an action. */
   action_id?: string;
   tool?: string;
   agent?: string;
@@ -38,11 +38,11 @@ export interface ReceiptBody extends ReceiptFacts {
 /** A receipt as it is stored: one link of its writer's chain. */
 export interface Receipt {
   chain: number;
-  /** From 1, with no gaps. */
+  /** It counts from 1, with no gaps. */
   sequence: number;
   /** A `ReceiptBody` as JSON text: exactly the bytes that `hash` covers. */
   body: string;
-  /** Covers the hash of the link before, and `body`. */
+  /** It covers `body` and the hash of the previous receipt. */
   hash: string;
   signature: string;
 }

@@ -14,7 +14,7 @@ export function oneOf<const Word extends string>(
   return Type.Unsafe<Word>({ type: 'string', enum: words, description });
 }
 
-/** For a request, where `x-expected` words the error for any other value. */
+/** `oneOf` for a field of a request. `x-expected` gives the wording of the error for any other value. */
 export function requestedOneOf<const Word extends string>(
   words: readonly Word[],
   description: string,

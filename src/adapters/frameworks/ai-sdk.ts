@@ -27,7 +27,7 @@ type Model = Parameters<typeof wrapLanguageModel>[0]['model'];
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>;
 type Prompt = Parameters<Model['doGenerate']>[0]['prompt'];
 
-/** How the answer ends that is given in the model's place once the run is terminated. */
+/** The closing fields of the answer that replaces the model's once the run is terminated. */
 const STOPPED = {
   finishReason: { unified: 'stop', raw: undefined },
   usage: {
@@ -61,12 +61,12 @@ export function withGate<Tools extends ToolSet>(
     ...settings,
     model: wrapLanguageModel({ model, middleware: watchModel(run, turns) }),
     tools: Object.fromEntries(gated),
-    // Each kind of loop has its own default, which any condition of ours would replace.
+    // Ours is added only to the user's own conditions, because it would replace the SDK's default one.
     ...(stopWhen && { stopWhen: [() => run.isTerminated, ...[stopWhen].flat()] }),
   };
 }
 
-/** Only the model's own answer shows which calls came together. */
+/** Posts each prompt to the gate, and notes which calls the model proposed in the same turn. */
 function watchModel(run: Run, turns: Map<string, Turn>): LanguageModelMiddleware {
   const note = (parts: { toolCallId: string; toolName: string }[]): void =>
     noteTurn(

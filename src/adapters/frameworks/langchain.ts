@@ -25,7 +25,7 @@ import {
   withNote,
 } from './model-call.js';
 
-type Reply = Awaited<ReturnType<ToolCallHandler>>;
+type ToolOutput = Awaited<ReturnType<ToolCallHandler>>;
 
 /** The method in which a `StructuredTool` does its work, with input that its schema has parsed. */
 interface ToolBody {
@@ -57,11 +57,13 @@ function readMessage(message: BaseMessage): PromptMessage {
   };
 }
 
-async function gateToolCall(run: Run, request: ToolCallRequest, handler: ToolCallHandler): Promise<Reply> {
-  const {
-    toolCall,
-    runtime: { signal },
-  } = request;
+async function gateToolCall(
+  run: Run,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+): Promise<ToolOutput> {
+  const { toolCall } = request;
+  const { signal } = request.runtime;
   const messageOf = (content: string, status: 'success' | 'error'): ToolMessage =>
     new ToolMessage({ content, status, name: toolCall.name, tool_call_id: toolCall.id ?? '' });
   let outcome: Outcome<unknown> | undefined;
@@ -73,21 +75,21 @@ async function gateToolCall(run: Run, request: ToolCallRequest, handler: ToolCal
     const contentOf = (result: unknown): unknown => shownPartOf(isPair ? (result as unknown[])[0] : result);
     outcome = await gateModelCall(run, { ...callOf(request), input }, execute, { signal, contentOf });
     const result = resultOf(outcome);
-    // An artifact is dropped with the text that it stood behind.
+    // When the text is redacted its artifact is dropped, since that may hold the same content.
     return isPair && outcome.status === 'redacted' ? [result, undefined] : result;
   };
 
-  let reply: Reply;
+  let reply: ToolOutput;
   try {
     if (hasBody(request.tool)) reply = await handler({ ...request, tool: withGatedBody(request.tool, gate) });
     else {
       const result = await gate(toolCall.args, (args) =>
         handler({ ...request, toolCall: { ...toolCall, args: args as typeof toolCall.args } }),
       );
-      reply = outcome?.status === 'redacted' ? messageOf(textOf(result), 'success') : (result as Reply);
+      reply = outcome?.status === 'redacted' ? messageOf(textOf(result), 'success') : (result as ToolOutput);
     }
   } catch (error) {
-    // An error out of middleware ends the run. LangChain's own (bad input, an interrupt) are for it to handle.
+    // An error thrown from middleware ends the run, so only LangChain's own and an abort are passed on.
     if (!outcome || signal?.aborted || (error as { is_bubble_up?: boolean })?.is_bubble_up) throw error;
     reply = messageOf(errorText(error), 'error');
   }

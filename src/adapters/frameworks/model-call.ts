@@ -13,7 +13,7 @@ export interface Turn {
 export interface ModelCall extends Partial<Turn> {
   tool: string;
   callId: string | undefined;
-  /** As the tool will get it, after the framework has parsed it. */
+  /** The input as the tool will get it, after the framework has parsed it. */
   input: unknown;
 }
 
@@ -21,20 +21,15 @@ export interface ModelCall extends Partial<Turn> {
 export interface PromptMessage {
   role: 'system' | 'user' | 'other';
   texts?: string[];
-  /** It also holds a file, an image or the like. */
+  /** The message also holds a file, an image or the like. */
   hasAttachments?: boolean;
 }
 
 export const NO_PARAMETERS = {
-  type: 'object',
-  properties: {},
-  required: [],
-  additionalProperties: false,
-} as {
-  type: 'object';
-  properties: Record<string, never>;
-  required: never[];
-  additionalProperties: false;
+  type: 'object' as const,
+  properties: {} as Record<string, never>,
+  required: [] as never[],
+  additionalProperties: false as const,
 };
 
 export const STOPPED_TEXT = 'Sallyport has stopped this run.';
@@ -42,7 +37,7 @@ export const STOPPED_TEXT = 'Sallyport has stopped this run.';
 const promptedRuns = new WeakSet<Run>();
 const insideTool = new AsyncLocalStorage<true>();
 
-/** Takes a model's call through the gate. Input that is no object is asked about as `{input}`. */
+/** Takes a model's call through the gate. Input that is not an object is sent as `{input}`. */
 export function gateModelCall<Result>(
   run: Run,
   { tool, callId, input, turn, batch }: ModelCall,
@@ -55,7 +50,7 @@ export function gateModelCall<Result>(
   return run.call({ ...call, args: { input } }, (args) => insideTool.run(true, execute, args.input), options);
 }
 
-/** Some providers number their calls afresh in every turn, so a call id alone names no one action. */
+/** Some providers restart their call ids in every turn, so the action id also covers the run and turn. */
 function actionIdOf(run: Run, turn: string | undefined, callId: string): string {
   const place = hash('sha256', JSON.stringify([run.id, turn, callId])).slice(0, 32);
   return `${callId.replace(/[^\w-]/g, '_').slice(0, 64)}.${place}`;
@@ -78,7 +73,7 @@ export async function postPrompt(
 ): Promise<void> {
   const start = messages.findLastIndex(({ role }) => role !== 'user') + 1;
   const latest = messages.slice(start);
-  // What the run's first prompt holds of an earlier conversation has never passed the gate.
+  // The first prompt of a run may hold an earlier conversation, which has never passed the gate.
   const history = promptedRuns.has(run)
     ? []
     : messages.slice(0, start).filter(({ role }) => role !== 'system');
@@ -100,7 +95,7 @@ export function withNote(content: unknown, note: string): string {
   return `${textOf(content)}\n\n${noteForModel(note)}`;
 }
 
-/** The body of a lure. The gate permits none. */
+/** The function behind a canary tool. It never runs, because the gate permits no canary. */
 export function lure(): never {
   throw new Error('this tool is not available');
 }

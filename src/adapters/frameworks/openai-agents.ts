@@ -31,7 +31,7 @@ import {
 /** The options of any tool, typed as one whose input is unknown. */
 type Definition = Extract<ToolOptions<typeof NO_PARAMETERS, unknown>, { strict?: true }>;
 
-/** A finished tool hides its `execute`, the only place at which its parsed input can be seen. */
+/** Each tool's options. The SDK hides a built tool's `execute`, which alone sees the parsed input. */
 const definitions = new WeakMap<object, Definition>();
 
 /** The SDK's `tool`, for tools that run only in an agent from `gateAgent`. */
@@ -106,26 +106,22 @@ function gateTool<Context>(run: Run, turns: Map<string, Turn>, given: Tool<Conte
       signal: details?.signal,
     });
     if (definition.outputSchema) return resultOf(outcome);
-    // Of a thrown error the model would get only "try again".
+    // A refusal is returned as text, because for a thrown error the SDK only tells the model to try again.
     const output = 'message' in outcome ? outcome.message : resultOf(outcome);
     return outcome.note ? withNote(output, outcome.note) : output;
   };
   return ungatedTool({ ...definition, execute });
 }
 
-/** Only the model's own answer shows which calls came together. */
+/** Posts each prompt to the gate, and notes which calls the model proposed in the same turn. */
 function watchModel(
   run: Run,
   turns: Map<string, Turn>,
   model: Model,
   restore: (request: ModelRequest) => ModelRequest,
 ): Model {
-  const prepare = async ({
-    input,
-    previousResponseId,
-    conversationId,
-    signal,
-  }: ModelRequest): Promise<void> => {
+  const prepare = async (request: ModelRequest): Promise<void> => {
+    const { input, previousResponseId, conversationId, signal } = request;
     if (run.isTerminated) throw new SallyportError('forbidden', STOPPED_TEXT);
     const items = typeof input === 'string' ? [{ role: 'user' as const, content: input }] : input;
     // Earlier turns may be kept at the provider.

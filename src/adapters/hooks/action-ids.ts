@@ -10,7 +10,7 @@ import type { ToolCall } from './events.js';
 // A call and its result reach two processes. The host's call id links them. Where there is none,
 // the first leaves an empty file named `<time> <call> <action id>` for the second.
 
-/** A call that the user then refuses in the host has no result, and leaves its note behind. */
+/** A call that the user refuses in the host never has a result, so old notes must be cleared away. */
 const NOTE_LIFETIME_MS = 24 * 60 * 60_000;
 
 export function newActionId({ session, callId }: ToolCall): string {
@@ -39,7 +39,7 @@ export function recallAction(call: ToolCall): string {
   throw new SallyportError('not_found', 'the gate gave no permit for this call');
 }
 
-/** Of two equal calls that end together, only one can remove a note. */
+/** Removes a note. If two identical calls end together, only one of them succeeds. */
 function claim(file: string): boolean {
   try {
     unlinkSync(file);
@@ -61,7 +61,7 @@ function keyOf({ session, tool, args }: ToolCall): string {
   return digest([session, tool, canonicalJson(args)]);
 }
 
-/** In JavaScript, because loading `node:crypto` takes far longer than hashing a few ids. */
+/** Hashes in JavaScript, because loading `node:crypto` takes far longer than hashing a few ids. */
 function digest(parts: string[]): string {
   return Buffer.from(sha256(Buffer.from(JSON.stringify(parts)))).toString('hex', 0, 16);
 }

@@ -11,7 +11,7 @@ interface Exchange {
   signal: AbortSignal;
 }
 
-/** Puts an event to the gate, and gives the reply for the host. */
+/** Sends an event to the gate, and returns the reply for the host. */
 export function answerEvent(event: HookEvent, exchange: Exchange): Promise<object> {
   if (event.kind === 'prompt') return answerPrompt(event, exchange);
   return event.kind === 'call' ? answerCall(event, exchange) : answerResult(event, exchange);

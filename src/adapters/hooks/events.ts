@@ -10,7 +10,7 @@ export interface PromptEvent {
   session: string;
   /** The user's own words. */
   text: string;
-  /** Present if the model is given anything more, and empty if the hook is not shown it. */
+  /** Whatever else the model is given. It is empty if the hook knows of such text but cannot see it. */
   untrustedText?: string;
 }
 
@@ -42,7 +42,8 @@ export interface Allowance {
   rewritten?: JsonObject;
 }
 
-export interface Objection {
+/** Why the hook stops a prompt, a call or a result. */
+export interface Block {
   reason: string;
   /** The agent's loop must stop. */
   terminates?: boolean;
@@ -53,16 +54,16 @@ export interface Objection {
 /** How one coding agent words its events, and the replies that it obeys. A reply is printed as JSON. */
 export interface Host {
   events: Record<string, (payload: JsonObject) => HookEvent>;
-  /** Lets a prompt through. */
+  /** The reply that lets a prompt through. */
   proceed: object;
-  refusePrompt(objection: Objection): object;
-  /** Nothing, if the host cannot be made to run the rewritten arguments. */
+  refusePrompt(block: Block): object;
+  /** Returns undefined if the host cannot be made to run the rewritten arguments. */
   allowCall(allowance: Allowance, call: CallEvent): object | undefined;
-  refuseCall(objection: Objection): object;
-  replaceResult(objection: Objection, result: ResultEvent): object;
+  refuseCall(block: Block): object;
+  replaceResult(block: Block, result: ResultEvent): object;
 }
 
-/** Above the gate's limit on a result, because only a result that was read can be replaced in its own shape. */
+/** This exceeds the gate's limit on a result, because a result must be read before it can be replaced. */
 const MAX_PAYLOAD_BYTES = 2 * LIMITS.resultBytes;
 const MCP_NAME = /^mcp__(.+?)__./;
 
@@ -77,7 +78,7 @@ export const TOOL_USE_EVENTS: Host['events'] = {
   }),
 };
 
-/** By events, since a stream's iterator and its abort helper are slow on first use. */
+/** Reads all input through events, because a stream's iterator and abort helper are slow on first use. */
 export function readInput(input: Readable, signal: AbortSignal): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

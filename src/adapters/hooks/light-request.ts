@@ -12,8 +12,8 @@ import {
 } from '../../client/http.js';
 
 /**
- * `requestOnce` for a process that lives for two requests. To load `node:http` and use it for the first
- * time takes a fifth of the hook's budget. Over TLS, its kept connection saves more than that.
+ * Replaces `requestOnce` in the hook, where loading `node:http` would take a fifth of the time budget.
+ * HTTPS still uses Node's client, because reusing its connection saves more time than loading it costs.
  */
 export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> {
   if (url.protocol === 'https:') return requestOnce(url, outgoing);
@@ -36,7 +36,7 @@ export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> 
       }
     });
     socket.on('end', () => {
-      // The end completes an answer that states no length, and cuts any other short.
+      // The end of the stream completes an answer that states no length. Any other answer was cut short.
       parser.finish();
       socket.destroy(new Error('it closed the connection'));
     });
@@ -44,7 +44,7 @@ export function requestLightly(url: URL, outgoing: Outgoing): Promise<Received> 
   });
 }
 
-/** Nothing here can break a line: the client checks its token, and `URL` escapes the rest. */
+/** No value here can hold a line break, because the client checks its token and `URL` escapes the rest. */
 function requestText({ host, pathname, search }: URL, outgoing: Outgoing): string {
   const { method, headers } = headOf(outgoing);
   const { body = '' } = outgoing;
@@ -61,7 +61,7 @@ function responseParser(deliver: (received: Received) => void): InstanceType<typ
   let retryAfterMs = 0;
   parser[HTTPParser.kOnHeadersComplete] = ({ statusCode, headers }) => {
     status = statusCode;
-    // Names and values take turns in the list.
+    // The list alternates between names and values.
     retryAfterMs = retryAfterMsOf(
       headers.find((_, at) => at % 2 === 1 && /^retry-after$/i.test(headers[at - 1] ?? '')),
     );

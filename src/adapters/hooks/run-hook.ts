@@ -11,10 +11,10 @@ import { eventIn, readInput } from './events.js';
 import { type Format, HOSTS } from './hosts.js';
 import { requestLightly } from './light-request.js';
 
-/** Under the shortest default among the hosts, which is Gemini's minute. */
+/** This is below the shortest default time-out among the hosts, which is Gemini's minute. */
 export const DEFAULT_TIMEOUT = '50s';
 const LONGEST_TIMEOUT_MS = 24 * 60 * 60_000;
-/** For a prompt or a result, which wait for no person. Claude Code gives a prompt's hook 30 s. */
+/** The limit for a prompt or a result, which wait for no person. Claude Code allows a prompt's hook 30 s. */
 const UNATTENDED_TIMEOUT_MS = 20_000;
 /** The one exit code that every host takes for a refusal. */
 const BLOCK = 2;
@@ -64,7 +64,7 @@ async function reply(words: string[]): Promise<object> {
     const client = clientOver(requestLightly, { url: values.url, token });
     return await answerEvent(event, { host, client, signal });
   } catch (error) {
-    // An exit code would not do here: Claude Code shows a result unless a reply replaces it.
+    // An exit code is not enough here, because Claude Code shows a result unless a reply replaces it.
     return refuseEvent(event, host, visible(messageOf(signal.reason ?? error)));
   }
 }

@@ -1,18 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { report } from '../../client/gated-call.js';
 import type { Permitted } from '../../client/permit.js';
 import { hashJson } from '../../wire/hash.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { type Catalog, gateName, isPinned, isReserved, luresOf, nameOf, toolOfMethod } from './catalog.js';
-import { at, objectAt, textAt, withValue } from './json-path.js';
+import type { RunningCalls, Tasks } from './late-results.js';
 import type { Link } from './link.js';
 import { remember } from './link.js';
-import { type Message, methodOf, versionOf } from './message.js';
+import { at, type Message, methodOf, objectAt, textAt, versionOf, withValue } from './message.js';
 import type { Ask, PermitSettings, Permits, Waiting } from './permits.js';
 import { admittedReply, refusal, withoutContent } from './results.js';
-import type { RunningCalls } from './running.js';
 import { type ScreenSampling, screenInputRequests } from './sampling.js';
-import type { Tasks } from './tasks.js';
 
 /** The fields of `params` that say what each gated request does. */
 const SUBJECTS = new Map([
@@ -42,7 +41,7 @@ interface Released {
   definition?: JsonObject;
   /** Whether the call waited for a person, in this request or an earlier one. */
   hasWaited: boolean;
-  /** The server's own, from the round before. */
+  /** The state that the server returned in the previous round. */
   requestState?: Json;
 }
 
@@ -62,12 +61,8 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
     if (!name || isReserved(name))
       return `Sallyport refused this call: no tool may be named ${quoted(name ?? '')}.`;
     const definition = await catalog.definitionFor(request);
-    const lures = definition
-      ? []
-      : await gate.tools().then(
-          (policy) => luresOf(server, policy),
-          () => [],
-        );
+    const policy = definition ? undefined : await gate.tools().catch(() => undefined);
+    const lures = policy ? luresOf(server, policy) : [];
     const tool = lures.find((lure) => lure.name === name)?.tool ?? gateName(server, name);
     return { tool, args: at(request, 'params', 'arguments'), definition };
   }
@@ -87,7 +82,7 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
     return typeof permit === 'string' ? permit : { permit, definition: ask.definition, hasWaited };
   }
 
-  /** The client only ever holds our ticket, so it cannot replay the server's state for a second execution. */
+  /** The client gets a single-use ticket in place of the server's state, so it cannot run the call twice. */
   function resume(request: Message): Released | string {
     const ticket = textAt(request, 'params', 'requestState') ?? '';
     const continuation = continuations.get(ticket);
@@ -113,7 +108,7 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
     return withoutContent(withValue(response, ['result'], withValue(screened, ['requestState'], ticket)));
   }
 
-  /** The gate judged a pin by the definition of that moment. The server may have changed it since. */
+  /** Checks a pinned definition again, because the server may have changed it since the gate decided. */
   async function checkPin(request: Message, { permit, definition }: Released): Promise<void> {
     if (!definition) return;
     const now = await catalog.definitionFor(request);
@@ -121,7 +116,7 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
     const tool = gateName(server, nameOf(definition));
     const policy = await gate.tools().catch(() => undefined);
     if (policy && !isPinned(tool, policy)) return;
-    await gate.complete(permit, 'failed').catch(() => {});
+    await report(gate, permit, 'failed');
     throw new DefinitionChanged();
   }
 
@@ -145,7 +140,7 @@ export function gatedCaller(parts: Parts): (request: Message, waiting: Waiting) 
 
   return async (request, waiting) => {
     const isContinued = at(request, 'params', 'requestState') !== undefined;
-    // A task has its own way to a late result, and a read does no harm when it is repeated.
+    // Only plain tool calls are kept for a retry. A task has its own late result, and a read can be repeated.
     const isCollectable =
       !isContinued && methodOf(request) === 'tools/call' && !at(request, 'params', 'task');
     const collected = isCollectable && running.collect(callHashOf(request), request, waiting);

@@ -3,19 +3,18 @@ import { SallyportError } from '../../wire/errors.js';
 import { compileToolGlob } from '../../wire/glob.js';
 import type { JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
 import { type Link, ownRequest } from './link.js';
-import { type Message, PROTOCOL_META } from './message.js';
+import { at, jsonOf, type Message, numberAt, objectAt, PROTOCOL_META, textAt, withValue } from './message.js';
 
 const MAX_PAGES = 1000;
 const PAGE_WAIT_MS = 30_000;
 
 /** The definitions of a server's tools, as it last listed them. */
 export interface Catalog {
-  /** Takes note of a page that the client asked for at this time. */
+  /** Records the definitions on a page of `tools/list` that was requested at this time. */
   note(page: Message, askedAtMs: number): void;
   forget(): void;
-  /** Of the tool that this request calls. The list is fetched if it lacks the tool, or is out of date. */
+  /** The definition of the tool that a request calls. The list is fetched if it lacks the tool or is stale. */
   definitionFor(call: Message): Promise<JsonObject | undefined>;
 }
 
@@ -28,7 +27,7 @@ export function createCatalog(link: Link): Catalog {
     for (const definition of toolsIn(page)) known.set(nameOf(definition), { definition, askedAtMs, ttlMs });
   }
 
-  /** A definition holds for as long as the server said, or else for as long as a change would have been heard. */
+  /** A definition is current for the server's `ttlMs`, or else while no notice of a change can be missed. */
   function isCurrent(name: string): boolean {
     const { askedAtMs, ttlMs } = known.get(name) ?? {};
     if (askedAtMs === undefined || askedAtMs <= changedAtMs) return false;
@@ -45,7 +44,7 @@ export function createCatalog(link: Link): Catalog {
       const name = textAt(call, 'params', 'name') ?? '';
       if (!isCurrent(name)) {
         const askedAtMs = performance.now();
-        // With no list there is no definition, which the gate holds against a pinned tool.
+        // If the list cannot be read there is no definition, and the gate then denies a pinned tool.
         const pages = await listPages(link, envelopeOf(call)).catch(() => []);
         known.delete(name);
         for (const page of pages) note(page, askedAtMs);
@@ -96,7 +95,7 @@ export function gateName(server: string, tool: string): string {
   return `mcp__${server}__${tool}`;
 }
 
-/** The tool that a method counts as. It has a dot, because `mcp__files__*` would not match a slash. */
+/** The tool name for a method. It has a dot, because `mcp__files__*` would not match a slash. */
 export function toolOfMethod(method: string): string {
   return method.replace('/', '.');
 }
@@ -107,9 +106,9 @@ export function isReserved(tool: string): boolean {
 }
 
 interface Lure {
-  /** As the model sees it. */
+  /** The name that the model sees. */
   name: string;
-  /** As the gate knows it. */
+  /** The name that the gate knows. */
   tool: string;
   description: string;
 }

@@ -25,13 +25,13 @@ import {
 import type { ProxySettings } from './session.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
-/** Each may be a process. */
+/** Sessions are limited because each may start a server process. */
 const MAX_SESSIONS = 64;
 const FIRST_STATELESS_VERSION = '2026-07-28';
 const STOPPING = 'the proxy is stopping';
 
 interface Listening {
-  /** As in a URL, so an IPv6 address has its brackets. */
+  /** It is written as in a URL, so an IPv6 address has its brackets. */
   host: string;
   port: number;
   /** Further names that `Host` and `Origin` may have. */
@@ -66,7 +66,7 @@ export async function serveHttp(
   }
 
   function initialize(message: Message, response: ServerResponse): void {
-    // The official clients leave without ending their session.
+    // The official clients leave without ending their session, so the longest idle one makes room.
     if (sessions.size >= MAX_SESSIONS) void longestIdle(sessions)?.close('this session has ended');
     if (sessions.size >= MAX_SESSIONS) {
       refuse(response, 503, `the limit of ${MAX_SESSIONS} sessions is reached`);
@@ -141,7 +141,7 @@ function longestIdle(sessions: Map<string, HttpSession>): HttpSession | undefine
     .sort((one, other) => one.lastUsedMs() - other.lastUsedMs())[0];
 }
 
-/** A web page can reach loopback, under its own origin or under a name that it has pointed there. */
+/** Checks `Host`, `Origin` and the token, because any web page can send requests to loopback. */
 function refuseStranger(
   { headers }: FastifyRequest,
   { host, allowedHosts, token }: Listening,
@@ -158,7 +158,7 @@ function refuseStranger(
   return undefined;
 }
 
-/** Of a URL, or of a name with or without its port. Empty if it is neither. */
+/** The host name in a URL, or in a name with an optional port. It is empty for any other text. */
 function hostnameOf(address: string): string {
   const url = address.includes('://') ? address : `http://${address}`;
   return URL.canParse(url) ? new URL(url).hostname : '';

@@ -2,18 +2,24 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { at, numberAt, withValue } from './json-path.js';
 import {
+  at,
   CANCELLED,
   CODES,
   errorFor,
   idOf,
+  idStillOpen,
+  internalError,
   isRequest,
   keyOf,
   type Message,
   messageFrom,
   methodOf,
+  numberAt,
+  PROGRESS_TOKEN,
   PROTOCOL_META,
+  REQUEST_TOKEN,
+  withValue,
 } from './message.js';
 import { disagreeingHeader } from './mirrored-headers.js';
 import { openSession, type ProxySettings } from './session.js';
@@ -34,7 +40,7 @@ export interface HttpSession {
 }
 
 export function openHttpSession(settings: ProxySettings, onClose: () => void): HttpSession {
-  // In these revisions a dropped stream is not a cancel, so its request stays here until it is answered.
+  // Before 2026-07-28 a dropped stream does not cancel, so its request stays here until it is answered.
   const requests = new Map<string, { request: Message; response: ServerResponse }>();
   const backlog: Message[] = [];
   let listening: ServerResponse | undefined;
@@ -51,16 +57,16 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
   });
   let isClosed = false;
 
-  /** A server on stdio does not say which request a message belongs to. */
+  /** Picks the stream for a message. It must guess for a server on stdio, which names no related request. */
   function streamFor(message: Message, relatedId?: Json): ServerResponse | undefined {
     const related = requests.get(keyOf(relatedId))?.response;
     if (!message.has('method') || (related && isOpen(related))) return related;
-    const token = at(message, 'params', 'progressToken');
+    const token = at(message, ...PROGRESS_TOKEN);
     const open = streaming();
     const tracked =
       token === undefined
         ? undefined
-        : open.find(({ request }) => keyOf(at(request, 'params', '_meta', 'progressToken')) === keyOf(token));
+        : open.find(({ request }) => keyOf(at(request, ...REQUEST_TOKEN)) === keyOf(token));
     return tracked?.response ?? open.at(-1)?.response ?? listening;
   }
 
@@ -77,7 +83,8 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
     clearInterval(idle);
     onClose();
     await session.close();
-    for (const { request, response } of streaming()) sendEvent(response, cutShort(idOf(request), reason));
+    for (const { request, response } of streaming())
+      sendEvent(response, internalError(idOf(request), reason));
     listening?.end();
   }
 
@@ -104,12 +111,7 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
       const key = keyOf(idOf(message));
       touch();
       if (!isRequest(message)) response.writeHead(202).end();
-      else if (requests.has(key))
-        return sendJson(
-          response,
-          400,
-          errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open'),
-        );
+      else if (requests.has(key)) return sendJson(response, 400, idStillOpen());
       else {
         requests.set(key, { request: message, response });
         hold(response);
@@ -131,8 +133,6 @@ export function openHttpSession(settings: ProxySettings, onClose: () => void): H
   };
 }
 
-const REQUEST_TOKEN = ['params', '_meta', 'progressToken'];
-const PROGRESS_TOKEN = ['params', 'progressToken'];
 const SUBSCRIPTION = ['_meta', `${PROTOCOL_META}subscriptionId`];
 const ID_PATHS = [['id'], ['params', 'requestId'], ['params', ...SUBSCRIPTION], ['result', ...SUBSCRIPTION]];
 const STATUSES = new Map<number | undefined, number>([
@@ -185,7 +185,7 @@ export function openStatelessSession(settings: ProxySettings, onClose: () => voi
     closedFor = reason;
     onClose();
     await session.close();
-    for (const alias of open.keys()) send(cutShort(alias ?? null, reason));
+    for (const alias of open.keys()) send(internalError(alias ?? null, reason));
   }
 
   return {
@@ -193,7 +193,7 @@ export function openStatelessSession(settings: ProxySettings, onClose: () => voi
     async post(request, response) {
       const definition =
         methodOf(request) === 'tools/call' ? await session.definitionFor(request) : undefined;
-      if (closedFor) return sendJson(response, 200, cutShort(idOf(request), closedFor));
+      if (closedFor) return sendJson(response, 200, internalError(idOf(request), closedFor));
       const header = disagreeingHeader(response.req.headers, request, definition);
       if (header) {
         const problem = `the header ${header} is missing, or disagrees with the body`;
@@ -222,7 +222,7 @@ export function sendJson(response: ServerResponse, status: number, message: Mess
   response.writeHead(status, { 'content-type': 'application/json' }).end(writeJson(message));
 }
 
-export function openEvents(response: ServerResponse): void {
+function openEvents(response: ServerResponse): void {
   if (response.headersSent) return;
   response
     .writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' })
@@ -230,24 +230,19 @@ export function openEvents(response: ServerResponse): void {
 }
 
 /** Clients, and proxies on the way, give up on a response that stays silent. */
-export function keepAlive(response: ServerResponse): void {
+function keepAlive(response: ServerResponse): void {
   const timer = setInterval(() => write(response, ':\n\n'), KEEP_ALIVE_MS).unref();
   response.on('close', () => clearInterval(timer));
 }
 
-export function isOpen(response: ServerResponse): boolean {
+function isOpen(response: ServerResponse): boolean {
   return !response.writableEnded && !response.destroyed;
 }
 
-/** A response is the last event of its stream. */
-export function sendEvent(response: ServerResponse, message: Message): void {
+/** Sends a message as an event. A response also ends the stream. */
+function sendEvent(response: ServerResponse, message: Message): void {
   write(response, `event: message\ndata: ${writeJson(message)}\n\n`);
   if (!message.has('method')) response.end();
-}
-
-/** A client whose stream just ended would wait out its time-out. */
-export function cutShort(id: Json, reason: string): Message {
-  return errorFor(id, CODES.internalError, `sallyport: ${reason}`);
 }
 
 function write(response: ServerResponse, text: string): void {

@@ -14,9 +14,9 @@ import {
   statusError,
   textOf,
 } from './http-responses.js';
-import { at, objectAt, textAt } from './json-path.js';
 import { type Connect, ownRequest, SessionEnded } from './link.js';
 import {
+  at,
   CANCELLED,
   idOf,
   isRequest,
@@ -24,6 +24,8 @@ import {
   type Message,
   messageFrom,
   methodOf,
+  objectAt,
+  textAt,
   versionOf,
 } from './message.js';
 import { mirroredHeaders } from './mirrored-headers.js';
@@ -53,7 +55,7 @@ interface Session {
 interface Posting {
   definition?: JsonObject;
   signal?: AbortSignal;
-  /** For a request of the proxy's own, whose response the link does not wait for. */
+  /** Receives the response to a request that this transport made itself, unknown to the link. */
   onResponse?(response: Message): void;
 }
 
@@ -64,7 +66,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
     const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
     const open = new Map<string, { request: Message; stream: AbortController }>();
     /** The client's log level and subscriptions, which a new session must be told again. */
-    const standing = new Map<string, Message>();
+    const settings = new Map<string, Message>();
     let current: Session = { headers: {} };
     let handshake: Promise<unknown> = Promise.resolve();
 
@@ -79,7 +81,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
       );
     }
 
-    /** The stream, or why there is none: the server offers none, knows no such session, or may do better later. */
+    /** Opens a stream. Otherwise the server offers `none`, the session is `unknown`, or the attempt `failed`. */
     async function reopen(
       { headers }: Session,
       { lastEventId }: Cursor,
@@ -114,13 +116,13 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
           await readEvents(stream, cursor, onText).catch(() => {});
           session.listeningSinceMs = undefined;
         }
-        // The place in the stream may be what the server refuses.
+        // The server may be refusing the event id, so the next attempt goes without it.
         if (failures >= RESUME_TRIES) cursor.lastEventId = undefined;
         await pause(cursor, failures);
       }
     }
 
-    /** Stands in for the notifications that the server may have sent unheard. */
+    /** Announces that every list has changed, since the server's own notifications may have been missed. */
     function announceChanges({ capabilities }: Session): void {
       for (const list of ['tools', 'prompts', 'resources'])
         if (list === 'tools' ? at(capabilities, list) : at(capabilities, list, 'listChanged'))
@@ -153,7 +155,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
         throw new Error(problem);
       }
       await post(session, messageFrom({ method: INITIALIZED }), { signal });
-      await Promise.allSettled([...standing.values()].map(repeat));
+      await Promise.allSettled([...settings.values()].map(repeat));
       current = session;
       void listen(session);
       announceChanges(session);
@@ -220,7 +222,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
       if (response.statusCode >= 300) throw statusError(response);
     }
 
-    /** Posts in the current session. If the server has ended that, this fails once there is a new one. */
+    /** Posts in the current session. If the server has ended it, this opens a new one and then throws. */
     async function postOrRenew(message: Message, posting?: Posting): Promise<void> {
       const session = current;
       await post(session, message, posting).catch(async (error) => {
@@ -235,14 +237,14 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
       const key = keyOf(idOf(request));
       const stream = new AbortController();
       open.set(key, { request, stream });
-      noteStanding(standing, request);
+      noteSetting(settings, request);
       await handshake;
       await postOrRenew(request, { definition, signal: stream.signal }).finally(
         () => open.get(key)?.stream === stream && open.delete(key),
       );
     }
 
-    /** From 2026-07-28 on, closing the stream is the cancel. Before, it only frees a connection that no answer will end. */
+    /** Closes the request's stream. From 2026-07-28 on that cancels it, and before, a notification must too. */
     async function cancel(notification: Message): Promise<void> {
       const exchange = open.get(keyOf(at(notification, 'params', 'requestId')));
       exchange?.stream.abort();
@@ -256,7 +258,7 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
         if (methodOf(message) === CANCELLED) return cancel(message);
         if (methodOf(message) === INITIALIZED) {
           const session = current;
-          // Separate connections keep no order, and a server may refuse what overtakes this.
+          // Later messages wait for this one, because they could overtake it and then be refused.
           handshake = postOrRenew(message).then(
             () => void listen(session),
             (error) => onClose(messageOf(error)),
@@ -278,16 +280,16 @@ export function httpUpstream(url: URL, fixed: Headers): Connect {
   };
 }
 
-/** As long as the server asks for, and twice as long after each further failure in a row. */
+/** Waits as long as the server asks, and twice as long after each further failure in a row. */
 function pause({ retryMs }: Cursor, failures: number): Promise<void> {
   const backoffMs = Math.min(retryMs * 2 ** (failures - 1), LONGEST_RECONNECT_MS);
   return sleep(Math.max(retryMs, backoffMs), undefined, { ref: false });
 }
 
-function noteStanding(standing: Map<string, Message>, request: Message): void {
+function noteSetting(settings: Map<string, Message>, request: Message): void {
   const method = methodOf(request);
   const subscription = `uri ${textAt(request, 'params', 'uri')}`;
-  if (method === 'logging/setLevel') standing.set(method, request);
-  if (method === 'resources/subscribe') standing.set(subscription, request);
-  if (method === 'resources/unsubscribe') standing.delete(subscription);
+  if (method === 'logging/setLevel') settings.set(method, request);
+  if (method === 'resources/subscribe') settings.set(subscription, request);
+  if (method === 'resources/unsubscribe') settings.delete(subscription);
 }

@@ -9,7 +9,7 @@ export type Connect = (listener: TransportListener) => Transport;
 export interface Transport {
   /** `definition` is that of the tool which the message calls. */
   send(message: Message, definition?: JsonObject): Promise<void>;
-  /** Since when, by `performance.now()`, no notification can have been missed. Absent if none ever is. */
+  /** Since when, by `performance.now`, every notification was heard. Absent if none can be missed. */
   listeningSinceMs?(): number;
   close(): Promise<void>;
 }
@@ -55,7 +55,7 @@ export interface Link {
 export function openLink(connect: Connect, { onMessage, onClose, warn }: LinkListener): Link {
   const waiting = new Map<string, { resolve(response: Message): void; reject(error: unknown): void }>();
   const isWaitingFor = (id: Json): boolean => waiting.has(keyOf(id));
-  /** A cancelled call's late result must not pass, unadmitted, for the answer to a new request with its id. */
+  /** The ids of cancelled calls. A late result must not pass unchecked as the answer to a reused id. */
   const abandoned = new Map<string, true>();
   let closed: SallyportError | undefined;
 
@@ -125,7 +125,7 @@ export function ownRequest(method: string, params: object): Message {
 
 const MAX_ENTRIES = 1000;
 
-/** Adds to a map of things that a client may never come back for. The oldest gives way. */
+/** Adds to a bounded map of things that a client may never come back for. The oldest entry is dropped. */
 export function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
   map.set(key, value);
   const [oldest = key] = map.keys();

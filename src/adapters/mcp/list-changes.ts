@@ -4,9 +4,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GateClient, ToolList } from '../../client/gate-client.js';
 import type { Json } from '../../wire/json.js';
 import { isOfferedUnder, luresOf, nameOf, offer, toolsIn } from './catalog.js';
-import { at, numberAt, objectAt, withValue } from './json-path.js';
 import type { Link } from './link.js';
-import { CODES, idOf, keyOf, type Message, messageFrom, methodOf, PROTOCOL_META } from './message.js';
+import {
+  at,
+  CODES,
+  idOf,
+  keyOf,
+  type Message,
+  messageFrom,
+  methodOf,
+  numberAt,
+  objectAt,
+  PROTOCOL_META,
+  withValue,
+} from './message.js';
 import type { Waiting } from './permits.js';
 
 const CHECK_MS = 2000;
@@ -37,7 +48,7 @@ interface Parts {
 export function createListChanges({ gate, server, link, send, closing }: Parts): ListChanges {
   const subscriptions = new Map<string, { id: Json; isAcknowledged?: boolean; isServed?: boolean }>();
   const names = new Set<string>();
-  /** Null when the client was refused its list, because the gate was down. */
+  /** The policy that the client last saw. It is null if the client got no list because the gate was down. */
   let known: ToolList | null | undefined;
   let isWatching = false;
   let hasSession = false;
@@ -94,7 +105,7 @@ export function createListChanges({ gate, server, link, send, closing }: Parts):
         const isRefused =
           response.has('error') && numberAt(response, 'error', 'code') !== CODES.methodNotFound;
         if (subscription.isServed || isRefused) return response;
-        // The server has nothing to announce, but the proxy has.
+        // The server serves no such subscription, so the proxy keeps it open for its own announcements.
         if (!subscription.isAcknowledged)
           tell(ACKNOWLEDGED, id, { notifications: { toolsListChanged: true } });
         subscription.isAcknowledged = true;

@@ -4,7 +4,6 @@ import { LIMITS } from '../../wire/limits.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { quoted } from '../../wire/visible.js';
 import { writeJson } from '../../wire/write-json.js';
-import { jsonOf, objectAt, textAt } from './json-path.js';
 
 /** One JSON-RPC message, with every field and digit that it came with. */
 export type Message = JsonObject;
@@ -13,6 +12,8 @@ export const MAX_MESSAGE_BYTES = LIMITS.resultBytes;
 export const TOO_LARGE = `a message is larger than the limit of ${MAX_MESSAGE_BYTES} bytes`;
 export const PROTOCOL_META = 'io.modelcontextprotocol/';
 export const CANCELLED = 'notifications/cancelled';
+export const REQUEST_TOKEN = ['params', '_meta', 'progressToken'];
+export const PROGRESS_TOKEN = ['params', 'progressToken'];
 
 export const CODES = {
   parseError: -32700,
@@ -34,16 +35,25 @@ export function errorFor(id: Json, code: number, message: string): Message {
   return messageFrom({ id, error: { code, message } });
 }
 
+/** The error for a request that the proxy could not finish. Without one, the client would wait out its time-out. */
+export function internalError(id: Json, reason: string): Message {
+  return errorFor(id, CODES.internalError, `sallyport: ${reason}`);
+}
+
+export function idStillOpen(): Message {
+  return errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open');
+}
+
 export function idOf(message: Message): Json {
   return message.get('id') ?? null;
 }
 
-/** Equal for the ids that a peer may take to be equal, such as `1.0` and `1`. */
+/** A map key for an id. Ids that a peer may take to be equal, such as `1.0` and `1`, get the same key. */
 export function keyOf(id: Json | undefined): string {
   return writeJson(id instanceof JsonNumber && !/^-?\d+$/.test(id.literal) ? toPlain(id) : id);
 }
 
-/** Empty for a response. */
+/** The method is empty for a response. */
 export function methodOf(message: Message): string {
   return textAt(message, 'method') ?? '';
 }
@@ -70,7 +80,7 @@ const JUDGED_METHODS = [
   'sampling/createMessage',
 ];
 
-/** Refuses whatever the proxy and its peer could read in different ways. */
+/** Parses a message, and refuses one that the proxy and its peer could read in different ways. */
 export function readMessage(text: string): Message {
   const message = parseJson(text);
   if (Array.isArray(message)) refuse('JSON-RPC batches are not supported');
@@ -119,4 +129,37 @@ export function refusalOfText(text: string, problem: string): Message {
   const found = salvage(text);
   const code = !found && problem.startsWith('invalid JSON') ? CODES.parseError : CODES.invalidRequest;
   return errorFor(found?.isResponse === false ? found.id : null, code, problem);
+}
+
+export function at(value: Json | undefined, ...path: string[]): Json | undefined {
+  return path.reduce((inner, key) => (inner instanceof Map ? inner.get(key) : undefined), value);
+}
+
+export function textAt(value: Json | undefined, ...path: string[]): string | undefined {
+  const found = at(value, ...path);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function numberAt(value: Json | undefined, ...path: string[]): number | undefined {
+  const found = at(value, ...path);
+  return found instanceof JsonNumber ? Number(found.literal) : undefined;
+}
+
+export function objectAt(value: Json | undefined, ...path: string[]): JsonObject | undefined {
+  const found = at(value, ...path);
+  return found instanceof Map ? found : undefined;
+}
+
+/** A copy with this value at the path, or with nothing there. */
+export function withValue(object: JsonObject, path: string[], value: Json | undefined): JsonObject {
+  const [key = '', ...rest] = path;
+  const item = rest.length > 0 ? withValue(objectAt(object, key) ?? new Map(), rest, value) : value;
+  const copy = new Map(object);
+  if (item === undefined) copy.delete(key);
+  else copy.set(key, item);
+  return copy;
+}
+
+export function jsonOf(value: unknown): Json {
+  return parseJson(writeJson(value), { maxDepth: Number.POSITIVE_INFINITY });
 }

@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
-import { at, objectAt, textAt } from './json-path.js';
-import { type Message, methodOf, versionOf } from './message.js';
+import { at, type Message, methodOf, objectAt, textAt, versionOf } from './message.js';
 
 const NAME_FIELDS = new Map([
   ['tools/call', 'name'],
@@ -29,7 +28,7 @@ export function mirroredHeaders(request: Message, definition?: JsonObject): Reco
   return headers;
 }
 
-/** The first such header that is missing, or says something else than the body. */
+/** The name of the first mirrored header that is missing or disagrees with the body. */
 export function disagreeingHeader(
   headers: IncomingHttpHeaders,
   request: Message,

@@ -22,7 +22,7 @@ export interface Ask {
   definition?: JsonObject;
 }
 
-/** How one request of the client's is called off. */
+/** The state of one client request while it waits, and the callbacks that follow its progress. */
 export interface Waiting {
   signal: AbortSignal;
   /** When the request came, by `performance.now()`. The hold counts from then. */
@@ -30,7 +30,7 @@ export interface Waiting {
   /** Whether no answer can reach the client any more. */
   isDropped?(): boolean;
   onPending?(): void;
-  /** The call takes up an ask that an earlier request left waiting. */
+  /** It is called when the request takes up an ask that an earlier one left waiting. */
   onRejoin?(): void;
   onWaitOver?(): void;
 }
@@ -54,7 +54,7 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
   const uncollected = new Map<string, Uncollected>();
   let wereAsked = false;
 
-  /** Identical calls may share a prompt, which only the one that raised it withdraws. */
+  /** Keeps an ask for a retry. If calls share a prompt, the one that raised it is kept, to withdraw it later. */
   function keep(ask: Uncollected): void {
     const { actionId } = ask.action;
     if (actionId === ask.ownId || !uncollected.has(actionId)) remember(uncollected, actionId, ask);
@@ -91,7 +91,7 @@ export function createPermits({ gate, server, holdMs }: PermitSettings, runId: s
       }
     },
     async withdrawAll() {
-      // An ask that joined another's prompt leaves it to the other.
+      // Only the ask that raised a prompt may withdraw it.
       const own = [...uncollected.values()].filter(({ ownId, action }) => action.actionId === ownId);
       await Promise.allSettled(own.map(({ action }) => gate.revoke(action)));
     },

@@ -1,15 +1,29 @@
 import { runInNewContext } from 'node:vm';
 import type { GateClient } from '../../client/gate-client.js';
+import { report, textOf } from '../../client/gated-call.js';
 import { noteForModel, type Permitted, STOP_FOR_MODEL } from '../../client/permit.js';
 import { messageOf } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { toPlain } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
 import type { MediaView } from './media.js';
 import { mediaView } from './media.js';
-import { CODES, errorFor, idOf, type Message, messageFrom, methodOf, versionOf } from './message.js';
+import {
+  at,
+  CODES,
+  errorFor,
+  idOf,
+  jsonOf,
+  type Message,
+  messageFrom,
+  methodOf,
+  numberAt,
+  objectAt,
+  textAt,
+  versionOf,
+  withValue,
+} from './message.js';
 
 /** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */
 export function refusal(request: Message, text: string): Message {
@@ -28,13 +42,8 @@ export async function admittedReply(
 ): Promise<Message> {
   const part = response.has('error') ? 'error' : 'result';
   const isError = part === 'error' || at(response, 'result', 'isError') === true;
-  const admitted = await admit(
-    gate,
-    permit,
-    response.get(part) ?? null,
-    isError,
-    objectAt(definition, 'outputSchema'),
-  );
+  const outputSchema = objectAt(definition, 'outputSchema');
+  const admitted = await admit(gate, permit, response.get(part) ?? null, isError, outputSchema);
   if ('content' in admitted) return withNote(withValue(response, [part], admitted.content), permit);
 
   const { text, isWithheld } = admitted;
@@ -48,13 +57,10 @@ export async function admittedReply(
     return withNote(losesStructure ? withText(reply, STRUCTURE_LOST) : reply, permit);
   }
   if (isWithheld) return refusal(request, text);
-  return methodOf(request) === 'resources/read'
-    ? resultFor(
-        request,
-        { contents: [{ uri: at(request, 'params', 'uri'), text }] },
-        { ttlMs: 0, cacheScope: 'private' },
-      )
-    : resultFor(request, { messages: [{ role: 'user', content: { type: 'text', text } }] });
+  if (methodOf(request) !== 'resources/read')
+    return resultFor(request, { messages: [{ role: 'user', content: { type: 'text', text } }] });
+  const contents = [{ uri: at(request, 'params', 'uri'), text }];
+  return resultFor(request, { contents }, { ttlMs: 0, cacheScope: 'private' });
 }
 
 function toolText(request: Message, text: string, isError: boolean): Message {
@@ -77,7 +83,7 @@ export function withText(reply: Message, text: string): Message {
   return withValue(reply, ['result', 'content'], [...content, textBlock(text)]);
 }
 
-/** A reply that only says "not yet" passes no result guard, so it may carry nothing that a client would show. */
+/** Strips an interim reply of anything that a client would show, because no result guard checks it. */
 export function withoutContent(response: Message): Message {
   return ['content', 'structuredContent', 'contents', 'messages'].reduce(
     (reply, key) => withValue(reply, ['result', key], undefined),
@@ -88,7 +94,7 @@ export function withoutContent(response: Message): Message {
 /** What the model may see: the content in its own shape, or only text. */
 type Admitted = { content: Json } | { text: string; isWithheld: boolean };
 
-/** Has the gate judge what a permit brought back, in one piece so that every copy is masked, and reports the outcome. */
+/** Has the gate check a result, and reports the outcome. The result goes in one piece, so that every copy of a secret is masked. */
 export async function admit(
   gate: GateClient,
   permit: Permitted,
@@ -96,42 +102,34 @@ export async function admit(
   isError: boolean,
   outputSchema?: JsonObject,
 ): Promise<Admitted> {
-  const admitted = await judge(gate, permit, content, isError, outputSchema).catch((error) => ({
-    text: `The call ran, but its result is withheld because the gate could not check it: ${messageOf(error)}`,
-    isWithheld: true,
-  }));
-  // The model must learn what happened even if the receipt cannot: the gate then shows the outcome as unreported.
-  await gate
-    .complete(permit, isError ? 'failed' : 'succeeded', { resultHash: hashJson(content) })
-    .catch(() => {});
-  return admitted;
+  try {
+    const media = mediaView(content);
+    const {
+      verdict,
+      exactContent: shown,
+      terminate,
+    } = await gate.result(permit, media.readable, { isError });
+    if (verdict === 'allow') return { content };
+    const redacted = verdict === 'redact' ? await restored(content, shown, media, outputSchema) : undefined;
+    if (redacted !== undefined) return { content: redacted };
+    const text = textOf(shown);
+    return { text: terminate ? `${text}\n${STOP_FOR_MODEL}` : text, isWithheld: verdict === 'block' };
+  } catch (error) {
+    const text = `The call ran, but its result is withheld because the gate could not check it: ${messageOf(error)}`;
+    return { text, isWithheld: true };
+  } finally {
+    await report(gate, permit, isError ? 'failed' : 'succeeded', hashJson(content));
+  }
 }
 
-async function judge(
-  gate: GateClient,
-  permit: Permitted,
-  content: Json,
-  isError: boolean,
-  outputSchema?: JsonObject,
-): Promise<Admitted> {
-  const media = mediaView(content);
-  const judged = await gate.result(permit, media.readable, { isError });
-  const { verdict, exactContent: shown, terminate } = judged;
-  if (verdict === 'allow') return { content };
-  const redacted = verdict === 'redact' ? await restored(content, shown, media, outputSchema) : undefined;
-  if (redacted !== undefined) return { content: redacted };
-  const text = typeof shown === 'string' ? shown : writeJson(shown);
-  return { text: terminate ? `${text}\n${STOP_FOR_MODEL}` : text, isWithheld: verdict === 'block' };
-}
-
-/** A client refuses a result in which one of these has been cut. */
+/** A client refuses a result in which the value of one of these keys was changed. */
 const VERBATIM = ['type', 'role', 'resultType'];
 const STRUCTURED = 'structuredContent';
-export const STRUCTURE_LOST =
+const STRUCTURE_LOST =
   'The call ran. This result is marked as an error only because the gate had to leave out its structured copy.';
 
 /** What the guards left of `original`, in a form that a client accepts, if there is one. */
-export async function restored(
+async function restored(
   original: Json,
   shown: Json,
   { withMedia }: MediaView,
@@ -152,21 +150,18 @@ export async function restored(
   return isAccepted ? result : withoutStructure(result, at(shown, STRUCTURED));
 }
 
-export function textBlock(text: string): Json {
+function textBlock(text: string): Json {
   return jsonOf({ type: 'text', text });
 }
 
 /** A part of the result with its media back, if the guards changed only its text. */
 type Intact = (original: Json | undefined, shown: Json | undefined) => Json | undefined;
 
-/** A cut leaves bare notes among the blocks, such as `[9 more cut]`. They become text, as does a broken block. */
+/** Rebuilds a truncated result. Notes such as `[9 more cut]`, and broken blocks, become text blocks. */
 function rebuiltToolResult(original: Json, shown: Json, intact: Intact): Json | undefined {
   const [blocks, kept] = [at(original, 'content'), at(shown, 'content')];
   if (!(original instanceof Map && Array.isArray(blocks) && Array.isArray(kept))) return undefined;
-  const content = kept.map(
-    (block, index) =>
-      intact(blocks[index], block) ?? textBlock(typeof block === 'string' ? block : writeJson(block)),
-  );
+  const content = kept.map((block, index) => intact(blocks[index], block) ?? textBlock(textOf(block)));
   let result: JsonObject = new Map([['content', content]]);
   for (const [key, value] of original) {
     const isFlag =
@@ -209,21 +204,21 @@ function hasShapeOf(original: Json, shown: Json | undefined): boolean {
   return typeof shown === typeof original;
 }
 
-/** The schema is the server's, and one of its patterns could run for ever. */
+/** The check has a time limit, because a pattern in the server's schema could run for ever. */
 const CHECK_MS = 2000;
 
 /**
  * Whether a client that accepts `original` under a tool's `outputSchema` could reject `shown`. The official
  * clients check formats too, and differ in their dialect, so both dialects are tried.
  */
-export async function breaksSchema(schema: JsonObject, original: Json, shown: Json): Promise<boolean> {
+async function breaksSchema(schema: JsonObject, original: Json, shown: Json): Promise<boolean> {
   // Few results need these, and they are slow to load.
   const [{ Ajv }, { Ajv2020 }, { default: formats }] = await Promise.all([
     import('ajv'),
     import('ajv/dist/2020.js'),
     import('ajv-formats'),
   ]);
-  const verdicts = [Ajv, Ajv2020].flatMap((Dialect) => {
+  const rejections = [Ajv, Ajv2020].flatMap((Dialect) => {
     const ajv = formats.default(new Dialect({ strict: false, validateSchema: false, logger: false }));
     function check(): boolean {
       const accepts = ajv.compile({ ...(toPlain(schema) as object), $async: false });
@@ -235,5 +230,5 @@ export async function breaksSchema(schema: JsonObject, original: Json, shown: Js
       return [];
     }
   });
-  return verdicts.length === 0 || verdicts.includes(true);
+  return rejections.length === 0 || rejections.includes(true);
 }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gateName, toolOfMethod } from './catalog.js';
-import { at, objectAt, withValue } from './json-path.js';
+import { at, objectAt, withValue } from './message.js';
 import type { PermitSettings, Permits, Waiting } from './permits.js';
 import { admit } from './results.js';
 
@@ -12,7 +12,7 @@ export type ScreenSampling = (
   waiting: Waiting,
 ) => Promise<{ params: Json } | { refusal: string }>;
 
-/** Such a prompt is the server's content, and an action takes only one result, so it is an action of its own. */
+/** Checks a server's sampling request as a result. It needs its own action, since each takes one result. */
 export function samplingScreen({ gate, server }: PermitSettings, permits: Permits): ScreenSampling {
   const tool = gateName(server, toolOfMethod(SAMPLING));
   return async (params, waiting) => {

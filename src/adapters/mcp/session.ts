@@ -3,16 +3,29 @@ import { messageOf } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gatedCaller, isGated } from './calls.js';
 import { createCatalog } from './catalog.js';
-import { at, objectAt, textAt, withValue } from './json-path.js';
+import { createRunningCalls, createTasks, within } from './late-results.js';
 import { type Connect, openLink } from './link.js';
 import { ACKNOWLEDGED, createListChanges, TOOLS_CHANGED } from './list-changes.js';
-import { CANCELLED, CODES, errorFor, idOf, isRequest, keyOf, type Message, methodOf } from './message.js';
+import {
+  at,
+  CANCELLED,
+  CODES,
+  errorFor,
+  idOf,
+  idStillOpen,
+  internalError,
+  isRequest,
+  keyOf,
+  type Message,
+  methodOf,
+  objectAt,
+  textAt,
+  withValue,
+} from './message.js';
 import { createPermits, type PermitSettings, type Waiting } from './permits.js';
-import { createRunningCalls, within } from './running.js';
 import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';
-import { createTasks } from './tasks.js';
 
-/** What a server says while it works. None of it is a result, so none of it can be admitted. */
+/** The fields in which a server reports while it works. No result guard sees them, so they are masked. */
 const ASIDES = [
   ['params', 'message'],
   ['params', 'data'],
@@ -41,7 +54,7 @@ interface Client {
 interface Session {
   receive(message: Message): void;
   definitionFor(call: Message): Promise<JsonObject | undefined>;
-  /** No answer can reach the client now. A call that has its permit goes on, but none waits for a human. */
+  /** Notes that the client's stream is gone. A call that has its permit goes on, and one that waits ends. */
   drop(id: Json): void;
   /** Withdraws what waits for a human, and gives other requests `graceMs` to be answered. */
   close(graceMs?: number): Promise<void>;
@@ -117,10 +130,10 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       onWaitOver,
     };
     exchange.answered = answer(request, waiting)
-      .catch((error) => errorFor(id, CODES.internalError, `sallyport: ${messageOf(error)}`))
+      .catch((error) => internalError(id, messageOf(error)))
       .then((reply) => {
         exchanges.delete(keyOf(id));
-        // The front holds a dropped request until it is answered.
+        // A dropped request is still answered, because the HTTP session keeps it until then.
         if (!controller.signal.aborted || exchange.isDropped) client.send(masked(reply), id);
       });
   }
@@ -166,7 +179,7 @@ export function openSession(settings: ProxySettings, client: Client): Session {
   async function leaveGate(): Promise<void> {
     await allAnswered();
     await permits.withdrawAll();
-    // A run that came from the environment is shared, and not ours to end. One that we cannot end idles out.
+    // A run from the environment is shared, so it stays open. If ending our own fails, it expires when idle.
     if (!gate.runId && permits.wereAsked()) await gate.endRun(runId).catch(() => {});
   }
 
@@ -176,7 +189,7 @@ export function openSession(settings: ProxySettings, client: Client): Session {
       if (methodOf(message) === CANCELLED) cancel(message);
       else if (!isRequest(message)) link.tell(message);
       else if (!exchanges.has(keyOf(idOf(message)))) begin(message);
-      else client.send(errorFor(null, CODES.invalidRequest, 'a request with this `id` is still open'));
+      else client.send(idStillOpen());
     },
     drop(id) {
       const exchange = exchanges.get(keyOf(id));

@@ -8,7 +8,7 @@ import type { Message } from './message.js';
 import { MAX_MESSAGE_BYTES, readMessage, refusalOfText, TOO_LARGE } from './message.js';
 import { openSession, type ProxySettings } from './session.js';
 
-/** For a client that writes its requests and closes the pipe, as a shell does. */
+/** How long open requests may finish after the input ends, as it does at once in a shell pipeline. */
 const LAST_ANSWERS_MS = 10_000;
 
 /** Serves one client on standard input and output, until it leaves, the server does, or `stopped` settles. */
@@ -56,7 +56,7 @@ export function stdioUpstream([program = '', ...args]: string[]): Connect {
       );
       child.on('exit', (code, signal) => resolve(`the server exited with ${code ?? signal}`));
     });
-    // A write fails when the server has exited, which is reported by itself.
+    // A write fails only after the server has exited, and the exit is reported separately.
     child.stdin.on('error', () => {});
 
     async function read(): Promise<string> {
@@ -81,7 +81,7 @@ export function stdioUpstream([program = '', ...args]: string[]): Connect {
   };
 }
 
-/** A server that held a token of the gate could ask, or approve, in another's name. */
+/** Removes the gate's variables, because a server with a token could ask or approve in another's name. */
 function withoutGate(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const variables = Object.entries(env);
   const secrets = variables
@@ -95,7 +95,7 @@ function withoutGate(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 const NEWLINE = 0x0a;
 
 /** The lines of a stream that are not blank. Unlike `readline`, it holds no more than one message's limit. */
-export async function* linesOf(stream: Readable): AsyncGenerator<string> {
+async function* linesOf(stream: Readable): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let parts: Buffer[] = [];
   let heldBytes = 0;

@@ -8,7 +8,7 @@ export const SESSION_KEY = ['session'];
 
 /**
  * The live connection refetches whatever is on screen, so nothing polls or retries. A query that it
- * should leave alone says `staleTime: 'static'`. The gate is often on loopback, where being offline is no bar.
+ * should leave alone says `staleTime: 'static'`. Queries run offline too, as the gate is often on loopback.
  */
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -23,10 +23,10 @@ export function forgetSession(): void {
   queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION_KEY[0] });
 }
 
-/** Room for the levels that an answer wraps around the deepest arguments. */
+/** An answer wraps a few more levels around the deepest arguments that the gate accepts. */
 const ANSWER_DEPTH = LIMITS.jsonDepth + 8;
 
-type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | undefined>;
 
 /** `status` is 0 when the gate did not answer. */
 export class ApiError extends Error {

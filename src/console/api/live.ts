@@ -78,13 +78,13 @@ function connect(report: (connection: Connection) => void): () => void {
   };
 }
 
-/** One round of refetching at a time, with a rest after each, however fast events come. */
+/** Refetches what is on screen. It runs one round at a time and rests after each, however fast events come. */
 async function refresh(): Promise<void> {
   stale = true;
   if (refreshing) return;
   refreshing = true;
   while (stale) {
-    // A request that is under way may have been answered before the event, so it earns another round.
+    // A request that is under way may have been answered before the event, so another round must follow.
     stale = queryClient.isFetching() > 0;
     await queryClient.invalidateQueries(undefined, { cancelRefetch: false });
     await new Promise((resolve) => setTimeout(resolve, REFRESH_GAP_MS));

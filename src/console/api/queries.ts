@@ -1,8 +1,10 @@
-/** The queries that several views share. */
+/** The queries that several views share, and the operator's session. */
+import type { UseQueryOptions } from '@tanstack/react-query';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { Counts } from '../../wire/inspection/counts.js';
 import type { RuleList } from '../../wire/inspection/playground.js';
 import type { ContainmentState, FreezeState, Session, StandingGrant } from '../../wire/operating.js';
+import type { Query } from './client.js';
 import { ApiError, forgetSession, get, post, queryClient, SESSION_KEY } from './client.js';
 import { setGateTime } from './clock.js';
 
@@ -13,24 +15,20 @@ export interface Status {
   caps: { tool: string; rule: string; used: string; limit: string }[];
 }
 
-export function useStatus(): UseQueryResult<Status> {
-  return useQuery({ queryKey: ['status'], queryFn: () => get<Status>('/operator/status') });
+/** Reads a route of the gate. The answer is cached under `[path, query]`, and live updates refresh it. */
+export function useGet<Data>(
+  path: string,
+  query: Query = {},
+  options?: Partial<UseQueryOptions<Data>>,
+): UseQueryResult<Data> {
+  return useQuery({ queryKey: [path, query], queryFn: () => get<Data>(path, query), ...options });
 }
 
-export function useContained(): UseQueryResult<{ contained: ContainmentState[] }> {
-  return useQuery({
-    queryKey: ['contained'],
-    queryFn: () => get<{ contained: ContainmentState[] }>('/operator/contained'),
-  });
-}
-
-export function useCounts(): UseQueryResult<Counts> {
-  return useQuery({ queryKey: ['counts'], queryFn: () => get<Counts>('/operator/counts') });
-}
-
-export function useRules(): UseQueryResult<RuleList> {
-  return useQuery({ queryKey: ['tools'], queryFn: () => get<RuleList>('/operator/tools') });
-}
+export const useStatus = (): UseQueryResult<Status> => useGet('/operator/status');
+export const useContained = (): UseQueryResult<{ contained: ContainmentState[] }> =>
+  useGet('/operator/contained');
+export const useCounts = (): UseQueryResult<Counts> => useGet('/operator/counts');
+export const useRules = (): UseQueryResult<RuleList> => useGet('/operator/tools');
 
 /** Who is signed in, or null for nobody. */
 export function useSession(): UseQueryResult<Session | null> {

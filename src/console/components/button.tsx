@@ -28,7 +28,7 @@ interface PageTurnerProps {
   onTurn: (cursors: string[]) => void;
 }
 
-/** Small enough for the header of a card. */
+/** Buttons that turn pages, small enough for the header of a card. */
 export function PageTurner({ cursors, next, labels, onTurn }: PageTurnerProps): ReactNode {
   return (
     <div className="row">
@@ -48,5 +48,26 @@ export function PageTurner({ cursors, next, labels, onTurn }: PageTurnerProps): 
         onClick={() => next && onTurn([...cursors, next])}
       />
     </div>
+  );
+}
+
+interface SegmentedProps<Choice> {
+  label: string;
+  choices: readonly Choice[];
+  chosen: Choice;
+  onChoose: (choice: Choice) => void;
+}
+
+/** A row of buttons, of which exactly one is pressed. */
+export function Segmented<Choice extends string>(props: SegmentedProps<Choice>): ReactNode {
+  const { label, choices, chosen, onChoose } = props;
+  return (
+    <fieldset className="segmented" aria-label={label}>
+      {choices.map((choice) => (
+        <button key={choice} type="button" aria-pressed={choice === chosen} onClick={() => onChoose(choice)}>
+          {choice}
+        </button>
+      ))}
+    </fieldset>
   );
 }

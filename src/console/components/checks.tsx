@@ -6,11 +6,11 @@ import type { CheckResult } from '../../wire/action.js';
 import type { Finding } from '../../wire/finding.js';
 import { Badge, Text } from './text.js';
 
-/** A quoted value is the agent's, so a `;` or a backtick inside one is no punctuation of the gate's. */
+/** A quoted value comes from the agent, so a `;` or a backtick inside one must not split the reason. */
 const CLAUSE = /(?:"(?:\\.|[^"\\])*"|[^;]|;(?! ))+/g;
 const QUOTED_OR_NAME = /("(?:\\.|[^"\\])*"|`[^`]+`)/;
 
-/** The gate's reason, one ground a line, with its names and quoted values set off. */
+/** Shows the gate's reason with one clause on each line, and marks its names and quoted values. */
 export function Reason({ children }: { children: string }): ReactNode {
   return (
     <ul className="reason">
@@ -61,13 +61,12 @@ interface ChecksProps {
   decisive?: number;
 }
 
-/** A detail is written to stand alone, so it may begin with the name that is shown above it. */
+/** Removes the check's name from the start of its detail, because the name is already shown above it. */
 function withoutName(detail: string, name: string): string {
   const lead = [`${name}: `, `\`${name}\`: `].find((text) => detail.startsWith(text));
   return detail.slice(lead?.length);
 }
 
-/** The checks in the order that they ran. */
 export function Checks({ checks, decisive }: ChecksProps): ReactNode {
   return (
     <ol className="checks">

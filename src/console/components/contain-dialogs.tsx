@@ -7,7 +7,7 @@ import { Text } from './text.js';
 
 type Target = Pick<ContainmentState, 'kind' | 'id'>;
 
-/** Without a `target`, it asks for one. */
+/** Without a `target`, the dialog asks for one. */
 export function ContainDialog({ target, onClose }: { target?: Target; onClose: () => void }): ReactNode {
   return (
     <OrderDialog
@@ -52,13 +52,8 @@ export function ContainDialog({ target, onClose }: { target?: Target; onClose: (
   );
 }
 
-export function ReleaseDialog({
-  target,
-  onClose,
-}: {
-  target: ContainmentState;
-  onClose: () => void;
-}): ReactNode {
+export function ReleaseDialog(props: { target: ContainmentState; onClose: () => void }): ReactNode {
+  const { target, onClose } = props;
   return (
     <OrderDialog
       title={`Release this ${target.kind}?`}

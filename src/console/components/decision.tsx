@@ -1,6 +1,6 @@
 /**
- * Everything that decides a call or gives an order goes through `DecisionButton`. It answers to a click and to
- * a chord, and to no key that writing is made of: no letter, Space or Enter, wherever the focus is.
+ * Everything that decides a call or gives an order goes through `DecisionButton`. It reacts to a click or to
+ * a key chord, and never to a letter, Space or Enter alone, so typing cannot decide by accident.
  */
 import type { LucideIcon } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
@@ -94,13 +94,8 @@ interface DecisionFormProps extends Omit<DecisionButtonProps, 'onDecide'> {
 }
 
 /** The form of a dialog that decides. Enter in a field does not submit it, and a failure leaves it as typed. */
-export function DecisionForm({
-  problem,
-  onDecide,
-  onCancel,
-  children,
-  ...button
-}: DecisionFormProps): ReactNode {
+export function DecisionForm(props: DecisionFormProps): ReactNode {
+  const { problem, onDecide, onCancel, children, ...button } = props;
   const form = useRef<HTMLFormElement>(null);
   return (
     <form ref={form} className="stack" onSubmit={(event) => event.preventDefault()}>
@@ -121,7 +116,7 @@ export function DecisionForm({
   );
 }
 
-/** Longer than it takes to notice that the screen has changed, and to hold back a finger. */
+/** This is longer than a person needs to notice that the screen has changed, and to hold back a click. */
 const ARMING_MS = 600;
 
 /**

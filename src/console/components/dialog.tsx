@@ -42,7 +42,7 @@ interface OrderDialogProps {
   title: string;
   /** The label of the button that confirms. */
   verb: string;
-  /** What to say once the gate has obeyed. */
+  /** The message to show after the gate has carried out the order. */
   done: string;
   isDangerous?: boolean;
   path: string;

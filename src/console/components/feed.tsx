@@ -93,7 +93,7 @@ interface SteadyRows<Row> extends RowPage<Row> {
   /** How many rows wait to be shown. */
   unseen: number;
   catchUp: () => void;
-  /** For the element around the rows. */
+  /** Spread these on the element around the rows. */
   readerProps: DOMAttributes<HTMLElement>;
 }
 

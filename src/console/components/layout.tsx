@@ -95,7 +95,7 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** A query's data, or its loading or error state. Data outlasts a failed refetch, as during a restart. */
+/** Shows a query's data, or its loading or error state. Old data stays when a refetch fails. */
 export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
   if (query.data !== undefined) return children(query.data);
   return query.error ? <ErrorState error={query.error} retry={query.refetch} /> : <Loading />;

@@ -7,7 +7,7 @@ interface TextProps {
   mono?: boolean;
   /** Keeps line breaks. Otherwise each shows as `\n`. */
   multiline?: boolean;
-  /** One line, cut with an ellipsis. Never for anything that a person approves. */
+  /** Cuts the text to one line. Never use it for anything that a person approves. */
   truncate?: boolean;
   className?: string;
 }

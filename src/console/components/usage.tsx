@@ -9,7 +9,7 @@ export function totalOf(counts: StateCounts): number {
   return ACTION_STATES.reduce((total, state) => total + counts[state], 0);
 }
 
-/** The order in which states are stacked: settled first, so that a change disturbs the least. */
+/** Settled states are stacked first, so that a change moves as little of the bar as possible. */
 export const STACKED_STATES = ['consumed', 'allowed', 'denied', 'expired', 'pending'] as const;
 
 /** Actions by state, as one bar. It is full at `scale` actions. */
@@ -29,7 +29,7 @@ export function StateBar({ counts, scale }: { counts: StateCounts; scale?: numbe
 interface UsageProps {
   tool?: string;
   rule: string;
-  /** Exact decimals. Only the bar rounds them. */
+  /** `used` and `limit` are exact decimals. Only the bar rounds them. */
   used: string;
   limit: string;
 }
@@ -61,9 +61,8 @@ const NEARLY_FULL = 0.8;
 interface MeterProps {
   value: number;
   max: number;
-  /** For screen readers. */
   label: string;
-  /** Left out, the bar turns amber when nearly full and red when full. */
+  /** Without a tone, the bar turns amber when nearly full and red when full. */
   tone?: Tone;
 }
 

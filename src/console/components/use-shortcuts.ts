@@ -8,7 +8,7 @@ let lastWrittenAtMs = Number.NEGATIVE_INFINITY;
 // This listens on the window, so it hears of a key after every shortcut has had the chance to take it.
 window.addEventListener('keydown', (event) => {
   const isCharacter = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
-  // A space by itself presses a button or scrolls, so it only prolongs writing.
+  // A space also presses buttons and scrolls, so it counts as writing only after other writing.
   if (isCharacter && !event.defaultPrevented && (event.key !== ' ' || isWriting(event)))
     lastWrittenAtMs = event.timeStamp;
 });

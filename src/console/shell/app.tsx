@@ -37,7 +37,7 @@ function linkCode(): string | null {
   return new URLSearchParams(location.hash.slice(1)).get('code');
 }
 
-export function SignIn({ linkError }: { linkError: Error | null }): ReactNode {
+function SignIn({ linkError }: { linkError: Error | null }): ReactNode {
   const [token, setToken] = useState('');
   const attempt = useMutation({ mutationFn: signIn, gcTime: 0 });
   const error = attempt.isIdle ? linkError : attempt.error;

@@ -28,8 +28,8 @@ import { Playground } from '../views/playground/playground.js';
 import { Runs } from '../views/runs/runs.js';
 import logo from './logo.svg';
 
-/** In the order of the navigation. Paths, here and in every `Link`, are relative to `/console`. */
-export const VIEWS = [
+/** The views, in the order of the navigation. Paths here and in every `Link` are relative to `/console`. */
+const VIEWS = [
   { name: 'Overview', href: '/', path: '/', Icon: Gauge, View: Overview },
   { name: 'Inbox', href: '/inbox', path: '/inbox/:id?', Icon: InboxIcon, View: Inbox },
   { name: 'Inspector', href: '/inspector', path: '/inspector/:id?', Icon: Workflow, View: Inspector },
@@ -93,7 +93,7 @@ interface SidebarProps {
   pending: number;
 }
 
-export function Sidebar({ operator, connection, pending }: SidebarProps): ReactNode {
+function Sidebar({ operator, connection, pending }: SidebarProps): ReactNode {
   const [location] = useLocation();
   const section = `/${location.split('/')[1]}`;
   const { label, tone } = CONNECTIONS[connection];
@@ -135,8 +135,8 @@ export function Sidebar({ operator, connection, pending }: SidebarProps): ReactN
   );
 }
 
-/** A view that throws must not take the navigation with it. React catches only in a class. */
-export class ViewBoundary extends Component<{ children: ReactNode }, { error?: unknown }> {
+/** Keeps the navigation working when a view throws. React can catch errors only in a class. */
+class ViewBoundary extends Component<{ children: ReactNode }, { error?: unknown }> {
   override state: { error?: unknown } = {};
 
   static getDerivedStateFromError(error: unknown): { error: unknown } {

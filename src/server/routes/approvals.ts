@@ -44,7 +44,7 @@ export const APPROVAL_ROUTES = [
   decisionRoute('deny', 'Deny a pending action'),
 ];
 
-/** Parsing a page of dense arguments, only to write it again, would hold up every agent. */
+/** Passes the arguments on as text. Parsing a full page of them would hold up every agent. */
 function withExactArgs(approval: PendingApproval<string>): PendingApproval<JsonText> {
   return { ...approval, args: new JsonText(approval.args) };
 }

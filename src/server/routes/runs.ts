@@ -74,7 +74,7 @@ export const RUN_ROUTES = [
   }),
 ];
 
-/** An agent reaches only its own runs. The run token says whose run it means. */
+/** An agent can reach only its own runs. The holder of the run token must name the caller. */
 function addressOf(
   { identity, id: runId, input: { caller } }: CheckedRequest<'run', { caller?: string }>,
   keyring: Keyring,

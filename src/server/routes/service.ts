@@ -13,7 +13,7 @@ const HEALTH_ROUTE = {
 } as const;
 
 const REMEMBER_MS = 1000;
-/** A load balancer waits about this long, and a database that hangs takes far longer to time out. */
+/** A load balancer waits about this long, whereas a hung database takes far longer to time out. */
 const PATIENCE_MS = 1000;
 
 /** What load balancers, scrapers and tools that check grants read. */
@@ -72,10 +72,10 @@ export const SERVICE_ROUTES = [
   }),
 ];
 
-/** Whether the store can commit. Anyone may ask and each probe is a write, so one probe serves a second. */
+/** Tests whether the store can commit. A test writes, and anyone may ask, so its result is kept a second. */
 export function watchReadiness(engine: Engine, clock: () => number, logger: Logger): () => Promise<boolean> {
   let last: { atMs: number; isReady: Promise<boolean> } | undefined;
-  /** While a probe hangs its answer stands, so that no others pile up behind it. */
+  /** While a probe hangs, its result is reused, so that probes do not pile up. */
   let isProbing = false;
 
   async function probe(): Promise<boolean> {

@@ -6,7 +6,7 @@ import { CallerSchema, NextSchema, oneOf, StateSchema } from '../schema.js';
 import { StateCountsSchema } from './counts.js';
 import { ShownReceiptSchema } from './receipts.js';
 
-export const ActionSummarySchema = Type.Object(
+const ActionSummarySchema = Type.Object(
   {
     action_id: Type.String(),
     tool: Type.String(),
@@ -77,7 +77,7 @@ export const WhySchema = Type.Object(
 );
 export type Why = Static<typeof WhySchema>;
 
-export const HistoryStepSchema = Type.Object({
+const HistoryStepSchema = Type.Object({
   event: Type.String({ description: "The machine's event, such as `approve`." }),
   at: Type.String({ description: 'With milliseconds.' }),
   from: StateSchema,
@@ -100,7 +100,7 @@ export const ActionHistorySchema = Type.Object({
 });
 export type ActionHistory = Static<typeof ActionHistorySchema>;
 
-export const RunSummarySchema = Type.Object({
+const RunSummarySchema = Type.Object({
   run_id: Type.String(),
   caller: CallerSchema,
   agent: Type.String({ description: 'Of its latest call.' }),

@@ -1,5 +1,6 @@
 import { ScrollText, SearchX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { PAGE_SIZE } from '../../../wire/choices.js';
 import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
 import { useParameters } from '../../api/address.js';
 import { Feed } from '../../components/feed.js';
@@ -22,7 +23,7 @@ export function Activity(): ReactNode {
   const [opened, setOpened] = useState<ShownReceipt>();
   return (
     <Page title="Activity" description="Every decision leaves a signed receipt in a hash chain.">
-      <Chains shown={query.data?.receipts ?? []} onVerdict={query.refetch} />
+      <Chains shown={query.data?.receipts ?? []} onChange={query.refetch} />
       <SearchForm search={search} onRepeat={query.refetch} />
       {query.data?.isDeep && !before && (
         <p className="notice" data-tone="neutral" role="status">
@@ -60,7 +61,7 @@ export function Activity(): ReactNode {
   );
 }
 
-export function SearchForm({ search, onRepeat }: { search: Search; onRepeat: () => void }): ReactNode {
+function SearchForm({ search, onRepeat }: { search: Search; onRepeat: () => void }): ReactNode {
   const [draft, setDraft] = useState({ over: search.q, text: search.q });
   if (draft.over !== search.q) setDraft({ over: search.q, text: search.q });
 
@@ -106,17 +107,16 @@ export function SearchForm({ search, onRepeat }: { search: Search; onRepeat: () 
   );
 }
 
-const PAGE_SIZE = 50;
 const SHALLOW_REQUESTS = 5;
 
-export type Search = Record<'q' | 'decision' | 'before', string>;
+type Search = Record<'q' | 'decision' | 'before', string>;
 
 interface ReceiptPage extends ReceiptList {
-  /** It took too many requests to repeat at every event. */
+  /** The search took too many requests to be repeated at every event. */
   isDeep: boolean;
 }
 
-export function useReceipts(search: Search): UseQueryResult<ReceiptPage> {
+function useReceipts(search: Search): UseQueryResult<ReceiptPage> {
   return useQuery({
     queryKey: ['receipts', search],
     queryFn: ({ signal }) => findReceipts(search, signal),
@@ -125,7 +125,7 @@ export function useReceipts(search: Search): UseQueryResult<ReceiptPage> {
   });
 }
 
-/** The gate scans a bounded stretch for each request. A few go to fill a page, and any number to find a match. */
+/** Each request scans a limited stretch. This sends a few to fill a page, and more until one receipt matches. */
 async function findReceipts(search: Search, signal: AbortSignal): Promise<ReceiptPage> {
   const receipts: ReceiptList['receipts'] = [];
   let before = search.before;

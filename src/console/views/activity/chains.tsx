@@ -1,8 +1,9 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { ShieldCheck, ShieldEllipsis, ShieldX } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { ChainReport, ChainState, ShownReceipt } from '../../../wire/inspection/receipts.js';
-import { get, post, queryClient } from '../../api/client.js';
+import { post, queryClient } from '../../api/client.js';
+import { useGet } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Loaded } from '../../components/layout.js';
 import { Text } from '../../components/text.js';
@@ -10,43 +11,45 @@ import { Time } from '../../components/time.js';
 import { toast } from '../../components/toast.js';
 
 const VERIFYING_POLL_MS = 1000;
-/** Tampering sends no event, and the gate verifies only while it is asked. */
+/** The chains are polled, because tampering sends no event and the gate verifies only while it is asked. */
 const RESTING_POLL_MS = 10_000;
 const LOOKS = {
-  sound: { Icon: ShieldCheck, tone: 'consumed', verdict: 'is intact' },
-  verifying: { Icon: ShieldEllipsis, tone: 'neutral', verdict: 'is being verified' },
-  broken: { Icon: ShieldX, tone: 'denied', verdict: 'is broken' },
+  sound: { Icon: ShieldCheck, tone: 'consumed', words: 'is intact' },
+  verifying: { Icon: ShieldEllipsis, tone: 'neutral', words: 'is being verified' },
+  broken: { Icon: ShieldX, tone: 'denied', words: 'is broken' },
 };
 
 interface ChainsProps {
-  /** The receipts on the page. No chain is called intact above one of its own that failed. */
+  /** The receipts on the page. If one of them failed its check, its chain is shown as broken. */
   shown: ShownReceipt[];
   /** Called when a break is found, and after the operator has asked for a new pass. */
-  onVerdict: () => void;
+  onChange: () => void;
 }
 
-export function Chains({ shown, onVerdict }: ChainsProps): ReactNode {
-  const query = useQuery({
-    queryKey: ['chain'],
-    queryFn: () => get<ChainReport>('/operator/chain'),
-    refetchInterval: ({ state }) =>
-      state.data?.chains.some((chain) => standingOf(chain) === 'verifying')
-        ? VERIFYING_POLL_MS
-        : RESTING_POLL_MS,
-  });
+export function Chains({ shown, onChange }: ChainsProps): ReactNode {
+  const query = useGet<ChainReport>(
+    '/operator/chain',
+    {},
+    {
+      refetchInterval: ({ state }) =>
+        state.data?.chains.some((chain) => statusOf(chain) === 'verifying')
+          ? VERIFYING_POLL_MS
+          : RESTING_POLL_MS,
+    },
+  );
   const verify = useMutation({
     mutationFn: () => post<ChainReport>('/operator/chain/verify'),
     onSuccess(report) {
-      queryClient.setQueryData(['chain'], report);
-      onVerdict();
+      queryClient.setQueryData(['/operator/chain', {}], report);
+      onChange();
     },
     onError: (error) => toast(error.message, 'error'),
   });
   const breaks = query.data?.chains.flatMap(({ broken }) => broken?.problem ?? []).join();
   useEffect(() => {
     if (!breaks) return;
-    onVerdict();
-  }, [breaks, onVerdict]);
+    onChange();
+  }, [breaks, onChange]);
   return (
     <Loaded query={query}>
       {({ chains }) => (
@@ -71,20 +74,20 @@ function breakAmong(shown: ShownReceipt[], { chain }: ChainState): ChainState['b
   return first?.fault && { sequence: first.sequence, problem: first.fault.problem };
 }
 
-function standingOf({ broken, verified, length }: ChainState): keyof typeof LOOKS {
+function statusOf({ broken, verified, length }: ChainState): keyof typeof LOOKS {
   if (broken) return 'broken';
   return verified < length ? 'verifying' : 'sound';
 }
 
 function Chain({ state, onVerify }: { state: ChainState; onVerify: () => void }): ReactNode {
   const { chain, writer, length, verified, verified_at, pruned = 0, head, broken } = state;
-  const { Icon, tone, verdict } = LOOKS[standingOf(state)];
+  const { Icon, tone, words } = LOOKS[statusOf(state)];
   return (
     <li className="card" data-tone={tone}>
       <Icon aria-hidden />
       <div>
         <strong>
-          Chain {chain} {verdict}
+          Chain {chain} {words}
         </strong>
         {broken ? (
           <p role="alert">

@@ -5,7 +5,7 @@ import type { ShownReceipt } from '../../../wire/inspection/receipts.js';
 import { visible } from '../../../wire/visible.js';
 import { actionPath } from '../../api/address.js';
 import { Dialog } from '../../components/dialog.js';
-import { ReceiptFault } from '../../components/facts.js';
+import { Facts, ReceiptFault, receiptFacts } from '../../components/facts.js';
 import { Badge, Text, type Tone } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 
@@ -81,19 +81,13 @@ export function ReceiptTable({ receipts, onOpen }: ReceiptTableProps): ReactNode
   );
 }
 
-/** The gate's own ids begin with the time, so it is the end that tells neighbours apart. */
+/** Keeps the end of an id. The gate's ids begin with the time, so their beginnings look alike. */
 function shortened(id: string): string {
   return id.length > ID_TAIL + 1 ? `…${id.slice(-ID_TAIL)}` : id;
 }
 
-export function ReceiptDialog({
-  receipt,
-  onClose,
-}: {
-  receipt: ShownReceipt;
-  onClose: () => void;
-}): ReactNode {
-  const { fault, ...fields } = receipt;
+export function ReceiptDialog(props: { receipt: ShownReceipt; onClose: () => void }): ReactNode {
+  const { receipt, onClose } = props;
   return (
     <Dialog title={`Receipt ${receipt.sequence} of chain ${receipt.chain}`} onClose={onClose}>
       <div className="row receipt-lead">
@@ -106,21 +100,8 @@ export function ReceiptDialog({
           </Link>
         )}
       </div>
-      <ReceiptFault fault={fault} />
-      <dl className="facts receipt-fields">
-        {Object.entries(fields).map(([name, value]) => (
-          <Fragment key={name}>
-            <dt>
-              <Text>{name}</Text>
-            </dt>
-            <dd>
-              <Text mono multiline={typeof value !== 'string'}>
-                {typeof value === 'string' ? value : JSON.stringify(value, null, 2)}
-              </Text>
-            </dd>
-          </Fragment>
-        ))}
-      </dl>
+      <ReceiptFault fault={receipt.fault} />
+      <Facts facts={receiptFacts(receipt, 2)} className="receipt-fields" />
     </Dialog>
   );
 }
@@ -147,7 +128,7 @@ export const DECISION_TONES: Record<string, Tone> = {
   reload: 'accent',
 };
 
-export function DecisionBadge({ receipt }: { receipt: ShownReceipt }): ReactNode {
+function DecisionBadge({ receipt }: { receipt: ShownReceipt }): ReactNode {
   const { decision, execution_status, findings = [], fault } = receipt;
   // What an unverified receipt claims gets no colour of its own.
   if (fault) return <Badge>{visible(decision)}</Badge>;

@@ -1,11 +1,12 @@
 import { Check, KeyRound, Route, Workflow, X } from 'lucide-react';
-import { Fragment, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Finding } from '../../../wire/finding.js';
 import { actionPath, runPath } from '../../api/address.js';
 import { Button } from '../../components/button.js';
 import { Reason, SideFindings } from '../../components/checks.js';
 import { DecisionButton, useArmed } from '../../components/decision.js';
+import { Facts } from '../../components/facts.js';
 import { Badge, Text } from '../../components/text.js';
 import { Countdown, Time } from '../../components/time.js';
 import { toast } from '../../components/toast.js';
@@ -20,7 +21,7 @@ interface ApprovalCardProps {
   onGrant: () => void;
 }
 
-/** Keyed by the action's id. */
+/** Give the card the action's id as its `key`, so that no state carries over to another call. */
 export function ApprovalCard({ approval, onDecided, onDeny, onGrant }: ApprovalCardProps): ReactNode {
   const { revision, reason, findings = [], args, grantable } = approval;
   const approving = useDecision(
@@ -48,14 +49,14 @@ export function ApprovalCard({ approval, onDecided, onDeny, onGrant }: ApprovalC
           <Facts
             facts={{
               Totals: approval.totals,
-              Target: [approval.precondition],
-              Folder: [approval.cwd],
-              Server: [approval.server],
+              Target: approval.precondition,
+              Folder: approval.cwd,
+              Server: approval.server,
             }}
           />
         </section>
         <Arguments args={args} doubted={doubtedArguments(findings)} />
-        <Facts facts={{ Caller: [approval.caller], Run: [approval.run_id], Action: [approval.action_id] }} />
+        <Facts facts={{ Caller: approval.caller, Run: approval.run_id, Action: approval.action_id }} />
       </div>
       <DecisionBar
         key={revision}
@@ -100,25 +101,6 @@ function Heading({ approval }: { approval: Approval }): ReactNode {
   );
 }
 
-function Facts({ facts }: { facts: Record<string, (string | undefined)[]> }): ReactNode {
-  const given = Object.entries(facts).filter(([, values]) => values.some(Boolean));
-  if (given.length === 0) return null;
-  return (
-    <dl className="facts">
-      {given.map(([name, values]) => (
-        <Fragment key={name}>
-          <dt>{name}</dt>
-          {values.map((value) => (
-            <dd key={value}>
-              <Text mono>{value}</Text>
-            </dd>
-          ))}
-        </Fragment>
-      ))}
-    </dl>
-  );
-}
-
 interface DecisionBarProps {
   isBusy: boolean;
   onApprove: () => void;
@@ -128,7 +110,7 @@ interface DecisionBarProps {
 }
 
 /** Deny and Grant only open a dialog, so they work at once, and the note that follows has a field to go to. */
-export function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarProps): ReactNode {
+function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarProps): ReactNode {
   const { isArmed, disarm } = useArmed();
   useShortcuts({ d: onDeny, g: onGrant });
   return (
@@ -139,7 +121,7 @@ export function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarP
         icon={Check}
         isReady={isArmed && !isBusy}
         onDecide={onApprove}
-        // The wait starts again, so drumming on the chord approves nothing unseen.
+        // An early chord restarts the wait, so that pressing it repeatedly cannot approve an unseen call.
         onTooEarly={disarm}
       />
       <Button variant="danger" icon={X} aria-keyshortcuts="d" onClick={onDeny}>
@@ -159,7 +141,7 @@ export function DecisionBar({ isBusy, onApprove, onDeny, onGrant }: DecisionBarP
 const NO_ORIGIN = /^a value in (.+?) came from neither the user nor a trusted source/;
 
 /** The top-level arguments that hold a value without an origin. */
-export function doubtedArguments(findings: Finding[]): string[] {
+function doubtedArguments(findings: Finding[]): string[] {
   return findings.flatMap(({ reason }) => {
     const names = NO_ORIGIN.exec(reason)?.[1] ?? '';
     return Array.from(names.matchAll(/`\/?([^`/]+)[^`]*`/g), ([, name = '']) => name);

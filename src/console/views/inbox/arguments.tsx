@@ -1,7 +1,9 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the arguments of one approval never change.
+
 import { memo, type ReactNode, useMemo, useState } from 'react';
 import type { Json } from '../../../wire/json.js';
 import { writeJson } from '../../../wire/write-json.js';
+import { Segmented } from '../../components/button.js';
 import { Badge, Text } from '../../components/text.js';
 import { LongText, More } from './long-text.js';
 import { firstOf, type Label, type Member, type Row, rowsOf, shortFirst } from './rows.js';
@@ -10,6 +12,7 @@ const FIRST_COUNT = 60;
 const MORE_COUNT = 1000;
 const DEEPEST_INDENT = 8;
 const INDENT_PX = 14;
+const FORMS = ['Fields', 'JSON'];
 const SIGNS = { added: '+', removed: '−', kept: '', heading: '' };
 
 interface ArgumentsProps {
@@ -21,22 +24,15 @@ interface ArgumentsProps {
 export function Arguments({ args: given, doubted }: ArgumentsProps): ReactNode {
   // Each refetch parses an equal copy. Keeping the first spares laying it out again.
   const [args] = useState(given);
-  const [isRaw, setRaw] = useState(false);
+  const [form, setForm] = useState('Fields');
   const [count, setCount] = useState(FIRST_COUNT);
   const members = useMemo(() => shortFirst(args), [args]);
-  const raw = useMemo(() => (isRaw ? writeJson(args) : undefined), [args, isRaw]);
+  const raw = useMemo(() => (form === 'JSON' ? writeJson(args) : undefined), [args, form]);
   return (
     <section className="approval-section">
       <header>
         <h3>Arguments</h3>
-        <fieldset className="segmented" aria-label="Show the arguments as">
-          <button type="button" aria-pressed={!isRaw} onClick={() => setRaw(false)}>
-            Fields
-          </button>
-          <button type="button" aria-pressed={isRaw} onClick={() => setRaw(true)}>
-            JSON
-          </button>
-        </fieldset>
+        <Segmented label="Show the arguments as" choices={FORMS} chosen={form} onChoose={setForm} />
       </header>
       {raw === undefined ? (
         <div className="args">

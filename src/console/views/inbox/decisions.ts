@@ -16,11 +16,11 @@ export type Approval = PendingApproval<Json>;
 export interface GrantTerms {
   uses: number;
   duration: string;
-  /** Absent for every agent. */
+  /** Without an agent, the grant covers every agent. */
   agent?: string;
 }
 
-/** How a call stands. It has `approval` for as long as it waits. */
+/** A call's current answer. It has `approval` for as long as the call waits. */
 export type Call = Answer & { approval?: Approval };
 
 export function useCall(actionId: string | undefined): UseQueryResult<Call> {
@@ -59,13 +59,13 @@ export async function approve({ action_id, revision, tool }: Approval): Promise<
   toast(`Approved ${tool}`);
 }
 
-/** It names no revision: a no holds however the totals have moved. */
+/** A denial names no revision, because it counts however the totals have changed. */
 export async function deny({ action_id, tool }: Approval, note: string): Promise<void> {
   await post(`${actionRoute(action_id)}/deny`, { note: note.trim() || undefined });
   toast(`Denied ${tool}`);
 }
 
-/** In this order, so that an approval which does not count grants nothing. */
+/** Approves first, so that nothing is granted if the approval does not count. */
 export async function approveAndGrant(approval: Approval, terms: GrantTerms): Promise<void> {
   await approve(approval);
   try {

@@ -12,15 +12,17 @@ import { ApprovalCard } from './approval-card.js';
 import type { Approval } from './decisions.js';
 import { fateOf } from './decisions.js';
 import { DenyDialog, type DialogProps, GrantDialog } from './dialogs.js';
-import { Queue } from './queue.js';
 import { type Selection, useSelection } from './use-selection.js';
 import './inbox.css';
 import { CircleSlash } from 'lucide-react';
 import { Link } from 'wouter';
+import { JsonNumber } from '../../../wire/json.js';
 import { actionPath } from '../../api/address.js';
 import { Button } from '../../components/button.js';
-import { Text } from '../../components/text.js';
+import { Badge, Text } from '../../components/text.js';
+import { Countdown } from '../../components/time.js';
 import { useCall } from './decisions.js';
+import { firstOf } from './rows.js';
 
 const PAGE_SIZE = 25;
 
@@ -40,7 +42,7 @@ export function Inbox(): ReactNode {
   });
   if (after !== undefined && query.data?.pending.length === 0) setCursors(cursors.slice(0, -1));
   const selection = useSelection(query.data?.pending);
-  /** Held here, above all that comes and goes with the calls, so that a dialog outlives its call. */
+  /** The dialog's state lives here, so that the dialog stays open when its call leaves the list. */
   const [dialog, setDialog] = useState<OpenDialog>();
 
   function turnTo(turned: string[]): void {
@@ -88,7 +90,7 @@ export function Inbox(): ReactNode {
 interface DeskProps {
   selection: Selection;
   onOpen: (dialog: OpenDialog) => void;
-  /** They head the list. */
+  /** The heading of the list. */
   children: ReactNode;
 }
 
@@ -146,8 +148,8 @@ function Legend(): ReactNode {
   );
 }
 
-/** Stands in the place of a selected call that does not wait, so that no other slides under the hand. */
-export function Departed({ actionId, onNext }: { actionId: string; onNext: () => void }): ReactNode {
+/** Replaces a selected call that no longer waits, so that the operator cannot decide another by accident. */
+function Departed({ actionId, onNext }: { actionId: string; onNext: () => void }): ReactNode {
   return (
     <div className="card inbox-vacant" role="status">
       <Loaded query={useCall(actionId)}>
@@ -169,4 +171,48 @@ export function Departed({ actionId, onNext }: { actionId: string; onNext: () =>
       </Loaded>
     </div>
   );
+}
+
+const PREVIEW_VALUES = 8;
+const PREVIEW_LENGTH = 200;
+
+interface QueueProps {
+  approvals: Approval[];
+  selectedId: string | undefined;
+  onSelect: (index: number) => void;
+}
+
+function Queue({ approvals, selectedId, onSelect }: QueueProps): ReactNode {
+  return (
+    <ol className="queue" aria-label="Waiting calls">
+      {approvals.map(({ action_id, tool, agent, risk, args, expires_at }, index) => (
+        <li key={action_id} ref={action_id === selectedId ? reveal : undefined}>
+          <button type="button" aria-current={action_id === selectedId} onClick={() => onSelect(index)}>
+            <span className="queue-line">
+              <Text mono truncate className="queue-tool">
+                {tool}
+              </Text>
+              {risk === 'high' && <Badge tone="denied">high</Badge>}
+              <Countdown until={expires_at} />
+            </span>
+            <Text truncate className="muted small">
+              {[agent, ...previewOf(args)].filter(Boolean).join(' · ') || action_id}
+            </Text>
+          </button>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function reveal(item: HTMLElement | null): void {
+  item?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}
+
+function previewOf(args: Json): string[] {
+  if (!(args instanceof Map)) return [];
+  return firstOf(args, PREVIEW_VALUES).shown.flatMap(([, value]) => {
+    const text = value instanceof JsonNumber ? value.literal : value;
+    return typeof text === 'string' && text.length <= PREVIEW_LENGTH && !text.includes('\n') ? text : [];
+  });
 }

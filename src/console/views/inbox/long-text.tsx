@@ -5,7 +5,7 @@ import { Button } from '../../components/button.js';
 
 const FIRST_LENGTH = 800;
 const GROWTH = 16;
-/** Past this many, escapes are still written out, but get no element each. */
+/** Beyond this many, hidden characters are still escaped, but no longer highlighted. */
 const MOST_MARKS = 1000;
 const UNUSUAL = /[^\n -~]/gu;
 
@@ -39,7 +39,7 @@ export function More({ onClick, children }: { onClick: () => void; children: Rea
   );
 }
 
-/** The mark tells a hidden character from an escape that the agent typed out. */
+/** Highlights the escapes of hidden characters, to tell them from escapes that the agent typed out. */
 function withMarks(text: string): ReactNode[] {
   const parts: ReactNode[] = [];
   let at = 0;

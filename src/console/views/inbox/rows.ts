@@ -1,6 +1,7 @@
 /** Lays arguments out as flat rows, lazily, so that a huge value costs only what is shown of it. */
+
+import { diffArrays } from 'diff';
 import type { Json, JsonObject } from '../../../wire/json.js';
-import { type DiffLine, diffOf, isPatch, patchLines, type Replacement, replacementIn } from './edits.js';
 
 /** A key, a place in a list, or the two keys of a replacement. */
 export type Label = string | number | readonly [string, string];
@@ -13,7 +14,7 @@ export type Row = { depth: number } & (
 
 const SHORT_LENGTH = 200;
 
-/** Keys come sorted, which would put a long `body` above the `to` that matters. So short values lead. */
+/** Puts short values first. Keys arrive sorted, which would put a long `body` above the `to` that matters. */
 export function shortFirst(args: Json): Member[] {
   if (!(args instanceof Map)) return [];
   const rankOf = (member: Member): number => {
@@ -71,4 +72,76 @@ function* diffRows(label: Label, lines: DiffLine[], depth: number): Generator<Ro
 
 function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export interface DiffLine {
+  kind: 'added' | 'removed' | 'kept' | 'heading';
+  text: string;
+}
+
+export interface Replacement {
+  keys: readonly [string, string];
+  before: string;
+  after: string;
+}
+
+const KEY_PAIRS = [
+  ['old_string', 'new_string'],
+  ['old_str', 'new_str'],
+  ['oldString', 'newString'],
+  ['old_text', 'new_text'],
+  ['oldText', 'newText'],
+] as const;
+
+/** A diff costs lines times changes. Past either bound, the whole text is shown as replaced. */
+const MOST_ALIGNED_LINES = 5000;
+const MOST_CHANGES = 200;
+
+const PATCH_START = /^(?:diff --git |\*\*\* Begin Patch|--- .*\r?\n\+\+\+ |@@ -\d)/;
+const PATCH_HEADING = /^(?:diff --git |index |@@|\*\*\* )/;
+
+export function replacementIn(object: JsonObject): Replacement | undefined {
+  for (const keys of KEY_PAIRS) {
+    const [before, after] = keys.map((key) => object.get(key));
+    if (typeof before === 'string' && typeof after === 'string') return { keys, before, after };
+  }
+  return undefined;
+}
+
+export function diffOf(before: string, after: string): DiffLine[] {
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const changes =
+    old.length + fresh.length <= MOST_ALIGNED_LINES
+      ? diffArrays(old, fresh, { maxEditLength: MOST_CHANGES })
+      : undefined;
+  if (!changes) return [...marked(old, 'removed'), ...marked(fresh, 'added')];
+  return changes.flatMap(({ value, added, removed }) =>
+    marked(value, added ? 'added' : removed ? 'removed' : 'kept'),
+  );
+}
+
+export function isPatch(text: string): boolean {
+  return PATCH_START.test(text);
+}
+
+/** Every line is kept, whether or not the patch is well formed. */
+export function patchLines(patch: string): DiffLine[] {
+  const lines = linesOf(patch);
+  return lines.map((line, index) => {
+    const namesFile =
+      (line.startsWith('--- ') && lines[index + 1]?.startsWith('+++ ')) ||
+      (line.startsWith('+++ ') && lines[index - 1]?.startsWith('--- '));
+    if (namesFile || PATCH_HEADING.test(line)) return { kind: 'heading', text: line };
+    if (line.startsWith('+')) return { kind: 'added', text: line.slice(1) };
+    if (line.startsWith('-')) return { kind: 'removed', text: line.slice(1) };
+    return { kind: 'kept', text: line.replace(/^ /, '') };
+  });
+}
+
+function linesOf(text: string): string[] {
+  return text === '' ? [] : text.split('\n');
+}
+
+function marked(lines: string[], kind: DiffLine['kind']): DiffLine[] {
+  return lines.map((text) => ({ kind, text }));
 }

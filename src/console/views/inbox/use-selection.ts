@@ -4,14 +4,14 @@ import { inboxPath, useIdInPath } from '../../api/address.js';
 import { type Approval, useCall } from './decisions.js';
 
 export interface Selection {
-  /** The page's calls, less those decided here that it has yet to drop, and with the selected one. */
+  /** The calls on the page and the selected one, without those that were just decided here. */
   waiting: Approval[];
   selectedId?: string;
   /** Absent if the selected call does not wait. */
   selected?: Approval;
   select: (index: number) => void;
   move: (step: 1 | -1) => void;
-  /** Lets go of the selected call, so that the first of the next page to be shown is taken. */
+  /** Clears the selection, so that the first call of the next page is selected. */
   clear: () => void;
   /** The operator has decided this call, so the next may take its place. */
   settle: (actionId: string) => void;
@@ -58,7 +58,7 @@ export function useSelection(page: Approval[] | undefined): Selection {
     selectedId,
     selected: waiting[found],
     select,
-    // The call after a departed one has moved up into its place.
+    // If the selected call has left the list, the next one is already at its index.
     move: (step) => select(found >= 0 ? found + step : place + Math.min(step, 0)),
     clear: () => open(),
     settle(actionId) {

@@ -1,11 +1,11 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData } from '@tanstack/react-query';
 import { ListFilter, Radio } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { ACTION_STATES, type ActionState } from '../../../wire/action.js';
 import type { ActionSummary, ActionList as Listing } from '../../../wire/inspection/actions.js';
 import { actionPath } from '../../api/address.js';
-import { get } from '../../api/client.js';
+import { useGet } from '../../api/queries.js';
 import { PageTurner } from '../../components/button.js';
 import { useSteadyRows } from '../../components/feed.js';
 import { Card, Empty, Loaded } from '../../components/layout.js';
@@ -36,11 +36,11 @@ export function ActionList({ filter, onFilter, chosenId }: ActionListProps): Rea
     agent: filter.agent.trim(),
     before: cursors.at(-1),
   };
-  const listing = useQuery({
-    queryKey: ['actions', query],
-    queryFn: () => get<Listing>('/operator/actions', { ...query, limit: PAGE_SIZE }),
-    placeholderData: keepPreviousData,
-  });
+  const listing = useGet<Listing>(
+    '/operator/actions',
+    { ...query, limit: PAGE_SIZE },
+    { placeholderData: keepPreviousData },
+  );
   const next = listing.isPlaceholderData ? undefined : listing.data?.next;
 
   const pager = (

@@ -5,8 +5,8 @@ import type { ActionState } from '../../../wire/action.js';
 import type { Statechart } from '../../../wire/inspection/actions.js';
 import type { StateCounts } from '../../../wire/inspection/counts.js';
 import { useUpdates } from '../../api/live.js';
+import type { Box } from './layout.js';
 import { keyOf, layOut, type PlacedEdge, type Transition } from './layout.js';
-import type { Box } from './route.js';
 
 const NARROWEST_ACROSS = 680;
 const LARGEST_SCALE = 1.1;
@@ -114,18 +114,14 @@ function Arrow({ edge, taken, pulses }: { edge: PlacedEdge; taken: Set<string>; 
   );
 }
 
-/** They rest while one action is traced, since other traffic would be taken for its path. */
+/** Pulses stop while one action is traced, because other traffic would be mistaken for its path. */
 function usePulses(playing: boolean): Pulses {
   const [pulses, setPulses] = useState<Pulses>({});
   useUpdates(({ transitions }) =>
-    setPulses((before) =>
-      !playing
-        ? {}
-        : {
-            ...before,
-            ...Object.fromEntries(transitions.map(keyOf).map((key) => [key, (before[key] ?? 0) + 1])),
-          },
-    ),
+    setPulses((before) => {
+      const next = transitions.map(keyOf).map((key) => [key, (before[key] ?? 0) + 1]);
+      return playing ? { ...before, ...Object.fromEntries(next) } : {};
+    }),
   );
   return pulses;
 }
@@ -135,7 +131,7 @@ function placed({ x, y, width, height }: Box): CSSProperties {
 }
 
 /** The width of the element that is given the ref: 0 until it has been measured. */
-export function useWidth(): [RefCallback<HTMLElement>, number] {
+function useWidth(): [RefCallback<HTMLElement>, number] {
   const [width, setWidth] = useState(0);
   const ref = useCallback((element: HTMLElement) => {
     const observer = new ResizeObserver(() => setWidth(element.clientWidth));

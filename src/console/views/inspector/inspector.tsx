@@ -1,3 +1,4 @@
+import { useGet } from '../../api/queries.js';
 import './inspector.css';
 import { skipToken, useQuery } from '@tanstack/react-query';
 import { Search, SearchX, X } from 'lucide-react';
@@ -12,19 +13,14 @@ import { Card, Empty, Loaded, Page } from '../../components/layout.js';
 import { StateBadge, Text } from '../../components/text.js';
 import { ActionList, type Filter } from './action-list.js';
 import { Chart } from './chart.js';
+import { StepDetail, Why } from './history.js';
 import { Queues } from './queues.js';
-import { StepDetail } from './step-detail.js';
 import { Stepper } from './stepper.js';
-import { Why } from './why.js';
 
 export function Inspector(): ReactNode {
   const id = useIdInPath();
   const [filter, setFilter] = useState<Filter>({ tool: '', agent: '' });
-  const machine = useQuery({
-    queryKey: ['machine'],
-    queryFn: () => get<Statechart>('/operator/machine'),
-    staleTime: 'static',
-  });
+  const machine = useGet<Statechart>('/operator/machine', {}, { staleTime: 'static' });
   const counts = useCounts();
   const history = useQuery({ queryKey: ['history', id], queryFn: id ? () => readHistory(id) : skipToken });
 
@@ -123,7 +119,7 @@ function usePosition(id: string | undefined, length: number): [number, (position
   ];
 }
 
-export function FindById(): ReactNode {
+function FindById(): ReactNode {
   const [, navigate] = useLocation();
   function find(form: FormData): void {
     navigate(actionPath(String(form.get('id')).trim()));

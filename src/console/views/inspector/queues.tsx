@@ -7,7 +7,7 @@ import type { Tone } from '../../components/text.js';
 import { Text } from '../../components/text.js';
 import { Meter } from '../../components/usage.js';
 
-/** So that one waiting call does not fill a bar. */
+/** The bars have a smallest scale, so that one waiting call does not fill a bar. */
 const SMALLEST_SCALE = 10;
 
 export function Queues({ counts }: { counts: UseQueryResult<Counts> }): ReactNode {

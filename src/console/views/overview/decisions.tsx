@@ -1,13 +1,14 @@
 import { ChartColumn, Table2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { Link } from 'wouter';
+import type { ActionState } from '../../../wire/action.js';
 import type { Trend } from '../../../wire/inspection/counts.js';
 import { useCounts } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
 import { Card, Empty, Loading } from '../../components/layout.js';
+import type { Tone } from '../../components/text.js';
 import { Time } from '../../components/time.js';
 import { STACKED_STATES, totalOf } from '../../components/usage.js';
-import { WINDOW_NAMES } from './headlines.js';
 
 // The chart library is as large as the rest of the console, and no other view waits for it.
 const TrendChart = lazy(async () => ({ default: (await import('./trend-chart.js')).TrendChart }));
@@ -95,7 +96,7 @@ function TrendTable({ buckets }: Pick<Trend, 'buckets'>): ReactNode {
   );
 }
 
-export function FirstSteps(): ReactNode {
+function FirstSteps(): ReactNode {
   return (
     <Card title="The gate is ready, and no agent has asked yet">
       <ol className="first-steps">
@@ -118,5 +119,51 @@ export function FirstSteps(): ReactNode {
         </li>
       </ol>
     </Card>
+  );
+}
+
+const WINDOW_NAMES = { '1h': 'hour', '24h': '24 hours', '7d': '7 days' };
+const PERCENT = new Intl.NumberFormat(undefined, { style: 'percent', maximumFractionDigits: 1 });
+
+export function Headlines({ trend, pending }: { trend: Trend; pending: number }): ReactNode {
+  const calls = trend.buckets.reduce((sum, bucket) => sum + totalOf(bucket), 0);
+  const count = (state: ActionState): number => trend.buckets.reduce((sum, bucket) => sum + bucket[state], 0);
+  const share = (state: ActionState): string =>
+    calls > 0 ? `${PERCENT.format(count(state) / calls)} of calls` : 'None';
+  return (
+    <dl className="headlines">
+      <Headline name="Waiting for you" tone="pending" value={pending}>
+        {pending > 0 ? <Link href="/inbox">Open the inbox</Link> : 'Nothing to decide'}
+      </Headline>
+      <Headline name="Calls" tone="accent" value={calls}>
+        In the last {WINDOW_NAMES[trend.window]}
+      </Headline>
+      <Headline name="Consumed" tone="consumed" value={count('consumed')}>
+        {share('consumed')}
+      </Headline>
+      <Headline name="Denied" tone="denied" value={count('denied')}>
+        {share('denied')}
+      </Headline>
+    </dl>
+  );
+}
+
+interface HeadlineProps {
+  name: string;
+  tone: Tone;
+  value: number;
+  children: ReactNode;
+}
+
+function Headline({ name, tone, value, children }: HeadlineProps): ReactNode {
+  return (
+    <div className="card" data-tone={tone}>
+      <dt className="row muted">
+        <span className="dot" />
+        {name}
+      </dt>
+      <dd className="headline-value">{value.toLocaleString()}</dd>
+      <dd className="muted small">{children}</dd>
+    </div>
   );
 }

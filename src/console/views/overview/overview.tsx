@@ -1,49 +1,36 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { TREND_WINDOWS } from '../../../wire/choices.js';
 import type { Trend } from '../../../wire/inspection/counts.js';
 import { setParameters, useParameters } from '../../api/address.js';
-import { get } from '../../api/client.js';
-import { useStatus } from '../../api/queries.js';
+import { useGet, useStatus } from '../../api/queries.js';
+import { Segmented } from '../../components/button.js';
 import { Loaded, Page } from '../../components/layout.js';
-import { Containment } from './containment.js';
-import { Decisions } from './decisions.js';
-import { FreezeButton } from './freeze-button.js';
-import { Grants } from './grants.js';
-import { Headlines } from './headlines.js';
+import { Containment, FreezeButton, Grants } from './controls.js';
+import { Decisions, Headlines } from './decisions.js';
 import './overview.css';
 import type { Status } from '../../api/queries.js';
 import { Card, Empty } from '../../components/layout.js';
 import { Text } from '../../components/text.js';
 import { StateBar, totalOf, Usage } from '../../components/usage.js';
 
-/** The window slides with no event to tell of it. */
+/** The trend is polled, because its time window moves without any event. */
 const SLIDE_MS = 60_000;
 
 export function Overview(): ReactNode {
   const asked = useParameters().get('window');
   const span = TREND_WINDOWS.find((known) => known === asked) ?? '1h';
   const status = useStatus();
-  const trend = useQuery({
-    queryKey: ['trend', span],
-    queryFn: () => get<Trend>('/operator/trend', { window: span }),
-    placeholderData: keepPreviousData,
-    refetchInterval: SLIDE_MS,
-  });
+  const sliding = { placeholderData: keepPreviousData, refetchInterval: SLIDE_MS };
+  const trend = useGet<Trend>('/operator/trend', { window: span }, sliding);
   const actions = (
     <>
-      <fieldset className="segmented" aria-label="Time window">
-        {TREND_WINDOWS.map((choice) => (
-          <button
-            key={choice}
-            type="button"
-            aria-pressed={choice === span}
-            onClick={() => setParameters({ window: choice }, { replace: true })}
-          >
-            {choice}
-          </button>
-        ))}
-      </fieldset>
+      <Segmented
+        label="Time window"
+        choices={TREND_WINDOWS}
+        chosen={span}
+        onChoose={(choice) => setParameters({ window: choice }, { replace: true })}
+      />
       {status.data && <FreezeButton isFrozen={status.data.freeze.frozen} />}
     </>
   );
@@ -73,7 +60,7 @@ export function Overview(): ReactNode {
   );
 }
 
-export function Caps({ caps }: Pick<Status, 'caps'>): ReactNode {
+function Caps({ caps }: Pick<Status, 'caps'>): ReactNode {
   return (
     <Card title="Today’s caps" actions={<span className="muted small">Reset at midnight UTC</span>}>
       {caps.length === 0 ? (
@@ -93,7 +80,7 @@ export function Caps({ caps }: Pick<Status, 'caps'>): ReactNode {
 
 const MOST_SHOWN = 8;
 
-export function BusiestTools({ tools }: Pick<Trend, 'tools'>): ReactNode {
+function BusiestTools({ tools }: Pick<Trend, 'tools'>): ReactNode {
   const shown = tools.slice(0, MOST_SHOWN);
   const scale = Math.max(...shown.map(totalOf));
   return (

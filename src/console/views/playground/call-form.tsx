@@ -25,7 +25,7 @@ export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps):
   const lastOutline = useRef(BLANK.args);
   const names = tools.map(({ name, match = '' }) => name ?? match);
 
-  /** An outline replaces only another outline, never what was typed. */
+  /** Picks a tool and fills in an outline of its arguments, unless the operator has typed their own. */
   function pick(tool: string): void {
     const rule = tools[names.indexOf(tool)];
     if (rule && draft.args === lastOutline.current) {
@@ -132,7 +132,7 @@ export interface Draft {
   cwd: string;
 }
 
-/** It names a run, because a guard that keeps state for each run denies any call without one. */
+/** The blank form names a run, because a guard that keeps state for each run denies a call without one. */
 export const BLANK: Draft = { tool: '', args: '{}', caller: '', agent: '', run_id: 'playground', cwd: '' };
 
 export function readArguments(text: string): { args: JsonObject } | { problem: string } {
@@ -157,6 +157,6 @@ export function requestOf({ args: _, ...names }: Draft, args: JsonObject): objec
 }
 
 /** Arguments to fill in, from the keys that a rule names. A pointer stands for no single key. */
-export function outlineOf(keys: string[]): string {
+function outlineOf(keys: string[]): string {
   return writeJson(new Map(keys.filter((key) => !key.startsWith('/')).map((key) => [key, ''])), '  ');
 }

@@ -54,7 +54,7 @@ export function Playground(): ReactNode {
               <strong>The call could not be tried.</strong> <Text>{trial.error.message}</Text>
             </p>
           )}
-          {trial.data && <Verdict trial={trial.data} />}
+          {trial.data && <TrialResult trial={trial.data} />}
         </Card>
       </div>
     </Page>
@@ -67,12 +67,12 @@ const DECISIONS = {
   deny: { Icon: CircleX, tone: 'denied', words: 'Would be denied' },
 } as const;
 
-/** On a phone the answer lies below the form. */
+/** Scrolls to the answer, which lies below the form on a phone. */
 function reveal(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }
 
-export function Verdict({ trial }: { trial: Trial }): ReactNode {
+function TrialResult({ trial }: { trial: Trial }): ReactNode {
   const { decision, reason, why, caps, findings, rewritten_args: rewritten } = trial;
   const { Icon, tone, words } = DECISIONS[decision];
   return (

@@ -1,30 +1,36 @@
-import { useQuery } from '@tanstack/react-query';
-import { ArrowLeft, ShieldBan, ShieldCheck } from 'lucide-react';
+import {
+  ArrowLeft,
+  Ban,
+  Check,
+  CornerDownRight,
+  Hand,
+  KeyRound,
+  ShieldAlert,
+  ShieldBan,
+  ShieldCheck,
+  TimerOff,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { RunDetail, RunSummary } from '../../../wire/inspection/actions.js';
+import type { Finding } from '../../../wire/finding.js';
+import type { ActionSummary, RunDetail, RunSummary } from '../../../wire/inspection/actions.js';
 import type { ContainmentState } from '../../../wire/operating.js';
-import { runPath, useParameters } from '../../api/address.js';
-import { get } from '../../api/client.js';
-import { useContained } from '../../api/queries.js';
+import { actionPath, useParameters } from '../../api/address.js';
+import { useContained, useGet } from '../../api/queries.js';
 import { Button } from '../../components/button.js';
+import { Sentence } from '../../components/checks.js';
 import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
+import { Facts, RunLink } from '../../components/facts.js';
 import { Feed } from '../../components/feed.js';
-import { Card, Loaded, Page } from '../../components/layout.js';
+import { Card, Empty, Loaded, Page } from '../../components/layout.js';
+import type { Tone } from '../../components/text.js';
 import { Badge, Text } from '../../components/text.js';
-import { Time } from '../../components/time.js';
+import { formatSpan, Time } from '../../components/time.js';
 import { STACKED_STATES, StateBar, Usage } from '../../components/usage.js';
-import { Timeline } from './timeline.js';
-
-const PAGE_SIZE = 50;
 
 export function RunPage({ runId }: { runId: string }): ReactNode {
   const { caller = '', before = '' } = Object.fromEntries(useParameters());
-  const query = useQuery({
-    queryKey: ['run', runId, caller, before],
-    queryFn: () =>
-      get<RunDetail>(`/operator/runs/${encodeURIComponent(runId)}`, { caller, before, limit: PAGE_SIZE }),
-  });
+  const query = useGet<RunDetail>(`/operator/runs/${encodeURIComponent(runId)}`, { caller, before });
   const actions = (
     <>
       <Link href="/runs" className="button">
@@ -78,37 +84,17 @@ function ContainButton({ run }: { run: RunSummary }): ReactNode {
 }
 
 function Summary({ run }: { run: RunSummary }): ReactNode {
+  const facts = {
+    Agent: <Text>{run.agent || 'Not named'}</Text>,
+    Caller: <Text>{run.caller ?? 'The shared token'}</Text>,
+    Parent: run.parent_run_id && <RunLink runId={run.parent_run_id} caller={run.caller} />,
+    Started: <Time at={run.started_at} />,
+    'Last call': <Time at={run.active_at} />,
+  };
   return (
     <Card title="Summary" actions={<RunStatus status={run.status} />}>
       <div className="stack">
-        <dl className="facts">
-          <dt>Agent</dt>
-          <dd>
-            <Text>{run.agent || 'Not named'}</Text>
-          </dd>
-          <dt>Caller</dt>
-          <dd>
-            <Text>{run.caller ?? 'The shared token'}</Text>
-          </dd>
-          {run.parent_run_id && (
-            <>
-              <dt>Parent</dt>
-              <dd>
-                <Link href={runPath(run.parent_run_id, run.caller)}>
-                  <Text mono>{run.parent_run_id}</Text>
-                </Link>
-              </dd>
-            </>
-          )}
-          <dt>Started</dt>
-          <dd>
-            <Time at={run.started_at} />
-          </dd>
-          <dt>Last call</dt>
-          <dd>
-            <Time at={run.active_at} />
-          </dd>
-        </dl>
+        <Facts facts={facts} />
         <StateBar counts={run.states} />
         <ul className="row small">
           {STACKED_STATES.filter((state) => run.states[state] > 0).map((state) => (
@@ -144,4 +130,88 @@ const TONES = { open: 'accent', ended: 'neutral', terminated: 'denied', containe
 
 export function RunStatus({ status }: Pick<RunSummary, 'status'>): ReactNode {
   return <Badge tone={TONES[status]}>{status}</Badge>;
+}
+
+const ICONS = { pending: Hand, allowed: KeyRound, consumed: Check, denied: Ban, expired: TimerOff };
+const RESULTS: Record<string, string> = {
+  allow: 'Result passed to the model',
+  redact: 'Result redacted',
+  block: 'Result withheld from the model',
+};
+
+function Timeline({ calls }: { calls: ActionSummary[] }): ReactNode {
+  if (calls.length === 0) return <Empty title="No calls" />;
+  return (
+    <ol className="timeline">
+      {calls.map((call) => (
+        <Call key={call.action_id} call={call} />
+      ))}
+    </ol>
+  );
+}
+
+function Call({ call }: { call: ActionSummary }): ReactNode {
+  const { action_id, tool, state, rule, reason, operator, note, findings, result, outcome } = call;
+  const Icon = ICONS[state];
+  const isToldByFinding = !operator && findings.some((finding) => reason.endsWith(finding.reason));
+  const spanMs = Date.parse(outcome?.completed_at ?? call.updated_at) - Date.parse(call.asked_at);
+  return (
+    <li data-tone={state}>
+      <Icon className="timeline-mark" aria-hidden />
+      <div className="timeline-call">
+        <div className="row">
+          <Link href={actionPath(action_id)} className="feed-opener timeline-tool">
+            <Text mono>{tool}</Text>
+          </Link>
+          <Badge tone={state}>{state}</Badge>
+          {outcome && (
+            <Badge tone={outcome.status === 'failed' ? 'denied' : 'neutral'}>{outcome.status}</Badge>
+          )}
+          <span className="timeline-when muted small">
+            {spanMs > 0 && `${formatSpan(spanMs)} · `}
+            <Time at={call.asked_at} format="clock" />
+          </span>
+        </div>
+        <p className="muted" hidden={isToldByFinding}>
+          <Sentence text={reason} />
+          {operator && !reason.includes(operator) && <Text>{` · ${operator}`}</Text>}
+          {rule && !reason.includes(rule) && <Text mono>{` · ${rule}`}</Text>}
+        </p>
+        {note && (
+          <Text multiline className="timeline-note">
+            {note}
+          </Text>
+        )}
+        <Findings findings={findings} />
+        {result && (
+          <p className="row muted small">
+            <CornerDownRight size={13} aria-hidden />
+            {RESULTS[result.verdict] ?? result.verdict}
+          </p>
+        )}
+        <Findings findings={result?.findings ?? []} />
+      </div>
+    </li>
+  );
+}
+
+function Findings({ findings }: { findings: Finding[] }): ReactNode {
+  return findings.map((finding) => (
+    <p
+      key={`${finding.guard} ${finding.reason}`}
+      className="notice timeline-finding"
+      data-tone={toneOf(finding)}
+    >
+      <ShieldAlert size={14} aria-hidden />
+      <span>
+        <Text mono>{finding.guard}</Text> <strong>{finding.verdict}</strong>
+        {!finding.enforced && ' (warning only)'} · <Sentence text={finding.reason} />
+      </span>
+    </p>
+  ));
+}
+
+function toneOf({ enforced, verdict }: Finding): Tone {
+  if (!enforced) return 'neutral';
+  return verdict === 'block' ? 'denied' : 'pending';
 }

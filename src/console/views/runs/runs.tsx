@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
 import { useIdInPath } from '../../api/address.js';
+import { useGet } from '../../api/queries.js';
 import { RunPage } from './run-page.js';
 import './runs.css';
-import { useQuery } from '@tanstack/react-query';
 import { Route } from 'lucide-react';
 import { Link } from 'wouter';
 import type { RunList as RunListAnswer, RunSummary } from '../../../wire/inspection/actions.js';
 import { runPath, useParameters } from '../../api/address.js';
-import { get } from '../../api/client.js';
 import { Feed } from '../../components/feed.js';
 import { Empty, Loaded, Page } from '../../components/layout.js';
 import { Text } from '../../components/text.js';
@@ -20,14 +19,9 @@ export function Runs(): ReactNode {
   return id ? <RunPage key={id} runId={id} /> : <RunList />;
 }
 
-const PAGE_SIZE = 50;
-
-export function RunList(): ReactNode {
+function RunList(): ReactNode {
   const before = useParameters().get('before') ?? '';
-  const query = useQuery({
-    queryKey: ['runs', before],
-    queryFn: () => get<RunListAnswer>('/operator/runs', { before, limit: PAGE_SIZE }),
-  });
+  const query = useGet<RunListAnswer>('/operator/runs', { before });
   return (
     <Page title="Runs" description="Each agent session, with the calls that it made.">
       <Loaded query={query}>

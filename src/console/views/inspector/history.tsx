@@ -1,11 +1,59 @@
 import { diffArrays } from 'diff';
 import { ArrowRight } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
-import type { HistoryStep } from '../../../wire/inspection/actions.js';
-import { ReceiptFault } from '../../components/facts.js';
+import type { ReactNode } from 'react';
+import { useMemo, useState } from 'react';
+import { Link } from 'wouter';
+import type { ActionHistory, HistoryStep } from '../../../wire/inspection/actions.js';
+import { inboxPath } from '../../api/address.js';
+import { Segmented } from '../../components/button.js';
+import { Checks, Reason } from '../../components/checks.js';
+import { Facts, ReceiptFault, RunLink, receiptFacts } from '../../components/facts.js';
 import { Card } from '../../components/layout.js';
 import { StateBadge, Text } from '../../components/text.js';
 import { Time } from '../../components/time.js';
+
+export function Why({ history: { action, why } }: { history: ActionHistory }): ReactNode {
+  const facts = {
+    'Decided by': action.operator ?? action.decided_by,
+    Note: action.note,
+    Result: action.result?.verdict,
+    Outcome: action.outcome?.status,
+    Agent: action.agent,
+    Caller: action.caller,
+    Server: action.server,
+    Action: action.action_id,
+    Arguments: hashOf(action.args_hash),
+    Policy: hashOf(action.policy_hash),
+    Run: action.run_id && <RunLink runId={action.run_id} caller={action.caller} />,
+  };
+  return (
+    <Card
+      title="Why"
+      className="inspector-why"
+      actions={
+        action.state === 'pending' && <Link href={inboxPath(action.action_id)}>Decide in the inbox</Link>
+      }
+    >
+      <div className="stack">
+        {action.reason && !why.checks.some(({ detail }) => detail === action.reason) && (
+          <Reason>{action.reason}</Reason>
+        )}
+        <Checks checks={why.checks} decisive={why.decisive} />
+        <Facts facts={facts} />
+      </div>
+    </Card>
+  );
+}
+
+function hashOf(hash: string): ReactNode {
+  return (
+    hash && (
+      <Text mono truncate>
+        {hash}
+      </Text>
+    )
+  );
+}
 
 const PARTS = ['Snapshot', 'Receipt'] as const;
 const GUTTER_CH = 4;
@@ -20,15 +68,7 @@ export function StepDetail({ step, earlier }: { step: HistoryStep; earlier?: His
           Event <code>{step.event}</code>
         </>
       }
-      actions={
-        <div className="segmented">
-          {PARTS.map((name) => (
-            <button key={name} type="button" aria-pressed={name === part} onClick={() => setPart(name)}>
-              {name}
-            </button>
-          ))}
-        </div>
-      }
+      actions={<Segmented label="Show the step's" choices={PARTS} chosen={part} onChoose={setPart} />}
     >
       <div className="stack">
         <div className="row">
@@ -50,7 +90,7 @@ export function StepDetail({ step, earlier }: { step: HistoryStep; earlier?: His
   );
 }
 
-/** The lines that this step changed are marked. */
+/** Shows a snapshot, and marks the lines that this step changed. */
 function Snapshot({ now, before }: { now: unknown; before: unknown }): ReactNode {
   const lines = useMemo(
     () =>
@@ -81,19 +121,5 @@ function linesOf(snapshot: unknown): string[] {
 
 function Receipt({ receipt }: Pick<HistoryStep, 'receipt'>): ReactNode {
   if (!receipt) return <p className="muted">The store holds no receipt for this step.</p>;
-  const { fault, ...fields } = receipt;
-  return (
-    <dl className="facts">
-      {Object.entries(fields).map(([name, value]) => (
-        <div key={name}>
-          <dt>
-            <Text>{name}</Text>
-          </dt>
-          <dd>
-            <Text mono>{typeof value === 'string' ? value : JSON.stringify(value)}</Text>
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
+  return <Facts facts={receiptFacts(receipt)} />;
 }
