@@ -98,6 +98,10 @@ export function route<Who extends Access, Schema extends TObject>(definition: Ro
   return definition as unknown as Route;
 }
 
+export function ok(body: JsonResponse['body']): JsonResponse {
+  return { status: 200, body };
+}
+
 export function responseFor({ answer, refused }: ActionResponse): JsonResponse {
   return { status: refused ? 409 : 200, body: answer };
 }

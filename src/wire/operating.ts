@@ -1,8 +1,7 @@
 /** What the operator routes say about the gate as a whole, and about the operator's own session. */
 
 import { type Static, Type } from '@sinclair/typebox';
-import type { Containable } from './choices.js';
-import { CONTAINABLES } from './choices.js';
+import { CONTAINABLES, type Containable } from './choices.js';
 
 export const FreezeStateSchema = Type.Object({
   frozen: Type.Boolean(),

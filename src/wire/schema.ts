@@ -1,6 +1,5 @@
 /** The parts that the schemas of requests and answers are built from. */
-import type { TOptional, TString } from '@sinclair/typebox';
-import { type TUnsafe, Type } from '@sinclair/typebox';
+import { type TOptional, type TString, type TUnsafe, Type } from '@sinclair/typebox';
 import { ACTION_STATES } from './action.js';
 
 export function optionalText(description: string): TOptional<TString> {

@@ -1,7 +1,6 @@
 /** Tells the user's own words from the rest of a prompt event. Hosts send both in one field. */
 import type { Json, JsonObject } from '../../wire/json.js';
-import type { PromptEvent } from './events.js';
-import { text } from './events.js';
+import { type PromptEvent, text } from './events.js';
 
 type Parts = Pick<PromptEvent, 'text' | 'untrustedText'>;
 

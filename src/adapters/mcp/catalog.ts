@@ -3,8 +3,9 @@ import { SallyportError } from '../../wire/errors.js';
 import { compileToolGlob } from '../../wire/glob.js';
 import type { JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
+import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
 import { type Link, ownRequest } from './link.js';
-import { at, jsonOf, type Message, numberAt, objectAt, PROTOCOL_META, textAt, withValue } from './message.js';
+import { type Message, PROTOCOL_META } from './message.js';
 
 const MAX_PAGES = 1000;
 const PAGE_WAIT_MS = 30_000;

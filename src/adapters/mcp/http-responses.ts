@@ -4,16 +4,8 @@ import type { Dispatcher } from 'undici';
 import { SallyportError } from '../../wire/errors.js';
 import type { Json } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import {
-  MAX_MESSAGE_BYTES,
-  type Message,
-  messageFrom,
-  numberAt,
-  objectAt,
-  readMessage,
-  TOO_LARGE,
-  textAt,
-} from './message.js';
+import { numberAt, objectAt, textAt } from './json-path.js';
+import { MAX_MESSAGE_BYTES, type Message, messageFrom, readMessage, TOO_LARGE } from './message.js';
 
 const MIN_RECONNECT_MS = 100;
 const MAX_RECONNECT_MS = 60_000;

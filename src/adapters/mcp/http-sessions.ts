@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
+import { at, numberAt, withValue } from './json-path.js';
 import {
-  at,
   CANCELLED,
   CODES,
   errorFor,
@@ -15,11 +15,9 @@ import {
   type Message,
   messageFrom,
   methodOf,
-  numberAt,
   PROGRESS_TOKEN,
   PROTOCOL_META,
   REQUEST_TOKEN,
-  withValue,
 } from './message.js';
 import { disagreeingHeader } from './mirrored-headers.js';
 import { openSession, type ProxySettings } from './session.js';

@@ -14,20 +14,10 @@ import {
   statusError,
   textOf,
 } from './http-responses.js';
+import { at, objectAt, textAt } from './json-path.js';
 import { type Connect, ownRequest, SessionEnded } from './link.js';
-import {
-  at,
-  CANCELLED,
-  idOf,
-  isRequest,
-  keyOf,
-  type Message,
-  messageFrom,
-  methodOf,
-  objectAt,
-  textAt,
-  versionOf,
-} from './message.js';
+import type { Message } from './message.js';
+import { CANCELLED, idOf, isRequest, keyOf, messageFrom, methodOf, versionOf } from './message.js';
 import { mirroredHeaders } from './mirrored-headers.js';
 
 const RECONNECT_MS = 1000;

@@ -4,10 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GateClient } from '../../client/gate-client.js';
 import type { Permitted } from '../../client/permit.js';
 import type { JsonObject } from '../../wire/json.js';
-import type { Link } from './link.js';
-import { remember } from './link.js';
+import { at, textAt, withValue } from './json-path.js';
+import { type Link, remember } from './link.js';
 import {
-  at,
   CANCELLED,
   CODES,
   errorFor,
@@ -17,9 +16,7 @@ import {
   messageFrom,
   PROGRESS_TOKEN,
   REQUEST_TOKEN,
-  textAt,
   versionOf,
-  withValue,
 } from './message.js';
 import type { Waiting } from './permits.js';
 import { admittedReply, refusal, withText } from './results.js';

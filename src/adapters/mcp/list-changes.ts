@@ -4,20 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GateClient, ToolList } from '../../client/gate-client.js';
 import type { Json } from '../../wire/json.js';
 import { isOfferedUnder, luresOf, nameOf, offer, toolsIn } from './catalog.js';
+import { at, numberAt, objectAt, withValue } from './json-path.js';
 import type { Link } from './link.js';
-import {
-  at,
-  CODES,
-  idOf,
-  keyOf,
-  type Message,
-  messageFrom,
-  methodOf,
-  numberAt,
-  objectAt,
-  PROTOCOL_META,
-  withValue,
-} from './message.js';
+import { CODES, idOf, keyOf, type Message, messageFrom, methodOf, PROTOCOL_META } from './message.js';
 import type { Waiting } from './permits.js';
 
 const CHECK_MS = 2000;

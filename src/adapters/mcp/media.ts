@@ -1,7 +1,7 @@
 /** Keeps base64 away from the guards, which would take a run of it for a key, or cut it, and so break it. */
 import { isUtf8 } from 'node:buffer';
 import type { Json, JsonObject } from '../../wire/json.js';
-import { textAt } from './message.js';
+import { textAt } from './json-path.js';
 
 const BASE64 = /^[A-Za-z0-9+/\r\n]+={0,2}\s*$/;
 const PAYLOAD_KEYS = ['data', 'blob'];

@@ -4,6 +4,7 @@ import { LIMITS } from '../../wire/limits.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { quoted } from '../../wire/visible.js';
 import { writeJson } from '../../wire/write-json.js';
+import { jsonOf, objectAt, textAt } from './json-path.js';
 
 /** One JSON-RPC message, with every field and digit that it came with. */
 export type Message = JsonObject;
@@ -129,37 +130,4 @@ export function refusalOfText(text: string, problem: string): Message {
   const found = salvage(text);
   const code = !found && problem.startsWith('invalid JSON') ? CODES.parseError : CODES.invalidRequest;
   return errorFor(found?.isResponse === false ? found.id : null, code, problem);
-}
-
-export function at(value: Json | undefined, ...path: string[]): Json | undefined {
-  return path.reduce((inner, key) => (inner instanceof Map ? inner.get(key) : undefined), value);
-}
-
-export function textAt(value: Json | undefined, ...path: string[]): string | undefined {
-  const found = at(value, ...path);
-  return typeof found === 'string' ? found : undefined;
-}
-
-export function numberAt(value: Json | undefined, ...path: string[]): number | undefined {
-  const found = at(value, ...path);
-  return found instanceof JsonNumber ? Number(found.literal) : undefined;
-}
-
-export function objectAt(value: Json | undefined, ...path: string[]): JsonObject | undefined {
-  const found = at(value, ...path);
-  return found instanceof Map ? found : undefined;
-}
-
-/** A copy with this value at the path, or with nothing there. */
-export function withValue(object: JsonObject, path: string[], value: Json | undefined): JsonObject {
-  const [key = '', ...rest] = path;
-  const item = rest.length > 0 ? withValue(objectAt(object, key) ?? new Map(), rest, value) : value;
-  const copy = new Map(object);
-  if (item === undefined) copy.delete(key);
-  else copy.set(key, item);
-  return copy;
-}
-
-export function jsonOf(value: unknown): Json {
-  return parseJson(writeJson(value), { maxDepth: Number.POSITIVE_INFINITY });
 }

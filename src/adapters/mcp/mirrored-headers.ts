@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
-import { at, type Message, methodOf, objectAt, textAt, versionOf } from './message.js';
+import { at, objectAt, textAt } from './json-path.js';
+import { type Message, methodOf, versionOf } from './message.js';
 
 const NAME_FIELDS = new Map([
   ['tools/call', 'name'],

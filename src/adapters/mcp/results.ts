@@ -4,26 +4,11 @@ import { report, textOf } from '../../client/gated-call.js';
 import { noteForModel, type Permitted, STOP_FOR_MODEL } from '../../client/permit.js';
 import { messageOf } from '../../wire/errors.js';
 import { hashJson } from '../../wire/hash.js';
-import type { Json, JsonObject } from '../../wire/json.js';
-import { toPlain } from '../../wire/json.js';
+import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
 import { writeJson } from '../../wire/write-json.js';
-import type { MediaView } from './media.js';
-import { mediaView } from './media.js';
-import {
-  at,
-  CODES,
-  errorFor,
-  idOf,
-  jsonOf,
-  type Message,
-  messageFrom,
-  methodOf,
-  numberAt,
-  objectAt,
-  textAt,
-  versionOf,
-  withValue,
-} from './message.js';
+import { at, jsonOf, numberAt, objectAt, textAt, withValue } from './json-path.js';
+import { type MediaView, mediaView } from './media.js';
+import { CODES, errorFor, idOf, type Message, messageFrom, methodOf, versionOf } from './message.js';
 
 /** A refusal in the form that reaches the model: an error result for a tool, else a JSON-RPC error. */
 export function refusal(request: Message, text: string): Message {

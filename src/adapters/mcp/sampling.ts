@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gateName, toolOfMethod } from './catalog.js';
-import { at, objectAt, withValue } from './message.js';
+import { at, objectAt, withValue } from './json-path.js';
 import type { PermitSettings, Permits, Waiting } from './permits.js';
 import { admit } from './results.js';
 

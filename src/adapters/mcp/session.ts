@@ -3,11 +3,11 @@ import { messageOf } from '../../wire/errors.js';
 import type { Json, JsonObject } from '../../wire/json.js';
 import { gatedCaller, isGated } from './calls.js';
 import { createCatalog } from './catalog.js';
+import { at, objectAt, textAt, withValue } from './json-path.js';
 import { createRunningCalls, createTasks, within } from './late-results.js';
 import { type Connect, openLink } from './link.js';
 import { ACKNOWLEDGED, createListChanges, TOOLS_CHANGED } from './list-changes.js';
 import {
-  at,
   CANCELLED,
   CODES,
   errorFor,
@@ -18,9 +18,6 @@ import {
   keyOf,
   type Message,
   methodOf,
-  objectAt,
-  textAt,
-  withValue,
 } from './message.js';
 import { createPermits, type PermitSettings, type Waiting } from './permits.js';
 import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';

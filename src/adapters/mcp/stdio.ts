@@ -4,8 +4,7 @@ import { messageOf, SallyportError } from '../../wire/errors.js';
 import { quoted } from '../../wire/visible.js';
 import { writeJson } from '../../wire/write-json.js';
 import type { Connect } from './link.js';
-import type { Message } from './message.js';
-import { MAX_MESSAGE_BYTES, readMessage, refusalOfText, TOO_LARGE } from './message.js';
+import { MAX_MESSAGE_BYTES, type Message, readMessage, refusalOfText, TOO_LARGE } from './message.js';
 import { openSession, type ProxySettings } from './session.js';
 
 /** How long open requests may finish after the input ends, as it does at once in a shell pipeline. */

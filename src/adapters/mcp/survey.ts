@@ -2,18 +2,9 @@ import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { JsonObject } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { listPages, toolsIn } from './catalog.js';
+import { jsonOf, objectAt, textAt } from './json-path.js';
 import { type Connect, openLink, ownRequest } from './link.js';
-import {
-  CODES,
-  idOf,
-  isRequest,
-  jsonOf,
-  messageFrom,
-  methodOf,
-  objectAt,
-  PROTOCOL_META,
-  textAt,
-} from './message.js';
+import { CODES, idOf, isRequest, messageFrom, methodOf, PROTOCOL_META } from './message.js';
 
 const GREETING_WAIT_MS = 60_000;
 /** Some servers list a tool only to a client that could serve it. Roots are left out: they can change what a server allows. */

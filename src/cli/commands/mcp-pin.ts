@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { gateName, isReserved, nameOf, toolOfMethod } from '../../adapters/mcp/catalog.js';
-import { at, textAt } from '../../adapters/mcp/message.js';
+import { at, textAt } from '../../adapters/mcp/json-path.js';
 import { type Survey, survey } from '../../adapters/mcp/survey.js';
 import { hashJson } from '../../wire/hash.js';
 import type { JsonObject } from '../../wire/json.js';

@@ -1,11 +1,9 @@
 /** The queries that several views share, and the operator's session. */
-import type { UseQueryOptions } from '@tanstack/react-query';
-import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { type UseQueryOptions, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { Counts } from '../../wire/inspection/counts.js';
 import type { RuleList } from '../../wire/inspection/playground.js';
 import type { ContainmentState, FreezeState, Session, StandingGrant } from '../../wire/operating.js';
-import type { Query } from './client.js';
-import { ApiError, forgetSession, get, post, queryClient, SESSION_KEY } from './client.js';
+import { ApiError, forgetSession, get, post, type Query, queryClient, SESSION_KEY } from './client.js';
 import { setGateTime } from './clock.js';
 
 export interface Status {

@@ -1,5 +1,4 @@
-import type { LucideIcon } from 'lucide-react';
-import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { ChevronLeft, ChevronRight, type LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 
 interface ButtonProps extends ComponentProps<'button'> {
@@ -69,5 +68,14 @@ export function Segmented<Choice extends string>(props: SegmentedProps<Choice>):
         </button>
       ))}
     </fieldset>
+  );
+}
+
+export function Field({ label, ...input }: ComponentProps<'input'> & { label: string }): ReactNode {
+  return (
+    <label className="field">
+      {label}
+      <input {...input} />
+    </label>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { CONTAINABLES } from '../../wire/choices.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { ContainmentState } from '../../wire/operating.js';
+import { Field } from './button.js';
 import { OrderDialog } from './dialog.js';
 import { Text } from './text.js';
 
@@ -44,10 +45,12 @@ export function ContainDialog({ target, onClose }: { target?: Target; onClose: (
           </label>
         </>
       )}
-      <label className="field">
-        Reason
-        <input name="reason" maxLength={LIMITS.noteLength} placeholder="Optional. Agents never see it." />
-      </label>
+      <Field
+        label="Reason"
+        name="reason"
+        maxLength={LIMITS.noteLength}
+        placeholder="Optional. Agents never see it."
+      />
     </OrderDialog>
   );
 }

@@ -1,5 +1,4 @@
-import type { ReactNode } from 'react';
-import { Fragment } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ShownReceipt } from '../../wire/inspection/receipts.js';
 import { runPath } from '../api/address.js';

@@ -1,11 +1,10 @@
 import { ChevronLeft, ChevronRight, Pause, Play } from 'lucide-react';
-import { type ReactNode, useState, useSyncExternalStore } from 'react';
+import { type DOMAttributes, type ReactNode, useState, useSyncExternalStore } from 'react';
 import { setParameters, useParameters, useTrail } from '../api/address.js';
 import { Button } from './button.js';
 import { Card } from './layout.js';
 import { Badge } from './text.js';
 import './feed.css';
-import type { DOMAttributes } from 'react';
 
 interface FeedProps<Row> {
   title: string;

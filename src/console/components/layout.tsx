@@ -100,3 +100,8 @@ export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode 
   if (query.data !== undefined) return children(query.data);
   return query.error ? <ErrorState error={query.error} retry={query.refetch} /> : <Loading />;
 }
+
+/** A ref that scrolls its element into view. */
+export function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}

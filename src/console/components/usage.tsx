@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { ACTION_STATES } from '../../wire/action.js';
 import type { StateCounts } from '../../wire/inspection/counts.js';
-import { Text } from './text.js';
+import { Text, type Tone } from './text.js';
 import './usage.css';
-import type { Tone } from './text.js';
 
 export function totalOf(counts: StateCounts): number {
   return ACTION_STATES.reduce((total, state) => total + counts[state], 0);

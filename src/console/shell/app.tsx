@@ -1,3 +1,4 @@
+import { Field } from '../components/button.js';
 import './shell.css';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
@@ -52,18 +53,15 @@ function SignIn({ linkError }: { linkError: Error | null }): ReactNode {
           attempt.mutate({ token: token.trim() });
         }}
       >
-        <label className="field">
-          Operator token
-          <input
-            type="password"
-            autoComplete="current-password"
-            required
-            // biome-ignore lint/a11y/noAutofocus: it is the page's only field.
-            autoFocus
-            value={token}
-            onChange={(event) => setToken(event.target.value)}
-          />
-        </label>
+        <Field
+          label="Operator token"
+          type="password"
+          autoComplete="current-password"
+          required
+          autoFocus
+          value={token}
+          onChange={(event) => setToken(event.target.value)}
+        />
         {error && (
           <p className="notice" data-tone="denied" role="alert">
             <Text>{error.message.replace(/^unauthorized: /, '')}</Text>

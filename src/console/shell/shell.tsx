@@ -9,12 +9,10 @@ import {
   Snowflake,
   Workflow,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Component } from 'react';
+import { Component, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import type { FreezeState } from '../../wire/operating.js';
-import type { Connection } from '../api/live.js';
-import { useConnection } from '../api/live.js';
+import { type Connection, useConnection } from '../api/live.js';
 import { signOut, useStatus } from '../api/queries.js';
 import { Button } from '../components/button.js';
 import { Empty, ErrorState, Page } from '../components/layout.js';

@@ -3,7 +3,7 @@ import { AnswerSchema, type PendingApproval, PendingApprovalSchema } from '../..
 import { PendingListSchema } from '../../wire/inspection/actions.js';
 import { DecisionRequestSchema, PendingQuerySchema } from '../../wire/requests.js';
 import { JsonText, writeJson } from '../../wire/write-json.js';
-import { OPERATOR_GET, type Route, responseFor, route } from '../route.js';
+import { OPERATOR_GET, ok, type Route, responseFor, route } from '../route.js';
 
 /** How an operator sees and decides the actions that wait. */
 export const APPROVAL_ROUTES = [
@@ -17,7 +17,7 @@ export const APPROVAL_ROUTES = [
     statuses: { 200: 'Oldest first. A page ends at 4 MiB, so follow `next`.' },
     async handle({ input: { limit, after } }, { engine }) {
       const page = await engine.call('pendingPage', { limit: limit ? Number(limit) : undefined, after });
-      return { status: 200, body: writeJson({ ...page, pending: page.pending.map(withExactArgs) }) };
+      return ok(writeJson({ ...page, pending: page.pending.map(withExactArgs) }));
     },
   }),
 
@@ -32,10 +32,7 @@ export const APPROVAL_ROUTES = [
       const [approval] = await engine.call('pending', { actionId: id });
       const answer = await engine.call('poll', { actionId: id });
       const isShown = approval !== undefined && approval.revision === answer.revision;
-      return {
-        status: 200,
-        body: writeJson({ ...answer, approval: isShown ? withExactArgs(approval) : undefined }),
-      };
+      return ok(writeJson({ ...answer, approval: isShown ? withExactArgs(approval) : undefined }));
     },
   }),
 

@@ -5,11 +5,11 @@ import { freezeStateOf } from '../../machines/controls/freeze.js';
 import { parseDurationMs } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
 import { GuardTimingSchema } from '../../wire/finding.js';
-import type { StandingGrant } from '../../wire/operating.js';
 import {
   ContainmentStateSchema,
   FreezeStateSchema,
   ReloadReportSchema,
+  type StandingGrant,
   StandingGrantSchema,
 } from '../../wire/operating.js';
 import {
@@ -19,7 +19,7 @@ import {
   ReleaseRequestSchema,
 } from '../../wire/requests.js';
 import { formatTime } from '../../wire/time.js';
-import { OPERATOR_GET, OPERATOR_POST, route } from '../route.js';
+import { OPERATOR_GET, OPERATOR_POST, ok, route } from '../route.js';
 
 const CapSchema = Type.Object(
   { tool: Type.String(), rule: Type.String(), used: Type.String(), limit: Type.String() },
@@ -55,24 +55,21 @@ export const CONTROL_ROUTES = [
     statuses: { 200: 'The gate now.' },
     async handle(_, { engine }) {
       const { freeze, containedCount, pendingCount, grants, caps, replicas } = await engine.call('status');
-      return {
-        status: 200,
-        body: {
-          freeze: freezeStateOf(freeze),
-          contained: containedCount,
-          pending: pendingCount,
-          grants: grants.map(standingGrantOf),
-          caps,
-          replicas: replicas?.map(({ id, host, policy, seenAtMs, isSelf }) => ({
-            id,
-            host,
-            policy,
-            seen_at: formatTime(seenAtMs),
-            self: isSelf,
-          })),
-          policies_differ: replicas?.some(({ hasSamePolicy }) => !hasSamePolicy),
-        },
-      };
+      return ok({
+        freeze: freezeStateOf(freeze),
+        contained: containedCount,
+        pending: pendingCount,
+        grants: grants.map(standingGrantOf),
+        caps,
+        replicas: replicas?.map(({ id, host, policy, seenAtMs, isSelf }) => ({
+          id,
+          host,
+          policy,
+          seen_at: formatTime(seenAtMs),
+          self: isSelf,
+        })),
+        policies_differ: replicas?.some(({ hasSamePolicy }) => !hasSamePolicy),
+      });
     },
   }),
 
@@ -83,9 +80,7 @@ export const CONTROL_ROUTES = [
     path: '/operator/guards',
     output: Type.Object({ guards: Type.Array(GuardTimingSchema) }),
     statuses: { 200: 'The guards, in the order in which they run.' },
-    async handle(_, { engine }) {
-      return { status: 200, body: { guards: await engine.call('guardTimings') } };
-    },
+    handle: async (_, { engine }) => ok({ guards: await engine.call('guardTimings') }),
   }),
 
   route({
@@ -99,7 +94,7 @@ export const CONTROL_ROUTES = [
     statuses: { 200: 'Frozen. A gate that already was keeps its first reason and time.' },
     async handle({ identity, input: { reason } }, { engine }) {
       const { changed, freeze: frozen } = await engine.call('freeze', { by: identity.name, reason });
-      return { status: 200, body: { changed, ...freezeStateOf(frozen) } };
+      return ok({ changed, ...freezeStateOf(frozen) });
     },
   }),
 
@@ -112,7 +107,7 @@ export const CONTROL_ROUTES = [
     statuses: { 200: 'Not frozen.' },
     async handle({ identity }, { engine }) {
       const { changed } = await engine.call('unfreeze', { by: identity.name });
-      return { status: 200, body: { changed, frozen: false } };
+      return ok({ changed, frozen: false });
     },
   }),
 
@@ -123,9 +118,8 @@ export const CONTROL_ROUTES = [
     path: '/operator/contained',
     output: Type.Object({ contained: Type.Array(ContainmentStateSchema) }),
     statuses: { 200: 'The newest first.' },
-    async handle(_, { engine }) {
-      return { status: 200, body: { contained: (await engine.call('contained')).map(containmentStateOf) } };
-    },
+    handle: async (_, { engine }) =>
+      ok({ contained: (await engine.call('contained')).map(containmentStateOf) }),
   }),
 
   route({
@@ -138,7 +132,7 @@ export const CONTROL_ROUTES = [
     statuses: { 200: "Contained. An operator's second order keeps their first reason and time." },
     async handle({ identity, input: { kind, id, reason } }, { engine }) {
       const { changed, containment } = await engine.call('contain', { kind, id, reason, by: identity.name });
-      return { status: 200, body: { changed, ...containmentStateOf(containment) } };
+      return ok({ changed, ...containmentStateOf(containment) });
     },
   }),
 
@@ -154,7 +148,7 @@ export const CONTROL_ROUTES = [
     async handle({ identity, input: { kind, id, by: heldBy, caller } }, { engine }) {
       const order = { kind, id, heldBy, caller, by: identity.name };
       const { changed, remaining } = await engine.call('release', order);
-      return { status: 200, body: { changed, remaining: remaining.map(containmentStateOf) } };
+      return ok({ changed, remaining: remaining.map(containmentStateOf) });
     },
   }),
 
@@ -165,9 +159,7 @@ export const CONTROL_ROUTES = [
     path: '/operator/grants',
     output: Type.Object({ grants: Type.Array(StandingGrantSchema) }),
     statuses: { 200: 'The earliest to expire first.' },
-    async handle(_, { engine }) {
-      return { status: 200, body: { grants: (await engine.call('grants')).map(standingGrantOf) } };
-    },
+    handle: async (_, { engine }) => ok({ grants: (await engine.call('grants')).map(standingGrantOf) }),
   }),
 
   route({
@@ -181,7 +173,7 @@ export const CONTROL_ROUTES = [
     async handle({ identity, input: { tool, duration, uses, agent } }, { engine }) {
       const durationMs = parseDurationMs(duration) ?? 0;
       const grant = await engine.call('grant', { tool, durationMs, uses, agent, operator: identity.name });
-      return { status: 200, body: standingGrantOf(grant) };
+      return ok(standingGrantOf(grant));
     },
   }),
 
@@ -194,7 +186,7 @@ export const CONTROL_ROUTES = [
     statuses: { 200: 'The grant as it stood.' },
     async handle({ identity, id }, { engine }) {
       const ended = await engine.call('ungrant', { id, operator: identity.name });
-      return { status: 200, body: standingGrantOf(ended) };
+      return ok(standingGrantOf(ended));
     },
   }),
 
@@ -209,7 +201,7 @@ export const CONTROL_ROUTES = [
     async handle({ identity }, services) {
       if (!services.reload)
         throw new SallyportError('conflict', 'this gate has no config file to read again');
-      return { status: 200, body: await services.reload(identity.name) };
+      return ok(await services.reload(identity.name));
     },
   }),
 ];

@@ -21,8 +21,7 @@ import {
   TryRequestSchema,
 } from '../../wire/requests.js';
 import { isStillOperator } from '../operator-access.js';
-import type { JsonResponse } from '../route.js';
-import { OPERATOR_GET, OPERATOR_POST, route } from '../route.js';
+import { OPERATOR_GET, OPERATOR_POST, ok, route } from '../route.js';
 import { askOf } from './ask.js';
 
 /** What an operator can read or try out. None of these changes an action. */
@@ -34,7 +33,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/machine',
     output: StatechartSchema,
     statuses: { 200: 'The statechart.' },
-    handle: async () => ({ status: 200, body: describeStatechart() }),
+    handle: async () => ok(describeStatechart()),
   }),
 
   route({
@@ -45,8 +44,8 @@ export const INSPECTION_ROUTES = [
     input: ActionQuerySchema,
     output: ActionListSchema,
     statuses: { 200: 'Newest first.' },
-    handle: ({ input: { state, tool, agent, ...page } }, { engine }) =>
-      found(engine.call('listActions', { state, tool, agent, ...pagingOf(page) })),
+    handle: async ({ input: { state, tool, agent, ...page } }, { engine }) =>
+      ok(await engine.call('listActions', { state, tool, agent, ...pagingOf(page) })),
   }),
 
   route({
@@ -56,7 +55,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/actions/:id/history',
     output: ActionHistorySchema,
     statuses: { 200: 'The history. It holds no argument value.' },
-    handle: ({ id }, { engine }) => found(engine.call('actionHistory', { actionId: id })),
+    handle: async ({ id }, { engine }) => ok(await engine.call('actionHistory', { actionId: id })),
   }),
 
   route({
@@ -66,7 +65,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/counts',
     output: CountsSchema,
     statuses: { 200: 'The counts.' },
-    handle: (_, { engine }) => found(engine.call('counts')),
+    handle: async (_, { engine }) => ok(await engine.call('counts')),
   }),
 
   route({
@@ -77,7 +76,7 @@ export const INSPECTION_ROUTES = [
     input: TrendQuerySchema,
     output: TrendSchema,
     statuses: { 200: 'The counts.' },
-    handle: ({ input: { window = '24h' } }, { engine }) => found(engine.call('trend', { window })),
+    handle: async ({ input: { window = '24h' } }, { engine }) => ok(await engine.call('trend', { window })),
   }),
 
   route({
@@ -88,7 +87,7 @@ export const INSPECTION_ROUTES = [
     input: RunsQuerySchema,
     output: RunListSchema,
     statuses: { 200: 'The most recently active first.' },
-    handle: ({ input }, { engine }) => found(engine.call('listRuns', pagingOf(input))),
+    handle: async ({ input }, { engine }) => ok(await engine.call('listRuns', pagingOf(input))),
   }),
 
   route({
@@ -100,8 +99,8 @@ export const INSPECTION_ROUTES = [
     output: RunDetailSchema,
     statuses: { 200: 'The run.' },
     refusals: { 404: 'This caller has no such run.' },
-    handle: ({ id, input }, { engine }) =>
-      found(engine.call('runDetail', { run: { runId: id, caller: input.caller }, ...pagingOf(input) })),
+    handle: async ({ id, input }, { engine }) =>
+      ok(await engine.call('runDetail', { run: { runId: id, caller: input.caller }, ...pagingOf(input) })),
   }),
 
   route({
@@ -112,8 +111,8 @@ export const INSPECTION_ROUTES = [
     input: ReceiptQuerySchema,
     output: ReceiptListSchema,
     statuses: { 200: 'Newest first.' },
-    handle: ({ input: { q, decision, ...page } }, { engine }) =>
-      found(engine.call('listReceipts', { text: q?.trim(), decision, ...pagingOf(page) })),
+    handle: async ({ input: { q, decision, ...page } }, { engine }) =>
+      ok(await engine.call('listReceipts', { text: q?.trim(), decision, ...pagingOf(page) })),
   }),
 
   route({
@@ -123,7 +122,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/chain',
     output: ChainReportSchema,
     statuses: { 200: "Each writer's chain." },
-    handle: (_, { engine }) => found(engine.call('chainReport')),
+    handle: async (_, { engine }) => ok(await engine.call('chainReport')),
   }),
 
   route({
@@ -133,7 +132,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/chain/verify',
     output: ChainReportSchema,
     statuses: { 200: "Each writer's chain, as far as the new pass has got." },
-    handle: (_, { engine }) => found(engine.call('verifyAfresh')),
+    handle: async (_, { engine }) => ok(await engine.call('verifyAfresh')),
   }),
 
   route({
@@ -148,7 +147,7 @@ export const INSPECTION_ROUTES = [
     async handle({ input: { caller, agent, ...call } }, { engine }) {
       // A caller always asks under its own name.
       const asked = askOf({ ...call, agent: caller ?? agent }, caller);
-      return found(engine.call('tryCall', asked));
+      return ok(await engine.call('tryCall', asked));
     },
   }),
 
@@ -159,7 +158,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/tools',
     output: RuleListSchema,
     statuses: { 200: 'In the order of the config.' },
-    handle: (_, { engine }) => found(engine.call('listRules')),
+    handle: async (_, { engine }) => ok(await engine.call('listRules')),
   }),
 
   route({
@@ -187,8 +186,4 @@ export const INSPECTION_ROUTES = [
 
 function pagingOf({ limit, before }: { limit?: string; before?: string }): { limit: number; after?: string } {
   return { limit: Number(limit ?? PAGE_SIZE), after: before };
-}
-
-async function found(body: Promise<object>): Promise<JsonResponse> {
-  return { status: 200, body: await body };
 }

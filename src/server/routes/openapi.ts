@@ -3,7 +3,7 @@ import { type TSchema, Type } from '@sinclair/typebox';
 import { AnswerSchema } from '../../wire/answer.js';
 import { ACTION_ID, RUN_ID } from '../../wire/requests.js';
 import { ADMITTED } from '../keyring.js';
-import { type Route, route } from '../route.js';
+import { ok, type Route, route } from '../route.js';
 
 const { version, description }: Record<string, string> = createRequire(import.meta.url)(
   '../../../package.json',
@@ -31,7 +31,7 @@ export const openApi = route({
   access: 'public',
   output: Type.Object({ openapi: Type.String() }),
   statuses: { 200: 'OpenAPI 3.1.' },
-  handle: async (_, { routes }) => ({ status: 200, body: documentFor(routes) }),
+  handle: async (_, { routes }) => ok(documentFor(routes)),
 });
 
 function documentFor(routes: Route[]): object {

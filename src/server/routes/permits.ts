@@ -9,8 +9,7 @@ import {
   PollQuerySchema,
   RevokeRequestSchema,
 } from '../../wire/requests.js';
-import type { Services } from '../route.js';
-import { responseFor, route } from '../route.js';
+import { ok, responseFor, route, type Services } from '../route.js';
 
 const PERMIT_ROUTE = { method: 'POST', access: 'agent', stage: 'permitted', output: AnswerSchema } as const;
 
@@ -30,11 +29,8 @@ export const PERMIT_ROUTES = [
       const address = { actionId: id, caller };
       const waitMs = Math.min(parseDurationMs(input.wait ?? '0') ?? 0, LIMITS.longPollMs);
       const answer = await engine.call('poll', address);
-      if (answer.state !== 'pending' || waitMs === 0) return { status: 200, body: answer };
-      return {
-        status: 200,
-        body: await waiters.hold(answer, { kind: 'poll', address, socket, waitMs, park }),
-      };
+      if (answer.state !== 'pending' || waitMs === 0) return ok(answer);
+      return ok(await waiters.hold(answer, { kind: 'poll', address, socket, waitMs, park }));
     },
   }),
 

@@ -4,7 +4,7 @@ import { SallyportError } from '../../wire/errors.js';
 import { RunEndRequestSchema, RunInputRequestSchema } from '../../wire/requests.js';
 import { quoted } from '../../wire/visible.js';
 import type { Keyring } from '../keyring.js';
-import { type CheckedRequest, route } from '../route.js';
+import { type CheckedRequest, ok, route } from '../route.js';
 
 const RUN_ROUTE = { method: 'POST', access: 'run', output: Type.Object({ run_id: Type.String() }) } as const;
 
@@ -36,7 +36,7 @@ export const RUN_ROUTES = [
         parentRunId: input.parent_run_id,
         isFromAgent: identity.role === 'agent',
       });
-      return { status: 200, body: { run_id: id } };
+      return ok({ run_id: id });
     },
   }),
 
@@ -50,7 +50,7 @@ export const RUN_ROUTES = [
     statuses: { 200: 'Ended, now or before.' },
     async handle(request, { engine, keyring }) {
       await engine.call('endRun', addressOf(request, keyring));
-      return { status: 200, body: { run_id: request.id } };
+      return ok({ run_id: request.id });
     },
   }),
 
@@ -68,9 +68,7 @@ export const RUN_ROUTES = [
       canaries: Type.Array(CanarySchema, { description: 'Lures to offer the model among its real tools.' }),
     }),
     statuses: { 200: 'Any other tool is denied.' },
-    async handle({ identity: { caller } }, { engine }) {
-      return { status: 200, body: await engine.call('tools', { caller }) };
-    },
+    handle: async ({ identity: { caller } }, { engine }) => ok(await engine.call('tools', { caller })),
   }),
 ];
 

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
 import type { Engine } from '../../machines/engine.js';
 import { messageOf } from '../../wire/errors.js';
-import { route } from '../route.js';
+import { ok, route } from '../route.js';
 
 const HEALTH_ROUTE = {
   method: 'GET',
@@ -28,7 +28,7 @@ export const SERVICE_ROUTES = [
     statuses: { 200: 'A JSON Web Key Set. It is empty unless `execution_grant.format` is `jws`.' },
     async handle(_, { keyring, jwsKey }) {
       const keys = keyring.grantSigning?.format === 'jws' ? [(await jwsKey()).publicJwk] : [];
-      return { status: 200, body: { keys } };
+      return ok({ keys });
     },
   }),
 
@@ -38,7 +38,7 @@ export const SERVICE_ROUTES = [
     summary: 'See whether the process answers',
     path: '/healthz',
     statuses: { 200: '`ok`' },
-    handle: async () => ({ status: 200, body: { status: 'ok' } }),
+    handle: async () => ok({ status: 'ok' }),
   }),
 
   route({
@@ -51,7 +51,7 @@ export const SERVICE_ROUTES = [
       503: '`unavailable`: the store cannot commit, or the gate is shutting down.',
     },
     async handle(_, { isDraining, isReady }) {
-      if (!isDraining && (await isReady())) return { status: 200, body: { status: 'ready' } };
+      if (!isDraining && (await isReady())) return ok({ status: 'ready' });
       return { status: 503, body: { status: 'unavailable' } };
     },
   }),
@@ -67,7 +67,7 @@ export const SERVICE_ROUTES = [
     statuses: { 200: "Prometheus's text format." },
     async handle(_, { engine, meters }) {
       const parts = await Promise.all([engine.call('metrics'), meters.registry.metrics()]);
-      return { status: 200, body: parts.join('\n') };
+      return ok(parts.join('\n'));
     },
   }),
 ];

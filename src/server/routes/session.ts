@@ -1,12 +1,10 @@
-import type { Static } from '@sinclair/typebox';
-import { Type } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import { SallyportError } from '../../wire/errors.js';
-import type { Session } from '../../wire/operating.js';
-import { SessionSchema, SignInCodeSchema } from '../../wire/operating.js';
+import { type Session, SessionSchema, SignInCodeSchema } from '../../wire/operating.js';
 import { SignInRequestSchema } from '../../wire/requests.js';
 import type { Operator } from '../keyring.js';
 import { operatorWithCode, operatorWithToken } from '../operator-access.js';
-import { OPERATOR_GET, OPERATOR_POST, route, type Services } from '../route.js';
+import { OPERATOR_GET, OPERATOR_POST, ok, route, type Services } from '../route.js';
 import { checkOrigin, sessionIn, setSession } from '../sessions.js';
 
 /** How an operator signs in to the console, and out. */
@@ -18,7 +16,7 @@ export const SESSION_ROUTES = [
     path: '/operator/session',
     output: SessionSchema,
     statuses: { 200: 'The operator whose cookie or token this is.' },
-    handle: async ({ identity }, services) => ({ status: 200, body: sessionOf(identity, services) }),
+    handle: async ({ identity }, services) => ok(sessionOf(identity, services)),
   }),
 
   route({
@@ -63,7 +61,7 @@ export const SESSION_ROUTES = [
     async handle({ identity }, { passes }) {
       if (identity.session)
         throw new SallyportError('forbidden', "a session cannot renew itself; send the operator's token");
-      return { status: 200, body: await passes.issueCode(identity) };
+      return ok(await passes.issueCode(identity));
     },
   }),
 ];

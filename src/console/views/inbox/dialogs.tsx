@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { LIMITS } from '../../../wire/limits.js';
+import { Field } from '../../components/button.js';
 import { DecisionForm, useArmed } from '../../components/decision.js';
 import { Dialog } from '../../components/dialog.js';
 import { Text } from '../../components/text.js';
@@ -23,15 +24,13 @@ export function DenyDialog(props: DialogProps): ReactNode {
         Once denied, <Text mono>{approval.tool}</Text> will not run. A note goes to the agent, and on the
         receipt.
       </p>
-      <label className="field">
-        Note (optional)
-        <input
-          name="note"
-          autoComplete="off"
-          maxLength={LIMITS.noteLength}
-          placeholder="What should it do instead?"
-        />
-      </label>
+      <Field
+        label="Note (optional)"
+        name="note"
+        autoComplete="off"
+        maxLength={LIMITS.noteLength}
+        placeholder="What should it do instead?"
+      />
     </CallDialog>
   );
 }
@@ -58,11 +57,16 @@ export function GrantDialog(props: DialogProps): ReactNode {
         {agent ? <Text mono>{agent}</Text> : <strong>any agent</strong>} pass without a prompt. Guards,
         argument rules and caps still apply.
       </p>
-      <div className="grant-terms">
-        <label className="field">
-          Further calls
-          <input name="uses" type="number" required min={1} max={LIMITS.grantUses} defaultValue={10} />
-        </label>
+      <div className="field-pair">
+        <Field
+          label="Further calls"
+          name="uses"
+          type="number"
+          required
+          min={1}
+          max={LIMITS.grantUses}
+          defaultValue={10}
+        />
         <label className="field">
           Within
           <select name="duration" defaultValue="1h">

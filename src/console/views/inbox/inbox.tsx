@@ -2,21 +2,19 @@ import { useQuery } from '@tanstack/react-query';
 import { Inbox as InboxIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { PendingList } from '../../../wire/inspection/actions.js';
-import type { Json } from '../../../wire/json.js';
 import { getExact } from '../../api/client.js';
 import { PageTurner } from '../../components/button.js';
 import { chordOf } from '../../components/decision.js';
-import { Empty, Loaded, Page } from '../../components/layout.js';
+import { Empty, Loaded, Page, reveal } from '../../components/layout.js';
 import { useShortcuts } from '../../components/use-shortcuts.js';
 import { ApprovalCard } from './approval-card.js';
-import type { Approval } from './decisions.js';
-import { fateOf } from './decisions.js';
+import { type Approval, fateOf } from './decisions.js';
 import { DenyDialog, type DialogProps, GrantDialog } from './dialogs.js';
 import { type Selection, useSelection } from './use-selection.js';
 import './inbox.css';
 import { CircleSlash } from 'lucide-react';
 import { Link } from 'wouter';
-import { JsonNumber } from '../../../wire/json.js';
+import { type Json, JsonNumber } from '../../../wire/json.js';
 import { actionPath } from '../../api/address.js';
 import { Button } from '../../components/button.js';
 import { Badge, Text } from '../../components/text.js';
@@ -203,10 +201,6 @@ function Queue({ approvals, selectedId, onSelect }: QueueProps): ReactNode {
       ))}
     </ol>
   );
-}
-
-function reveal(item: HTMLElement | null): void {
-  item?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 }
 
 function previewOf(args: Json): string[] {

@@ -2,6 +2,7 @@
 
 import { diffArrays } from 'diff';
 import type { Json, JsonObject } from '../../../wire/json.js';
+import { formatCount } from '../../../wire/words.js';
 
 /** A key, a place in a list, or the two keys of a replacement. */
 export type Label = string | number | readonly [string, string];
@@ -45,10 +46,10 @@ export function* rowsOf(member: Member, depth = 0): Generator<Row> {
   if (typeof value === 'string' && isPatch(value)) {
     yield* diffRows(label, patchLines(value), depth);
   } else if (value instanceof Map && value.size > 0) {
-    yield { depth, label, summary: counted(value.size, 'field') };
+    yield { depth, label, summary: formatCount(value.size, 'field') };
     for (const inner of membersOf(value)) yield* rowsOf(inner, depth + 1);
   } else if (Array.isArray(value) && value.length > 0) {
-    yield { depth, label, summary: counted(value.length, 'item') };
+    yield { depth, label, summary: formatCount(value.length, 'item') };
     for (const [index, item] of value.entries()) yield* rowsOf({ label: index, value: item }, depth + 1);
   } else {
     yield { depth, label, value };
@@ -66,12 +67,12 @@ export function firstOf<Item>(items: Iterable<Item>, count: number): { shown: It
 
 function* diffRows(label: Label, lines: DiffLine[], depth: number): Generator<Row> {
   const count = (kind: DiffLine['kind']): number => lines.filter((line) => line.kind === kind).length;
-  yield { depth, label, summary: `${counted(count('added'), 'line')} added, ${count('removed')} removed` };
+  yield {
+    depth,
+    label,
+    summary: `${formatCount(count('added'), 'line')} added, ${count('removed')} removed`,
+  };
   for (const line of lines) yield { depth, line };
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export interface DiffLine {

@@ -5,8 +5,7 @@ import type { ActionState } from '../../../wire/action.js';
 import type { Statechart } from '../../../wire/inspection/actions.js';
 import type { StateCounts } from '../../../wire/inspection/counts.js';
 import { useUpdates } from '../../api/live.js';
-import type { Box } from './layout.js';
-import { keyOf, layOut, type PlacedEdge, type Transition } from './layout.js';
+import { type Box, keyOf, layOut, type PlacedEdge, type Transition } from './layout.js';
 
 const NARROWEST_ACROSS = 680;
 const LARGEST_SCALE = 1.1;

@@ -1,7 +1,6 @@
 import { diffArrays } from 'diff';
 import { ArrowRight } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
 import type { ActionHistory, HistoryStep } from '../../../wire/inspection/actions.js';
 import { inboxPath } from '../../api/address.js';

@@ -35,7 +35,7 @@ export function Inspector(): ReactNode {
       description="Watch actions move, and trace any one of them."
       actions={<FindById />}
     >
-      <div className="inspector" data-chosen={Boolean(id)}>
+      <div className="stack inspector" data-chosen={Boolean(id)}>
         <Card
           flush
           className="inspector-chart"

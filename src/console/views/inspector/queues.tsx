@@ -3,8 +3,7 @@ import { Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Counts } from '../../../wire/inspection/counts.js';
 import { Card, Empty, Loaded } from '../../components/layout.js';
-import type { Tone } from '../../components/text.js';
-import { Text } from '../../components/text.js';
+import { Text, type Tone } from '../../components/text.js';
 import { Meter } from '../../components/usage.js';
 
 /** The bars have a smallest scale, so that one waiting call does not fill a bar. */

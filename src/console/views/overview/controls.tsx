@@ -5,7 +5,7 @@ import { LIMITS } from '../../../wire/limits.js';
 import type { ContainmentState, StandingGrant } from '../../../wire/operating.js';
 import { useNow } from '../../api/clock.js';
 import { useContained, useRules } from '../../api/queries.js';
-import { Button } from '../../components/button.js';
+import { Button, Field } from '../../components/button.js';
 import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.js';
 import { OrderDialog } from '../../components/dialog.js';
 import { Card, Empty, Loaded } from '../../components/layout.js';
@@ -38,10 +38,12 @@ export function FreezeButton({ isFrozen }: { isFrozen: boolean }): ReactNode {
             Every call is denied, nothing can be approved and no permit works until you unfreeze. A tool that
             is already running is not stopped.
           </p>
-          <label className="field">
-            Reason
-            <input name="reason" maxLength={LIMITS.noteLength} placeholder="Agents see it in every denial." />
-          </label>
+          <Field
+            label="Reason"
+            name="reason"
+            maxLength={LIMITS.noteLength}
+            placeholder="Agents see it in every denial."
+          />
         </OrderDialog>
       )}
       {order === 'unfreeze' && (
@@ -131,29 +133,25 @@ function IssueDialog({ onClose }: { onClose: () => void }): ReactNode {
       <p className="muted">
         The tool’s rule needs <code>allow_grants: true</code>. A mismatch or a cap still reaches a person.
       </p>
-      <label className="field">
-        Tool
-        <input name="tool" required list={listId} autoComplete="off" autoCapitalize="none" />
-      </label>
+      <Field label="Tool" name="tool" required list={listId} autoComplete="off" autoCapitalize="none" />
       <datalist id={listId}>
         {rules.data?.tools.map(({ name, match }) => (
           <option key={name ?? match} value={name ?? match} />
         ))}
       </datalist>
-      <div className="grant-bounds">
-        <label className="field">
-          Duration
-          <input name="duration" required defaultValue="1h" placeholder="1m to 24h" />
-        </label>
-        <label className="field">
-          Calls
-          <input name="uses" type="number" required min={1} max={LIMITS.grantUses} defaultValue={20} />
-        </label>
+      <div className="field-pair">
+        <Field label="Duration" name="duration" required defaultValue="1h" placeholder="1m to 24h" />
+        <Field
+          label="Calls"
+          name="uses"
+          type="number"
+          required
+          min={1}
+          max={LIMITS.grantUses}
+          defaultValue={20}
+        />
       </div>
-      <label className="field">
-        Agent
-        <input name="agent" placeholder="Every agent" autoCapitalize="none" />
-      </label>
+      <Field label="Agent" name="agent" placeholder="Every agent" autoCapitalize="none" />
     </OrderDialog>
   );
 }

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../wire/json.js';
 import { parseJson } from '../../../wire/parse-json.js';
 import { writeJson } from '../../../wire/write-json.js';
 import { useRules } from '../../api/queries.js';
-import { Button } from '../../components/button.js';
+import { Button, Field } from '../../components/button.js';
 import { Text } from '../../components/text.js';
 
 const MOST_CHIPS = 12;
@@ -52,16 +52,14 @@ export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps):
       }}
     >
       <div className="field">
-        <label className="field">
-          Tool
-          <input
-            {...bound('tool')}
-            required
-            list={`${id}-tools`}
-            placeholder="Pick one, or type any name"
-            onChange={({ target }) => pick(target.value)}
-          />
-        </label>
+        <Field
+          label="Tool"
+          {...bound('tool')}
+          required
+          list={`${id}-tools`}
+          placeholder="Pick one, or type any name"
+          onChange={({ target }) => pick(target.value)}
+        />
         <datalist id={`${id}-tools`}>
           {names.map((name) => (
             <option key={name} value={name} />
@@ -87,7 +85,7 @@ export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps):
       <p id={`${id}-args`} className="playground-hint small" role={problem && 'alert'}>
         <Text>{problem ?? 'A JSON object. Numbers are sent digit for digit.'}</Text>
       </p>
-      <div className="playground-context">
+      <div className="field-pair">
         <label className="field">
           Caller
           <select {...bound('caller')}>
@@ -97,18 +95,9 @@ export function CallForm({ draft, problem, onChange, onSubmit }: CallFormProps):
             ))}
           </select>
         </label>
-        <label className="field">
-          Agent
-          <input {...bound('agent')} placeholder="optional" />
-        </label>
-        <label className="field">
-          Run
-          <input {...bound('run_id')} placeholder="none" />
-        </label>
-        <label className="field">
-          Working folder
-          <input {...bound('cwd')} placeholder="optional" />
-        </label>
+        <Field label="Agent" {...bound('agent')} placeholder="optional" />
+        <Field label="Run" {...bound('run_id')} placeholder="none" />
+        <Field label="Working folder" {...bound('cwd')} placeholder="optional" />
       </div>
       <div className="row">
         <Button type="submit" variant="primary" icon={Play}>

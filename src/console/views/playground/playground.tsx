@@ -3,7 +3,7 @@ import { FlaskConical } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Trial } from '../../../wire/inspection/playground.js';
 import { post } from '../../api/client.js';
-import { Card, Empty, Loading, Page } from '../../components/layout.js';
+import { Card, Empty, Loading, Page, reveal } from '../../components/layout.js';
 import { Badge, Text } from '../../components/text.js';
 import { BLANK, CallForm, type Draft, readArguments, requestOf } from './call-form.js';
 import './playground.css';
@@ -38,7 +38,7 @@ export function Playground(): ReactNode {
       title="Playground"
       description="Try a call against the live policy and totals. It changes nothing: no permit, prompt, charge or receipt."
     >
-      <div className="playground">
+      <div className="stack playground">
         <Card title="Call">
           <CallForm draft={draft} problem={problem} onChange={edit} onSubmit={submit} />
         </Card>
@@ -67,16 +67,12 @@ const DECISIONS = {
   deny: { Icon: CircleX, tone: 'denied', words: 'Would be denied' },
 } as const;
 
-/** Scrolls to the answer, which lies below the form on a phone. */
-function reveal(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: 'nearest' });
-}
-
 function TrialResult({ trial }: { trial: Trial }): ReactNode {
   const { decision, reason, why, caps, findings, rewritten_args: rewritten } = trial;
   const { Icon, tone, words } = DECISIONS[decision];
   return (
     <div className="stack playground-verdict">
+      {/* On a phone the answer lies below the form. */}
       <div ref={reveal} className="notice playground-decision" data-tone={tone} role="status">
         <Icon size={20} aria-hidden />
         <div>

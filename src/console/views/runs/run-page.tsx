@@ -23,8 +23,7 @@ import { ContainDialog, ReleaseDialog } from '../../components/contain-dialogs.j
 import { Facts, RunLink } from '../../components/facts.js';
 import { Feed } from '../../components/feed.js';
 import { Card, Empty, Loaded, Page } from '../../components/layout.js';
-import type { Tone } from '../../components/text.js';
-import { Badge, Text } from '../../components/text.js';
+import { Badge, Text, type Tone } from '../../components/text.js';
 import { formatSpan, Time } from '../../components/time.js';
 import { STACKED_STATES, StateBar, Usage } from '../../components/usage.js';
 
@@ -44,7 +43,7 @@ export function RunPage({ runId }: { runId: string }): ReactNode {
     <Page title="Run" description={<Text mono>{runId}</Text>} actions={actions}>
       <Loaded query={query}>
         {({ run, budgets, calls, next }) => (
-          <div className="run">
+          <div className="stack run">
             <div className="stack run-side">
               <Summary run={run} />
               <Budgets budgets={budgets} />
