@@ -18,11 +18,6 @@ export interface Outgoing {
   signal?: AbortSignal;
 }
 
-interface Head {
-  method: 'GET' | 'POST';
-  headers: Record<string, string>;
-}
-
 export interface Received {
   status: number;
   text: string;
@@ -51,7 +46,10 @@ export function requestOnce(url: URL, outgoing: Outgoing): Promise<Received> {
   });
 }
 
-export function headOf({ token, body, headers }: Outgoing): Head {
+export function headOf({ token, body, headers }: Outgoing): {
+  method: string;
+  headers: Record<string, string>;
+} {
   const always = { ...headers, authorization: `Bearer ${token}` };
   if (body === undefined) return { method: 'GET', headers: always };
   return { method: 'POST', headers: { ...always, 'content-type': 'application/json' } };

@@ -8,6 +8,9 @@ import { readPrompt } from './prompt.js';
 const SHAPE_KEYS = new Set(['type', 'mode', 'status']);
 const SHAPE_WORD = /^[a-z_]{1,24}$/;
 
+/** Claude Code, Codex and Gemini CLI take the same replies to a prompt. */
+const PROMPT_REPLIES = { proceed: {}, refusePrompt: ({ reason }: Block) => ({ decision: 'block', reason }) };
+
 const claude: Host = {
   events: {
     UserPromptSubmit: readPrompt,
@@ -19,8 +22,7 @@ const claude: Host = {
       isError: true,
     }),
   },
-  proceed: {},
-  refusePrompt: ({ reason }) => ({ decision: 'block', reason }),
+  ...PROMPT_REPLIES,
   // `allow` skips Claude Code's own prompt, so it is sent only after a person's approval.
   allowCall({ isApproved, rewritten }) {
     if (!isApproved && !rewritten) return {};
@@ -60,8 +62,7 @@ function emptied(value: Json, key = ''): Json {
 /** Codex runs the tool when a reply has a field that it does not support, such as a bare `allow` or `continue`. */
 const codex: Host = {
   events: { UserPromptSubmit: readPrompt, ...TOOL_USE_EVENTS },
-  proceed: {},
-  refusePrompt: ({ reason }) => ({ decision: 'block', reason }),
+  ...PROMPT_REPLIES,
   allowCall: ({ rewritten }) =>
     rewritten ? preToolUse({ permissionDecision: 'allow', updatedInput: rewritten }) : {},
   refuseCall: ({ reason }) => preToolUse({ permissionDecision: 'deny', permissionDecisionReason: reason }),
@@ -78,8 +79,7 @@ const gemini: Host = {
       return { kind: 'result', ...readGeminiCall(payload), content, isError: Boolean(response.get('error')) };
     },
   },
-  proceed: {},
-  refusePrompt: ({ reason }) => ({ decision: 'block', reason }),
+  ...PROMPT_REPLIES,
   allowCall({ rewritten }, { args }) {
     if (!rewritten) return {};
     // The reply is merged into the arguments, so it cannot take one away.

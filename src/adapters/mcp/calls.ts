@@ -10,8 +10,8 @@ import type { RunningCalls, Tasks } from './late-results.js';
 import { type Link, remember } from './link.js';
 import { type Message, methodOf, versionOf } from './message.js';
 import type { Ask, PermitSettings, Permits, Waiting } from './permits.js';
+import { type ScreenSampling, screenInputRequests } from './permits.js';
 import { admittedReply, refusal, withoutContent } from './results.js';
-import { type ScreenSampling, screenInputRequests } from './sampling.js';
 
 /** The fields of `params` that say what each gated request does. */
 const SUBJECTS = new Map([

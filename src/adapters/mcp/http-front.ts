@@ -3,10 +3,10 @@ import type { ServerResponse } from 'node:http';
 import Fastify, { type FastifyError, type FastifyRequest } from 'fastify';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import {
+  type ClientSession,
   type HttpSession,
   openHttpSession,
   openStatelessSession,
-  type StatelessSession,
   sendJson,
 } from './http-sessions.js';
 import {
@@ -53,7 +53,7 @@ export async function serveHttp(
       'to listen beyond loopback, set SALLYPORT_MCP_TOKEN for clients to present',
     );
   const sessions = new Map<string, HttpSession>();
-  let stateless: StatelessSession | undefined;
+  let stateless: ClientSession | undefined;
   let isStopping = false;
 
   function sessionOf(response: ServerResponse): HttpSession | undefined {

@@ -25,16 +25,19 @@ import { openSession, type ProxySettings } from './session.js';
 const IDLE_MS = 30 * 60_000;
 const MAX_BACKLOG = 100;
 
+export interface ClientSession {
+  post(message: Message, response: ServerResponse): void | Promise<void>;
+  /** Requests that are still open get `reason` as their error. */
+  close(reason: string): Promise<void>;
+}
+
 /** The session of one HTTP client of 2025, with a connection to the server and a run of its own. */
-export interface HttpSession {
-  post(message: Message, response: ServerResponse): void;
+export interface HttpSession extends ClientSession {
   /** Opens the stream for messages that belong to no request. */
   listen(response: ServerResponse): void;
   /** Whether the client has no stream open. */
   isIdle(): boolean;
   lastUsedMs(): number;
-  /** Requests that are still open get `reason` as their error. */
-  close(reason: string): Promise<void>;
 }
 
 export function openHttpSession(settings: ProxySettings, onClose: () => void): HttpSession {
@@ -140,17 +143,11 @@ const STATUSES = new Map<number | undefined, number>([
   [CODES.unsupportedVersion, 400],
 ]);
 
-export interface StatelessSession {
-  post(request: Message, response: ServerResponse): Promise<void>;
-  /** Requests that are still open get `reason` as their error. */
-  close(reason: string): Promise<void>;
-}
-
 /**
  * Clients of 2026-07-28 have no sessions, so they share one connection to the server. Their ids and
  * progress tokens could collide there, so each request travels under an alias.
  */
-export function openStatelessSession(settings: ProxySettings, onClose: () => void): StatelessSession {
+export function openStatelessSession(settings: ProxySettings, onClose: () => void): ClientSession {
   const open = new Map<Json | undefined, { request: Message; response: ServerResponse }>();
   let closedFor: string | undefined;
   const session = openSession(settings, {

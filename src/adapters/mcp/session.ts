@@ -19,8 +19,14 @@ import {
   type Message,
   methodOf,
 } from './message.js';
-import { createPermits, type PermitSettings, type Waiting } from './permits.js';
-import { SAMPLING, samplingScreen, screenInputRequests } from './sampling.js';
+import {
+  createPermits,
+  type PermitSettings,
+  SAMPLING,
+  samplingScreen,
+  screenInputRequests,
+  type Waiting,
+} from './permits.js';
 
 /** The fields in which a server reports while it works. No result guard sees them, so they are masked. */
 const ASIDES = [

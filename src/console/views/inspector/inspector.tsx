@@ -1,5 +1,6 @@
 import { useGet } from '../../api/queries.js';
 import './inspector.css';
+import './stepper.css';
 import { skipToken, useQuery } from '@tanstack/react-query';
 import { Search, SearchX, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
@@ -13,9 +14,8 @@ import { Card, Empty, Loaded, Page } from '../../components/layout.js';
 import { StateBadge, Text } from '../../components/text.js';
 import { ActionList, type Filter } from './action-list.js';
 import { Chart } from './chart.js';
-import { StepDetail, Why } from './history.js';
+import { StepDetail, Stepper, Why } from './history.js';
 import { Queues } from './queues.js';
-import { Stepper } from './stepper.js';
 
 export function Inspector(): ReactNode {
   const id = useIdInPath();
