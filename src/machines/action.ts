@@ -1,9 +1,11 @@
-import { assign, setup } from 'xstate';
-import type { Binding, CapUse, Charge, Decision, Outcome } from '../wire/action.js';
+import { assign, createActor, type Snapshot, setup } from 'xstate';
+import type { StoredAction } from '../store/store.js';
+import type { ActionState, CapUse, Charge, Decision, Outcome } from '../wire/action.js';
 import type { Finding } from '../wire/finding.js';
+import type { Circumstances, Claim } from './refusals.js';
+import { expiryOf, refuseConsume } from './refusals.js';
 
 export interface ActionContext {
-  binding: Binding;
   decision: Decision;
   /** How often a human has been shown the action. */
   revision: number;
@@ -31,7 +33,6 @@ export type ActionRequest =
   | { type: 'admit'; bindingHash: string; result: ActionContext['result'] }
   | { type: 'complete'; bindingHash: string; outcome: Outcome };
 
-/** Timers do not survive a restore, so every event brings the time with it. */
 export type MachineEvent = ActionRequest & Circumstances;
 
 const WITHDRAWN: Decision = {
@@ -56,49 +57,48 @@ const RESTORED: Decision = {
 };
 
 const { createMachine } = setup({
-  types: { input: {} as Binding, context: {} as ActionContext, events: {} as MachineEvent },
+  types: { context: {} as ActionContext, events: {} as MachineEvent },
   guards: {
-    live: ({ context, event }) => !expiryOf(context.binding, event),
-    hasExpired: ({ context, event }) => Boolean(expiryOf(context.binding, event)),
+    live: ({ event }) => !expiryOf(event),
+    hasExpired: ({ event }) => Boolean(expiryOf(event)),
     sawThisRevision: ({ context, event }) =>
-      event.type === 'approve' && event.revision === context.revision && !expiryOf(context.binding, event),
-    sameBinding: ({ context, event }) =>
-      'bindingHash' in event && event.bindingHash === context.binding.bindingHash,
-    mayConsume: ({ context, event }) => event.type === 'consume' && !refuseConsume(context.binding, event),
-    firstResult: ({ context, event }) =>
-      event.type === 'admit' && event.bindingHash === context.binding.bindingHash && !context.result,
-    firstOutcome: ({ context, event }) =>
-      event.type === 'complete' && event.bindingHash === context.binding.bindingHash && !context.outcome,
+      event.type === 'approve' && event.revision === context.revision && !expiryOf(event),
+    sameBinding: ({ event }) => namesItsBinding(event),
+    mayConsume: ({ event }) => event.type === 'consume' && !refuseConsume(event),
+    firstResult: ({ context, event }) => namesItsBinding(event) && !context.result,
+    firstOutcome: ({ context, event }) => namesItsBinding(event) && !context.outcome,
   },
   actions: {
-    settle: assign(({ event }) => ('decision' in event ? { decision: event.decision } : {})),
-    charge: assign(({ event }) => ('charges' in event ? { charges: event.charges } : {})),
+    decide: assign(({ event }) => ('decision' in event ? { decision: event.decision } : {})),
+    permit: assign(({ event }) =>
+      'charges' in event ? { decision: event.decision, charges: event.charges } : {},
+    ),
     end: assign((_, decision: Decision) => ({ decision })),
-    expiry: assign(({ context, event }) => ({
-      decision: expiryOf(context.binding, event) ?? context.decision,
+    expire: assign(({ context, event }) => ({
+      decision: expiryOf(event) ?? context.decision,
     })),
   },
 });
 
-const expire = { guard: 'hasExpired', target: 'expired', actions: 'expiry' } as const;
+const expire = { guard: 'hasExpired', target: 'expired', actions: 'expire' } as const;
 const revoke = { guard: 'sameBinding', target: 'denied', actions: { type: 'end', params: REVOKED } } as const;
 const restore = { target: 'expired', actions: { type: 'end', params: RESTORED } } as const;
 
-export function initialContext(binding: Binding): ActionContext {
-  return { binding, decision: { reason: '' }, revision: 0, shownCaps: [], charges: [] };
+function namesItsBinding(event: MachineEvent): boolean {
+  return 'bindingHash' in event && event.bindingHash === event.binding.bindingHash;
 }
 
 /** The life of one action. Nothing else changes an action's state. */
 export const actionMachine = createMachine({
   id: 'action',
-  context: ({ input }) => initialContext(input),
+  context: { decision: { reason: '' }, revision: 0, shownCaps: [], charges: [] },
   initial: 'pending',
   states: {
     pending: {
       description: 'Policy or a human has yet to decide.',
       on: {
-        allow: { guard: 'live', target: 'allowed', actions: ['settle', 'charge'] },
-        deny: { target: 'denied', actions: 'settle' },
+        allow: { guard: 'live', target: 'allowed', actions: 'permit' },
+        deny: { target: 'denied', actions: 'decide' },
         prompt: {
           guard: 'live',
           actions: assign(({ context, event }) => ({
@@ -107,8 +107,8 @@ export const actionMachine = createMachine({
             shownCaps: event.caps,
           })),
         },
-        approve: { guard: 'sawThisRevision', target: 'allowed', actions: ['settle', 'charge'] },
-        reject: { target: 'denied', actions: 'settle' },
+        approve: { guard: 'sawThisRevision', target: 'allowed', actions: 'permit' },
+        reject: { target: 'denied', actions: 'decide' },
         withdraw: { target: 'denied', actions: { type: 'end', params: WITHDRAWN } },
         interrupt: { target: 'expired', actions: { type: 'end', params: INTERRUPTED } },
         revoke,
@@ -132,66 +132,49 @@ export const actionMachine = createMachine({
   },
 });
 
-/** What the world looks like when an event arrives. */
-export interface Circumstances {
-  nowMs: number;
-  /** Whether the policy, the caller and the approver behind the action are still in force. */
-  policyHolds: boolean;
+/** An action's actor as XState persists it. */
+export type ActionSnapshot = Snapshot<unknown> & { value: ActionState; context: ActionContext };
+
+export const FIRST_SNAPSHOT = createActor(actionMachine).getPersistedSnapshot() as ActionSnapshot;
+
+/** Restores an action's actor and sends it one event. Gives the next snapshot, or nothing if the actor did not move. */
+export function advance(snapshot: ActionSnapshot, event: MachineEvent): ActionSnapshot | undefined {
+  // XState would print an event that is sent to a finished actor.
+  if (snapshot.status !== 'active') return undefined;
+  const actor = createActor(actionMachine, { snapshot });
+  // Without an observer, an actor's error would be thrown later, outside this command.
+  actor.subscribe(ERRORS_ARE_READ_BELOW);
+  const before = actor.start().getSnapshot();
+  actor.send(event);
+  const after = actor.getSnapshot();
+  if (after.status === 'error') throw after.error;
+  return after === before ? undefined : (actor.getPersistedSnapshot() as ActionSnapshot);
 }
 
-/** An attempt to consume a permit. */
-export interface Claim {
-  bindingHash: string;
-  precondition?: string;
-  argsHash?: string;
-  /** Set by the engine while the action is frozen, contained or terminated. */
-  halt?: Refusal;
+const ERRORS_ARE_READ_BELOW = { error(): void {} };
+
+/** The last snapshot of a stored action, unless it is damaged or from another machine. */
+export function snapshotOf({
+  state,
+  history,
+}: Pick<StoredAction, 'state' | 'history'>): ActionSnapshot | undefined {
+  const stored = history.at(-1)?.snapshot as Partial<ActionSnapshot> | null | undefined;
+  const snapshot = Object.hasOwn(Object(stored?.context), 'ruling') ? fromFormatOne(stored ?? {}) : stored;
+  const context = snapshot?.context;
+  const isSound =
+    snapshot?.value === state &&
+    Object.hasOwn(actionMachine.states, state) &&
+    snapshot.status === (actionMachine.states[state]?.type === 'final' ? 'done' : 'active') &&
+    'children' in snapshot &&
+    typeof context?.decision?.reason === 'string' &&
+    Number.isInteger(context.revision) &&
+    Array.isArray(context.charges) &&
+    Array.isArray(context.shownCaps);
+  return isSound ? (snapshot as ActionSnapshot) : undefined;
 }
 
-/** Why a request changed nothing. */
-export interface Refusal {
-  rule?: string;
-  reason: string;
-  terminate?: true;
-}
-
-const EXPIRED: Decision = { decidedBy: 'policy', rule: 'expired', reason: 'the approval window has closed' };
-export const POLICY_CHANGED: Decision = {
-  decidedBy: 'policy',
-  rule: 'policy_changed',
-  reason: 'the policy behind this action has changed; ask again under a new action_id',
-};
-const PRECONDITION_FAILED: Refusal = {
-  rule: 'precondition_failed',
-  reason: 'the target is not in the state that was approved; a changed target needs a new approval',
-};
-const WRONG_ARGS: Refusal = {
-  rule: 'args_hash',
-  reason: 'this permit is for the arguments in the answer to the ask; run those, and send their args_hash',
-};
-export const ALREADY_CONSUMED: Refusal = {
-  rule: 'already_consumed',
-  reason: 'the permit is already consumed',
-};
-export const WRONG_BINDING: Refusal = {
-  rule: 'wrong_binding',
-  reason: 'binding_hash is not the binding of this action',
-};
-
-/** Why an open action can go no further, if it cannot. */
-export function expiryOf(binding: Binding, { nowMs, policyHolds }: Circumstances): Decision | undefined {
-  if (nowMs >= binding.expiresAtMs) return EXPIRED;
-  if (!policyHolds) return POLICY_CHANGED;
-  return undefined;
-}
-
-/** Why this permit cannot be consumed now, if it cannot. */
-export function refuseConsume(binding: Binding, claim: Claim & Circumstances): Refusal | undefined {
-  const expiry = expiryOf(binding, claim);
-  if (expiry) return expiry;
-  if (claim.bindingHash !== binding.bindingHash) return WRONG_BINDING;
-  if ((binding.askedHash || claim.argsHash) && claim.argsHash !== binding.argsHash) return WRONG_ARGS;
-  if (claim.halt) return claim.halt;
-  if (binding.precondition && claim.precondition !== binding.precondition) return PRECONDITION_FAILED;
-  return undefined;
+/** A store of format 1 leaves out XState's empty fields, and calls the decision `ruling`. */
+function fromFormatOne(stored: Partial<ActionSnapshot>): Partial<ActionSnapshot> {
+  const { ruling: decision, ...context } = stored.context as ActionContext & { ruling: Decision };
+  return { ...FIRST_SNAPSHOT, ...stored, context: { ...context, decision } } as Partial<ActionSnapshot>;
 }

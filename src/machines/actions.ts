@@ -1,27 +1,19 @@
-import { type AnyActorScope, createActor, createMachine, type SnapshotFrom } from 'xstate';
 import type { Policy } from '../policy/policy.js';
 import { isPolicyOf } from '../policy/policy.js';
 import { setBackSince } from '../store/clock.js';
 import type { StoredAction, Table, Transaction, View } from '../store/store.js';
 import type { ActionState, Binding, CheckResult, Decision } from '../wire/action.js';
-import { ACTION_STATES } from '../wire/action.js';
 import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
-import {
-  type ActionContext,
-  type ActionRequest,
-  actionMachine,
-  type Circumstances,
-  expiryOf,
-  initialContext,
-  type MachineEvent,
-  POLICY_CHANGED,
-} from './action.js';
+import type { ActionContext, ActionRequest } from './action.js';
+import { advance, FIRST_SNAPSHOT, snapshotOf } from './action.js';
 import { eraseWaitingCall } from './approvals/kept-calls.js';
 import { countAction, scopeOf } from './counts.js';
 import { eventFor } from './events.js';
 import { book, refund } from './permits/totals.js';
 import { receiptFor } from './receipts.js';
+import type { Circumstances } from './refusals.js';
+import { expiryOf, POLICY_CHANGED } from './refusals.js';
 import { noteActivity } from './runs/activity.js';
 import type { Turn } from './turn.js';
 import { isContested } from './upkeep/roster.js';
@@ -48,19 +40,20 @@ export function isOpen(state: ActionState): boolean {
 }
 
 export function circumstancesOf(policy: Policy, action: Action, view: View): Circumstances {
-  const { binding, decision } = action.context;
+  const { binding } = action;
+  const { decision } = action.context;
   // The deadline is bound, so it is the time that is corrected.
   const nowMs = view.nowMs + setBackSince(view, action);
   const policyHolds =
     isPolicyOf(policy, binding) &&
     policy.mayAsk(binding.caller, binding.tool) &&
     (decision.operator === undefined || policy.people.has(decision.operator));
-  return { nowMs, policyHolds };
+  return { binding, nowMs, policyHolds };
 }
 
 /** An action of another policy stays open for as long as a replica may run that policy. */
 export function hasExpired(policy: Policy, action: Action, view: View): boolean {
-  const expiry = isOpen(action.state) && expiryOf(action.binding, circumstancesOf(policy, action, view));
+  const expiry = isOpen(action.state) && expiryOf(circumstancesOf(policy, action, view));
   return expiry === POLICY_CHANGED ? !isContested(view, policy) : Boolean(expiry);
 }
 
@@ -75,7 +68,7 @@ export function demandOwnPolicy({ policy, transaction }: Turn, action: Action): 
 
 /** An action that is not stored until its first step. */
 export function newAction(binding: Binding, askedAtMs: number): Action {
-  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context: initialContext(binding) };
+  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context: FIRST_SNAPSHOT.context };
 }
 
 export function findAction(turn: Turn, actionId: string): Action | undefined {
@@ -93,7 +86,7 @@ export function upToDate(turn: Turn, stored: StoredAction): Action {
       UNRESTORABLE.reason + (stored.state === 'consumed' ? '; its permit had been consumed' : '');
     step(turn, blank, { type: 'deny', decision: { ...UNRESTORABLE, reason } });
     blank.history.unshift(...stored.history);
-    save(turn, blank);
+    turn.transaction.saveAction(blank);
     return blank;
   }
   const action = Object.assign(stored, { context });
@@ -108,8 +101,8 @@ export function reach<Found extends StoredAction>(found: Found | undefined, addr
 }
 
 /**
- * Sends the action's machine one event. If the machine moves, the snapshot,
- * its receipt and the change to totals are written together, and `action` is brought up to date.
+ * Sends the action's actor one event, and says whether it moved. If it did, the snapshot, its receipt and the
+ * change to totals are written together, and `action` is brought up to date.
  */
 export function step(
   turn: Turn,
@@ -119,26 +112,29 @@ export function step(
 ): boolean {
   const { transaction, policy } = turn;
   const isFirst = action.history.length === 0;
-  const after = advance(action, Object.assign(circumstancesOf(policy, action, transaction), request));
-  if (!after) return false;
+  const before = isFirst ? FIRST_SNAPSHOT : snapshotOf(action);
+  const snapshot =
+    before && advance(before, Object.assign(request, circumstancesOf(policy, action, transaction)));
+  if (!snapshot) return false;
 
-  const [from, to, event] = [action.state, after.state, request.type];
-  if (to === 'allowed') book(turn, after.context.charges);
-  if (from === 'pending' && to !== from && after.context.revision > 0)
+  const { value: to, context } = snapshot;
+  const from = action.state;
+  const event = request.type;
+  if (to === 'allowed') book(turn, context.charges);
+  // A permit in a backup may have been consumed after the backup was taken, so it is not refunded.
+  if (from === 'allowed' && to !== 'consumed' && event !== 'restore') refund(transaction, context.charges);
+  if (from === 'pending' && to !== from && context.revision > 0)
     eraseWaitingCall(transaction, action.binding.actionId);
-  // A permit in a backup may have been consumed after it.
-  if (from === 'allowed' && to !== 'consumed' && event !== 'restore')
-    refund(transaction, after.context.charges);
-
-  const receiptId = transaction.appendReceipt(receiptFor(event, to, after.context));
   if (isFirst) action.scope = scopeOf(policy, action.binding.tool);
   if (isFirst || from !== to) recount(turn, action, isFirst ? undefined : from, to);
+
   action.state = to;
-  action.context = after.context;
-  const taken = { event, atMs: transaction.nowMs, from, to, checks, snapshot: persist(after), receiptId };
-  action.history.push(taken);
-  save(turn, action);
-  turn.events.push(eventFor(after.context, taken));
+  action.context = context;
+  const receiptId = transaction.appendReceipt(receiptFor(event, to, action.binding, context));
+  const transition = { event, atMs: transaction.nowMs, from, to, checks, snapshot, receiptId };
+  action.history.push(transition);
+  transaction.saveAction(action);
+  turn.events.push(eventFor(action.binding, context, transition));
   return true;
 }
 
@@ -148,10 +144,6 @@ function recount({ transaction }: Turn, action: StoredAction, from?: ActionState
   if (action.binding.runId) noteActivity(transaction, action, from, to);
 }
 
-export function save(turn: Turn, action: Action): void {
-  turn.transaction.saveAction(action);
-}
-
 /** Expires up to `limit` actions whose deadline has passed, and says how many. */
 export function expireOverdue(turn: Turn, limit: number): number {
   const overdue = turn.transaction.overdueActionIds(limit);
@@ -159,64 +151,8 @@ export function expireOverdue(turn: Turn, limit: number): number {
   return overdue.length;
 }
 
-type ActionSnapshot = SnapshotFrom<typeof actionMachine>;
-
-/** Where one action's machine stands. */
-export interface Position {
-  state: ActionState;
-  context: ActionContext;
-}
-
-/** A snapshot leaves out the binding, which the action stores once. */
-interface Persisted {
-  status: string;
-  value: string;
-  context: Omit<ActionContext, 'binding'>;
-}
-
-/**
- * An actor is a stored snapshot, and is only in memory for one event. The machine has no children, timers
- * or effects, so all share a scope that does nothing, which costs far less than starting an actor.
- */
-const SCOPE = inertScope();
-
-const AT_REST = Object.fromEntries(
-  ACTION_STATES.map((value) => [value, actionMachine.resolveState({ value, context: {} as ActionContext })]),
-) as Record<ActionState, ActionSnapshot>;
-
-/** Where the machine stands after `event`, or nothing if it does not take the event. */
-export function advance(from: Position, event: MachineEvent): Position | undefined {
-  const before = { ...AT_REST[from.state], context: from.context };
-  const after = actionMachine.transition(before, event, SCOPE);
-  return after === before ? undefined : { state: after.value, context: after.context };
-}
-
-export function persist({ state, context: { binding: _, ...context } }: Position): Persisted {
-  return { status: AT_REST[state].status, value: state, context };
-}
-
-/** The context of a stored action, unless its snapshot is damaged or from another machine. */
-export function contextOf({ binding, state, history }: StoredAction): ActionContext | undefined {
-  const snapshot = history.at(-1)?.snapshot as Partial<Persisted> | null | undefined;
-  // A store of format 1 calls the decision `ruling`.
-  const { ruling, ...stored } = (snapshot?.context ?? {}) as Persisted['context'] & { ruling?: Decision };
-  const context = { ...stored, decision: stored.decision ?? ruling };
-  const isSound =
-    snapshot?.value === state &&
-    Object.hasOwn(AT_REST, state) &&
-    snapshot.status === AT_REST[state].status &&
-    typeof context?.decision?.reason === 'string' &&
-    Number.isInteger(context.revision) &&
-    Array.isArray(context.charges) &&
-    Array.isArray(context.shownCaps);
-  return isSound ? { binding, ...context } : undefined;
-}
-
-function inertScope(): AnyActorScope {
-  const self = createActor(createMachine({}));
-  const ignore = (): void => {};
-  const effects = { defer: ignore, emit: ignore, logger: ignore, stopChild: ignore, actionExecutor: ignore };
-  return { self, system: self.system, id: self.id, sessionId: self.sessionId, ...effects };
+export function contextOf(stored: Pick<StoredAction, 'state' | 'history'>): ActionContext | undefined {
+  return snapshotOf(stored)?.context;
 }
 
 /** An ask that joined the open prompt of another. It is kept so that its own id stays bound and resolves. */

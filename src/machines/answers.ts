@@ -1,8 +1,8 @@
 import type { ActionState, Binding } from '../wire/action.js';
 import type { Answer } from '../wire/answer.js';
 import { formatTime } from '../wire/time.js';
-import type { Refusal } from './action.js';
 import { type Action, isOpen } from './actions.js';
+import type { Refusal } from './refusals.js';
 
 export interface ActionResponse {
   answer: Answer;

@@ -1,4 +1,4 @@
-import type { ActionState, Decider, Outcome, Transition } from '../wire/action.js';
+import type { ActionState, Binding, Decider, Outcome, Transition } from '../wire/action.js';
 import type { ActionContext } from './action.js';
 import type { Containment } from './controls/containment.js';
 
@@ -51,7 +51,11 @@ export type GateEvent = (ActionEvent | ChangeEvent | FaultEvent | GapEvent) & {
   isRemote?: true;
 };
 
-export function eventFor({ binding, decision, outcome }: ActionContext, step: Transition): ActionEvent {
+export function eventFor(
+  binding: Binding,
+  { decision, outcome }: ActionContext,
+  step: Transition,
+): ActionEvent {
   const { actionId, tool, agent, argsHash } = binding;
   const { decidedBy, rule, operator, reason } = decision;
   const { event, from, to, receiptId, checks } = step;

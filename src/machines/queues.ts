@@ -1,20 +1,39 @@
 import PQueue from 'p-queue';
 
-/** One line per listed tool, in which commands take turns. */
+/** One queue for each tool that has a call away being prepared. A tool with none costs nothing. */
 export class ToolQueues {
   private readonly queues = new Map<string, PQueue>();
 
-  /** The commands that have their turn or wait for it. */
-  depthOf(ruleKey: string): number {
-    const queue = this.queues.get(ruleKey);
+  /** The calls that are being prepared, or wait behind one that is. */
+  depthOf(key: string): number {
+    const queue = this.queues.get(key);
     return queue ? queue.size + queue.pending : 0;
   }
 
-  add<Result>(ruleKey: string, task: () => Promise<Result>): Promise<Result> {
-    let queue = this.queues.get(ruleKey);
+  /**
+   * Prepares a call and hands it to `take`, after all earlier calls of this tool. A tool thus has one call at a
+   * time in the worker pool. Its queue moves on as soon as `take` has begun, so a busy tool still shares commits.
+   */
+  inOrder<Prepared, Result>(
+    key: string,
+    prepare: () => Prepared | Promise<Prepared>,
+    take: (prepared: Prepared) => Promise<Result>,
+  ): Promise<Result> {
+    const isFirst = !this.queues.has(key);
+    const early = isFirst ? prepare() : undefined;
+    if (isFirst && !(early instanceof Promise)) return take(early as Prepared);
+    // The wrapper keeps the queue from waiting for the commit.
+    return this.add(key, async () => ({ taking: take(await (early ?? prepare())) })).then(
+      ({ taking }) => taking,
+    );
+  }
+
+  add<Result>(key: string, task: () => Promise<Result>): Promise<Result> {
+    let queue = this.queues.get(key);
     if (!queue) {
       queue = new PQueue({ concurrency: 1 });
-      this.queues.set(ruleKey, queue);
+      queue.once('idle', () => this.queues.delete(key));
+      this.queues.set(key, queue);
     }
     return queue.add(task);
   }

@@ -1,4 +1,4 @@
-import type { ActionState, Decision } from '../wire/action.js';
+import type { ActionState, Binding, Decision } from '../wire/action.js';
 import type { ReceiptFacts } from '../wire/receipt.js';
 import { formatTime } from '../wire/time.js';
 import type { ActionContext, ActionRequest } from './action.js';
@@ -25,9 +25,9 @@ const DECISIONS: Record<ActionRequest['type'], string> = {
 export function receiptFor(
   event: ActionRequest['type'],
   state: ActionState,
+  binding: Binding,
   context: ActionContext,
 ): ReceiptFacts {
-  const { binding } = context;
   const outcome = event === 'complete' ? context.outcome : undefined;
   const { decidedBy, rule, reason, operator, note, findings } = groundsOf(event, context);
   return {

@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import type { Policy } from '../policy/policy.js';
 import { recordTime } from '../store/clock.js';
-import type { Store, Written } from '../store/store.js';
-import { type Action, type ActionAddress, findAction, reach, resolveAction, upToDate } from './actions.js';
-import { type HeldCalls, heldInMemory, heldInStore } from './approvals/held-calls.js';
+import type { Store } from '../store/store.js';
+import type { Action, ActionAddress } from './actions.js';
+import { reach, resolveAction, upToDate } from './actions.js';
+import type { HeldCalls } from './approvals/held-calls.js';
+import { heldInMemory, heldInStore } from './approvals/held-calls.js';
 import type { GateEvent } from './events.js';
 import type { Meters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
 import type { Auditor } from './queries/auditor.js';
 import { ToolQueues } from './queues.js';
 import type { Turn } from './turn.js';
-import type { EarlyDeadlines } from './upkeep/sweep.js';
 import type { Vault } from './vault.js';
 
 /** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */
@@ -19,13 +20,10 @@ export class Supervisor {
   readonly id = randomBytes(4).toString('hex');
   readonly held: HeldCalls;
   readonly queues = new ToolQueues();
-  /** An engine that is only attached is never scraped, and so need not load them. */
+  /** The following belong to a running gate. An engine that is only attached to its store has none of them. */
   meters?: Meters;
-  /** Those of `policy`. An engine that is only attached runs none. */
   modules?: Modules;
-  /** Only a running gate records the time. */
   keepsTime = false;
-  earlyDeadlines: EarlyDeadlines = { setBackMs: 0, actions: [] };
 
   constructor(
     readonly store: Store,
@@ -48,38 +46,40 @@ export class Supervisor {
     return startModules(policy, clock, (message) => this.publish({ type: 'fault', message }));
   }
 
-  /** A turn in the queue of `tool`. The slot is free again before the commit, so a busy tool still batches. */
-  run<Result>(tool: string, work: (turn: Turn) => Result): Promise<Result> {
-    const ruleKey = this.policy.ruleFor(tool)?.key;
-    return this.take(work, (write) => (ruleKey === undefined ? write() : this.queues.add(ruleKey, write)));
-  }
-
-  /** A turn with an action that exists already. */
-  async runWith<Result>(
-    address: ActionAddress,
-    work: (turn: Turn, action: Action) => Result,
-  ): Promise<Result> {
-    const { binding } = reach(
-      await this.store.read((view) => resolveAction(view, address.actionId)),
-      address,
-    );
-    return this.run(binding.tool, (turn) => work(turn, reach(findAction(turn, binding.actionId), address)));
-  }
-
-  /** `runWith` for work that counts nothing, and so needs no look for its tool's queue. */
-  runOutsideQueue<Result>(
-    address: ActionAddress,
-    work: (turn: Turn, action: Action) => Result,
-  ): Promise<Result> {
-    return this.write((turn) => {
-      const stored = reach(resolveAction(turn.transaction, address.actionId), address);
-      return work(turn, upToDate(turn, stored));
-    });
-  }
-
-  /** A turn that belongs to no one tool. */
+  /** Takes a turn, before all that are taken later. Its result and its events follow the commit. */
   write<Result>(work: (turn: Turn) => Result): Promise<Result> {
-    return this.take(work, (write) => write());
+    // The policy is that of the turn's place in the order, though a store may run it after a reload.
+    const { store, policy, held, vault } = this;
+    const events: GateEvent[] = [];
+    const undo: (() => void)[] = [];
+    const forget = (): void => {
+      events.length = 0;
+      while (undo.length > 0) undo.pop()?.();
+    };
+    const committing = store.transact((transaction) => {
+      forget();
+      if (this.keepsTime) recordTime(transaction);
+      const result = work({ transaction, policy, held, vault, events, undo });
+      if (store.isShared && events.length > 0) transaction.announce(events);
+      return result;
+    });
+    return committing.then(
+      (result) => {
+        for (const event of events) this.announce(event);
+        return result;
+      },
+      (error: unknown) => {
+        forget();
+        throw error;
+      },
+    );
+  }
+
+  /** A turn with an action that exists already, brought up to date. */
+  writeAction<Result>(address: ActionAddress, work: (turn: Turn, action: Action) => Result): Promise<Result> {
+    return this.write((turn) =>
+      work(turn, upToDate(turn, reach(resolveAction(turn.transaction, address.actionId), address))),
+    );
   }
 
   /** A turn whose changes and events are all thrown away. */
@@ -95,54 +95,11 @@ export class Supervisor {
     return result;
   }
 
-  private async take<Result>(
-    work: (turn: Turn) => Result,
-    schedule: (write: () => Promise<Written<Result>>) => Promise<Written<Result>>,
-  ): Promise<Result> {
-    const events: GateEvent[] = [];
-    const undo: (() => void)[] = [];
-    const forget = (): void => {
-      events.length = 0;
-      while (undo.length) undo.pop()?.();
-    };
-    const write = async (): Promise<Written<Result>> => {
-      // The policy of the turn's place in the order, though a store may run it after a reload.
-      const { policy } = this;
-      const { committed } = await this.store.transact((transaction) => {
-        forget();
-        if (this.keepsTime) recordTime(transaction);
-        const result = work({
-          transaction,
-          policy,
-          held: this.held,
-          vault: this.vault,
-          events,
-          undo,
-        });
-        if (events.length > 0) transaction.announce([...events]);
-        return result;
-      });
-      // Here and not after the queue, which would let a later turn that has no queue announce first.
-      const announced = committed.then((result) => {
-        this.announce(events);
-        return result;
-      });
-      return { committed: announced };
-    };
-    try {
-      const { committed } = await schedule(write);
-      return await committed;
-    } catch (error) {
-      forget();
-      throw error;
+  private announce(event: GateEvent): void {
+    if (event.type === 'action') {
+      if (event.to !== 'pending') this.held.release(event.actionId);
+      this.meters?.countDecision(event, this.policy.ruleFor(event.tool)?.key);
     }
-  }
-
-  private announce(events: GateEvent[]): void {
-    for (const event of events) {
-      if (event.type === 'action' && event.to !== 'pending') this.held.release(event.actionId);
-      if (event.type === 'action') this.meters?.countDecision(event, this.policy.ruleFor(event.tool)?.key);
-      this.publish(event);
-    }
+    this.publish(event);
   }
 }

@@ -16,3 +16,6 @@ export function asSetupError(cause: unknown, subject: string): SallyportError {
   if (cause instanceof SallyportError) return cause;
   return new SallyportError('bad_setup', `cannot use ${subject}: ${messageOf(cause)}`, { cause });
 }
+
+/** Runs statements, and turns their failure into the store's own error. */
+export type Attempt = <Result>(statements: () => Result) => Result;

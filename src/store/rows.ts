@@ -5,12 +5,25 @@ import type { StoredAction, Table, View } from './store.js';
 
 /** An action as any database holds it: columns for what is searched, and JSON for the rest. */
 export interface ActionRow {
-  actionId: string;
+  /** Its `action_id`. */
+  key: string;
+  /** Its place among all asks. A new row has none, since the database numbers it. */
+  id?: number;
   state: ActionState;
   tool: string;
   askedAtMs: number;
   expiresAtMs: number;
   body: string;
+  /** These two are written for listings to search, and never read. */
+  agent?: string;
+  runKey?: string | null;
+}
+
+export interface RecordRow {
+  key: string;
+  /** JSON. */
+  value: string;
+  expiresAtMs: number | null;
 }
 
 type ActionBody = Omit<StoredAction, 'state' | 'askedAtMs'>;
@@ -20,11 +33,14 @@ export function runKeyOf({ caller, runId }: Pick<Binding, 'caller' | 'runId'>): 
   return runId ? JSON.stringify([caller ?? null, runId]) : null;
 }
 
-export function rowOf(action: StoredAction): ActionRow {
+export function rowOf(action: StoredAction, id: number | undefined): ActionRow {
   const { binding, state, askedAtMs, waiters, joinedRuns, setBackMs, scope, history } = action;
-  const { actionId, tool, expiresAtMs } = binding;
+  const { actionId: key, tool, agent, expiresAtMs } = binding;
   return {
-    actionId,
+    key,
+    id,
+    agent,
+    runKey: runKeyOf(binding),
     state,
     tool,
     askedAtMs,
@@ -61,7 +77,7 @@ export function getUnlessDamaged<Value>(view: View, table: Table<Value>, key: st
 function soundBody(row: ActionRow): ActionBody | undefined {
   const body = parse(row.body) as Partial<ActionBody> | null | undefined;
   const isSound =
-    body?.binding?.actionId === row.actionId &&
+    body?.binding?.actionId === row.key &&
     body.binding.expiresAtMs === row.expiresAtMs &&
     typeof body.binding.tool === 'string' &&
     Number.isInteger(body.waiters) &&
@@ -69,7 +85,7 @@ function soundBody(row: ActionRow): ActionBody | undefined {
   return isSound ? (body as ActionBody) : undefined;
 }
 
-function blankBody({ actionId, tool, expiresAtMs }: ActionRow): ActionBody {
+function blankBody({ key: actionId, tool, expiresAtMs }: ActionRow): ActionBody {
   const lost = { agent: '', runId: '', argsHash: '', policyHash: '', bindingHash: '' };
   return { binding: { actionId, tool, expiresAtMs, ...lost }, waiters: 0, history: [] };
 }

@@ -121,11 +121,6 @@ export interface ActionPage {
   cursor?: string;
 }
 
-export interface Written<Result> {
-  /** Resolves once the changes are durable. It rejects if the work threw, or the whole batch was lost. */
-  committed: Promise<Result>;
-}
-
 export interface Listener {
   /** Messages come in the order in which each writer committed them. */
   heard(message: unknown): void;
@@ -149,10 +144,10 @@ export interface Store {
   /** Other servers may be using the same database. */
   readonly isShared: boolean;
   /**
-   * Resolves once the work has its place before all later work. Work that throws changes nothing, and its
-   * error, like a result, is given only when all that it read is committed.
+   * The work takes its place before all later work at once, and the promise settles when its batch is durable.
+   * Work that throws changes nothing. Its error too waits for the commit, since it may rest on earlier work.
    */
-  transact<Result>(work: (transaction: Transaction) => Result): Promise<Written<Result>>;
+  transact<Result>(work: (transaction: Transaction) => Result): Promise<Result>;
   /** Sees committed data only. */
   read<Result>(work: (view: View) => Result): Promise<Result>;
   /** Erases up to `limit` records that had expired by `atMs`, and says how many. Writes nothing when none had. */

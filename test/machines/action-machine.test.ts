@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
 import type { SnapshotFrom } from 'xstate';
 import { getShortestPaths } from 'xstate/graph';
-import { actionMachine, initialContext } from '../../src/machines/action.js';
-import { advance, contextOf, persist } from '../../src/machines/actions.js';
+import { actionMachine, advance, FIRST_SNAPSHOT, snapshotOf } from '../../src/machines/action.js';
 import { ACTION_STATES } from '../../src/wire/action.js';
-import { BINDING, EVENTS, TABLE } from './transition-table.js';
+import { EVENTS, TABLE } from './transition-table.js';
 
 type Snapshot = SnapshotFrom<typeof actionMachine>;
 type NamedEvent = (typeof EVENTS)[number];
@@ -17,20 +16,18 @@ function situationOf({ value, context }: Snapshot): string {
 
 /** One path to every distinct snapshot. Prompts could go on for ever, so the walk ends at the third. */
 const paths = getShortestPaths(actionMachine, {
-  input: BINDING,
   events: EVENTS,
   stopWhen: ({ context }) => context.revision === 3,
 }).map(({ state, steps }) => ({ state, events: steps.slice(1).map(({ event }) => event as NamedEvent) }));
 
-/** Gives each event to the machine as it is restored from the JSON text that the last one left. */
+/** Gives each event to the actor as it is restored from the JSON text that the last one left. */
 function replay(events: NamedEvent[]) {
-  let position = { state: 'pending', context: initialContext(BINDING) };
+  let snapshot = FIRST_SNAPSHOT;
   for (const event of events) {
-    position = advance(position, event) ?? position;
-    const history = [{ snapshot: JSON.parse(JSON.stringify(persist(position))) }];
-    position.context = contextOf({ binding: BINDING, state: position.state, history });
+    const stored = JSON.parse(JSON.stringify(advance(snapshot, event) ?? snapshot));
+    snapshot = snapshotOf({ state: stored.value, history: [{ snapshot: stored }] });
   }
-  return { ...persist(position), context: position.context };
+  return snapshot;
 }
 
 test('the machine has the five states, and its paths reach every situation in the table', () => {

@@ -38,12 +38,11 @@ async function asked(tool: string) {
     claim: { actionId, bindingHash: answer.binding_hash ?? '' },
     trail: async () => trailsOf(await verifiedReceipts(store, masterKey))[actionId],
     async rewrite(damage: Damage) {
-      const { committed } = await store.transact((transaction) => {
+      await store.transact((transaction) => {
         const action = transaction.action(actionId) as StoredAction;
         const [step] = action.history;
         transaction.saveAction({ ...action, history: damage(step) });
       });
-      await committed;
     },
   };
 }

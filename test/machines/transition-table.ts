@@ -2,7 +2,7 @@
 import type { MachineEvent } from '../../src/machines/action.js';
 import type { Binding } from '../../src/wire/action.js';
 
-export const BINDING: Binding = {
+const BINDING: Binding = {
   actionId: 'crm-update-88',
   tool: 'update_record',
   agent: 'crm',
@@ -14,7 +14,7 @@ export const BINDING: Binding = {
   bindingHash: 'sha256:binding',
 };
 
-const inTime = { nowMs: BINDING.expiresAtMs - 1, policyHolds: true };
+const inTime = { binding: BINDING, nowMs: BINDING.expiresAtMs - 1, policyHolds: true };
 const decision = { reason: 'decided' };
 const charges = [{ scope: 'update_record', day: '1970-01-01', counter: 'calls', amount: '1' }];
 const outcome = { status: 'succeeded', completedAtMs: 1 } as const;

@@ -102,7 +102,7 @@ describe.skipIf(!hasPostgres)('sallyport migrate', () => {
       masterKey: Buffer.from(key, 'hex'),
       role: 'server',
     });
-    await (await store.transact((transaction) => transaction.put({ name: 'totals' }, 'pay', 1))).committed;
+    await store.transact((transaction) => transaction.put({ name: 'totals' }, 'pay', 1));
     await store.close();
     for (const [words, changes, cause] of [
       ['state.db', { SALLYPORT_MASTER_KEY: MASTER_KEY }, 'another master key'],
@@ -123,10 +123,8 @@ describe.skipIf(!hasPostgres)('sallyport migrate', () => {
     await gate.stop();
     const store = await openFile(gate.statePath, key);
     expect((await switchOver().run('migrate state.db')).code).toBe(0);
-    const written = await store.transact((each) =>
-      each.appendReceipt({ decision: 'freeze', reason: 'late' }),
-    );
-    await expect(written.committed).rejects.toThrow('moved to PostgreSQL');
+    const written = store.transact((each) => each.appendReceipt({ decision: 'freeze', reason: 'late' }));
+    await expect(written).rejects.toThrow('moved to PostgreSQL');
     await store.close();
   });
 

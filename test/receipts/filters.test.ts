@@ -41,7 +41,7 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('on %s', (kin
     const writeAt = async (offsetMs, id) => {
       await gate.advance(offsetMs);
       const facts = { decision: 'deny', reason: '', action_id: id };
-      await (await gate.store.transact((transaction) => transaction.appendReceipt(facts))).committed;
+      await gate.store.transact((transaction) => transaction.appendReceipt(facts));
       await gate.advance(-offsetMs);
     };
     for (const [id, offsetMs] of Object.entries({

@@ -92,10 +92,7 @@ describe.skipIf(!hasPostgres)('across two replicas', () => {
   test('the limit on open approvals counts those of all', async () => {
     const { a, b } = await startPair();
     const others = { binding: { tool: 'send' }, askedAtMs: a.now() } as never;
-    const written = await a.store.transact((store) =>
-      countAction(store, others, 'pending', LIMITS.openApprovals - 1),
-    );
-    await written.committed;
+    await a.store.transact((store) => countAction(store, others, 'pending', LIMITS.openApprovals - 1));
     const last = await a.prompt({ to: 'anna' });
     expect((await b.prompt({ to: 'ben' })).rule).toBe('limit.open_approvals');
     await b.deny(last);

@@ -132,11 +132,10 @@ describe('a block storm', () => {
   test('cannot use up the room that operators need, which is bounded too', async () => {
     const gate = await start('{kind: block_storm, threshold: 2, contain: true}');
     const fill = async (from, to) => {
-      const { committed } = await gate.store.transact((transaction) => {
+      await gate.store.transact((transaction) => {
         for (let id = from; id < to; id++)
           transaction.put({ name: 'containments' }, `["run","${id}",null]`, { by: 'cli', atMs: 0 });
       });
-      await committed;
     };
     await fill(0, LIMITS.guardContainments);
     await storm(gate);

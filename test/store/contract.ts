@@ -326,9 +326,8 @@ export function storeContract(newDatabase: () => Promise<Opener>) {
   test('closing commits what is written, and later calls are refused', async () => {
     const open = await newDatabase();
     const store = await open();
-    const { committed } = await store.transact(increment);
+    await store.transact(increment);
     await store.close();
-    await committed;
     await expect(commit(store, increment)).rejects.toMatchObject({ code: 'unavailable' });
     await expect(store.read((view) => view.nowMs)).rejects.toMatchObject({ code: 'unavailable' });
     expect(await (await open()).read((view) => view.get(NOTES, 'count'))).toBe(1);

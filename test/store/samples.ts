@@ -35,7 +35,7 @@ export function action(actionId: string, state: ActionState = 'pending', expires
 }
 
 export async function commit<Result>(store: Store, work: (transaction: Transaction) => Result) {
-  return (await store.transact(work)).committed;
+  return store.transact(work);
 }
 
 export async function receiptsOf(store: Store) {

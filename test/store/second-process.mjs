@@ -10,11 +10,10 @@ const store = await module.openStore({ location: { path }, role, masterKey: new 
 const NOTES = { name: 'notes' };
 
 async function write(key, next) {
-  const { committed } = await store.transact((transaction) => {
+  await store.transact((transaction) => {
     transaction.put(NOTES, key, next(transaction.get(NOTES, key)));
     transaction.appendReceipt({ decision: 'freeze', reason: key });
   });
-  await committed;
   return 'committed';
 }
 

@@ -53,12 +53,22 @@ test('the work of one tick shares a commit, and no read sees it sooner', async (
   const store = await open(newPath());
   const sizes = [];
   store.watchCommits(({ size }) => sizes.push(size));
-  const first = await store.transact((transaction) => transaction.put(NOTES, 'a', 1));
-  const second = await store.transact((transaction) => transaction.appendReceipt(FACTS));
+  const first = store.transact((transaction) => transaction.put(NOTES, 'a', 1));
+  const second = store.transact((transaction) => transaction.appendReceipt(FACTS));
   expect([await store.read((view) => view.list(NOTES)), await receiptsOf(store)]).toEqual([[], []]);
-  await Promise.all([first.committed, second.committed]);
+  await Promise.all([first, second]);
   expect(sizes).toEqual([2]);
   expect(await store.read((view) => view.list(NOTES))).toEqual([['a', 1]]);
+});
+
+test('a record that every command of a batch changes is written once', async () => {
+  const { store, writer } = openWithWriter();
+  const changes = writer.prepare('SELECT total_changes()').pluck();
+  const before = changes.get();
+  const add = () =>
+    commit(store, (each) => each.put(NOTES, 'total', Number(each.get(NOTES, 'total') ?? 0) + 1));
+  await Promise.all(Array.from({ length: 50 }, add));
+  expect([await store.read((view) => view.get(NOTES, 'total')), changes.get() - before]).toEqual([50, 1]);
 });
 
 test('a read sees one snapshot while another writer commits', async () => {
@@ -73,20 +83,15 @@ test('a read sees one snapshot while another writer commits', async () => {
   expect([...seen, await store.read((view) => view.get(NOTES, 'a'))]).toEqual([1, 1, 2]);
 });
 
-test('a full disk fails the whole batch, even if the work swallows the error, and then passes', async () => {
+test('a full disk fails the whole batch, and the next one passes', async () => {
   const { store, writer } = openWithWriter();
   writer.pragma('max_page_count = 20');
-  const earlier = await store.transact((transaction) => transaction.appendReceipt(FACTS));
-  const swallowing = commit(store, (transaction) => {
-    transaction.put(NOTES, 'huge', 'x'.repeat(200_000));
-    expect(() => transaction.get(NOTES, 'any')).toThrow(/disk is full/);
-    transaction.put(NOTES, 'after', 1);
-  });
-  const later = commit(store, (transaction) => transaction.put(NOTES, 'b', 1));
-  expect(await Promise.allSettled([swallowing, later])).toMatchObject(Array(2).fill({ reason: UNAVAILABLE }));
-  // Nobody waits for the lost commit yet, which must not count as an unhandled rejection.
-  await new Promise((resolve) => setTimeout(resolve, 10));
-  await expect(earlier.committed).rejects.toMatchObject(UNAVAILABLE);
+  const batch = [
+    commit(store, (transaction) => transaction.appendReceipt(FACTS)),
+    commit(store, (transaction) => transaction.put(NOTES, 'huge', 'x'.repeat(200_000))),
+    commit(store, (transaction) => transaction.put(NOTES, 'b', 1)),
+  ];
+  expect(await Promise.allSettled(batch)).toMatchObject(Array(3).fill({ reason: UNAVAILABLE }));
 
   await commit(store, (transaction) => transaction.appendReceipt(FACTS));
   expect(await store.read((view) => view.list(NOTES))).toEqual([]);

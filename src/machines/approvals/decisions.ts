@@ -45,7 +45,7 @@ export function unmoved(action: Action, reason?: string): ActionResponse {
 /** A human says yes. Totals may have moved since the prompt, so the call is judged again first. */
 export function approve(supervisor: Supervisor, decision: OperatorDecision): Promise<ActionResponse> {
   const { actionId, operator, note, revision = 1 } = decision;
-  return supervisor.runWith({ actionId }, (turn, action) => {
+  return supervisor.writeAction({ actionId }, (turn, action) => {
     demandOperator(turn.policy, operator);
     const refusal = refuseDecision(action, revision) ?? haltOfAction(turn, action)?.reason;
     if (refusal) return unmoved(action, refusal);
@@ -94,7 +94,7 @@ function overshootGrew(cap: CapUse, shown: CapUse[]): boolean {
 /** A human says no. A no that names no revision holds for whichever is showing. */
 export function deny(supervisor: Supervisor, decision: OperatorDecision): Promise<ActionResponse> {
   const { actionId, operator, note, revision } = decision;
-  return supervisor.runWith({ actionId }, (turn, action) => {
+  return supervisor.writeAction({ actionId }, (turn, action) => {
     demandOperator(turn.policy, operator);
     const refusal = refuseDecision(action, revision ?? action.context.revision);
     if (refusal) return unmoved(action, refusal);

@@ -1,7 +1,7 @@
 import type { View } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
-import type { Refusal } from '../action.js';
 import { countsByRule, sumCounts } from '../counts.js';
+import type { Refusal } from '../refusals.js';
 import type { Vault } from '../vault.js';
 import { type HeldCall, keptCall } from './kept-calls.js';
 

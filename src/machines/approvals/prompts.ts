@@ -1,9 +1,10 @@
 import { CHANNEL_TITLES } from '../../policy/config/channels.js';
 import type { PolicyDecision } from '../../policy/decision.js';
 import type { Table, View } from '../../store/store.js';
-import type { Refusal } from '../action.js';
-import { type Action, type ActionAddress, save, step } from '../actions.js';
+import type { Action, ActionAddress } from '../actions.js';
+import { step } from '../actions.js';
 import { decisionOf } from '../ask/judge.js';
+import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 import { keepCall } from './kept-calls.js';
@@ -41,11 +42,11 @@ interface HangUp extends ActionAddress {
 
 /** A held ask lost its connection. The last one to leave withdraws the action. */
 export function hangUp(supervisor: Supervisor, request: HangUp): Promise<void> {
-  return supervisor.runWith(request, (turn, action) => {
+  return supervisor.writeAction(request, (turn, action) => {
     if (action.state !== 'pending') return;
     action.waiters -= 1;
     if (action.waiters > 0 || request.watched || isWatched(turn.transaction, action.binding.actionId))
-      save(turn, action);
+      turn.transaction.saveAction(action);
     else step(turn, action, { type: 'withdraw' });
   });
 }

@@ -4,12 +4,12 @@ import { setBackOf } from '../../store/clock.js';
 import { SallyportError } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Refusal } from '../action.js';
 import { type Action, newAction } from '../actions.js';
 import type { ActionResponse } from '../answers.js';
 import { keepCall } from '../approvals/kept-calls.js';
 import { putInContainment, targetsOf } from '../controls/containment.js';
 import { haltOf } from '../controls/halts.js';
+import type { Refusal } from '../refusals.js';
 import { Ledger } from '../runs/ledger.js';
 import { placeRun } from '../runs/placement.js';
 import type { Supervisor } from '../supervisor.js';
@@ -31,7 +31,7 @@ export async function ask(supervisor: Supervisor, asked: Ask): Promise<ActionRes
   const call = consulting ? await consulting : applyRewrites(policy.guards, proposed);
   const request = withArgsOf(call, asked);
   const judge = prepareJudge(policy, call, asked.turn);
-  const reply = await supervisor.run(request.tool, (turn) =>
+  const reply = await supervisor.write((turn) =>
     turn.policy === policy ? (answerRetry(turn, request) ?? decideNew(turn, request, judge)) : undefined,
   );
   // A reload came while this ask was in the queue.

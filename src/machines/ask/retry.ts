@@ -1,5 +1,6 @@
 import { isPolicyOf } from '../../policy/policy.js';
-import { type Action, aliasOf, findAction, save } from '../actions.js';
+import type { Action } from '../actions.js';
+import { aliasOf, findAction } from '../actions.js';
 import { type ActionResponse, accepted } from '../answers.js';
 import type { Turn } from '../turn.js';
 import { type Ask, bind, differences } from './binding.js';
@@ -23,7 +24,7 @@ export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefine
 export function wait(turn: Turn, action: Action): ActionResponse {
   if (action.state === 'pending') {
     action.waiters += 1;
-    save(turn, action);
+    turn.transaction.saveAction(action);
   }
   return accepted(action);
 }

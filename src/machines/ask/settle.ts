@@ -1,11 +1,11 @@
 /** Carries a verdict out: what policy left to a human meets the grants and the repeat guard first. */
 
 import type { CheckResult, Decision } from '../../wire/action.js';
-import type { Refusal } from '../action.js';
 import { type Action, saveAlias, step } from '../actions.js';
 import { type ActionResponse, accepted } from '../answers.js';
 import { useGrant } from '../approvals/grants.js';
 import { prompt, refusePrompt } from '../approvals/prompts.js';
+import type { Refusal } from '../refusals.js';
 import type { Turn } from '../turn.js';
 import type { Ask } from './binding.js';
 import { decisionOf, type Judgement } from './judge.js';

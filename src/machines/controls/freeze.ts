@@ -2,8 +2,8 @@ import type { Table, View } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { FreezeState } from '../../wire/operating.js';
 import { formatTime } from '../../wire/time.js';
-import type { Refusal } from '../action.js';
 import { recordChange } from '../receipts.js';
+import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
 
 export interface Freeze {

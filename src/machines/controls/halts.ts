@@ -1,6 +1,6 @@
 import type { StoredAction } from '../../store/store.js';
 import type { Binding } from '../../wire/action.js';
-import type { Refusal } from '../action.js';
+import type { Refusal } from '../refusals.js';
 import { keyOfRun, lineageOf, RUNS } from '../runs/run.js';
 import type { Turn } from '../turn.js';
 import { containmentOf } from './containment.js';

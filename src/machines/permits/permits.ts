@@ -1,6 +1,5 @@
 import type { Outcome } from '../../wire/action.js';
 import type { Answer } from '../../wire/answer.js';
-import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume, WRONG_BINDING } from '../action.js';
 import {
   type Action,
   type ActionAddress,
@@ -14,6 +13,8 @@ import {
 } from '../actions.js';
 import { type ActionResponse, accepted, answerFor, refused } from '../answers.js';
 import { haltOfAction } from '../controls/halts.js';
+import type { Claim, Refusal } from '../refusals.js';
+import { ALREADY_CONSUMED, refuseConsume, WRONG_BINDING } from '../refusals.js';
 import { Ledger } from '../runs/ledger.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -28,7 +29,7 @@ export async function poll(supervisor: Supervisor, address: ActionAddress): Prom
     return { found: stored, answer: isCurrent ? answerFor(action) : undefined };
   });
   reach(found, address);
-  return answer ?? supervisor.runWith(address, (_, current) => answerFor(current));
+  return answer ?? supervisor.writeAction(address, (_, current) => answerFor(current));
 }
 
 /** Spends a permit. Of all the answers about one action, only the first to get through here says `execute`. */
@@ -37,7 +38,7 @@ export function consume(
   request: ActionAddress & Omit<Claim, 'halt'>,
 ): Promise<ActionResponse> {
   const { bindingHash, precondition, argsHash } = request;
-  return supervisor.runOutsideQueue(request, (turn, action) => {
+  return supervisor.writeAction(request, (turn, action) => {
     const claim = { bindingHash, precondition, argsHash, halt: haltOfAction(turn, action) };
     if (!step(turn, action, { type: 'consume', ...claim })) {
       demandOwnPolicy(turn, action);
@@ -58,7 +59,7 @@ function explain({ policy, transaction }: Turn, action: Action, claim: Claim): R
   if (action.state === 'pending') return { rule: 'not_decided', reason: 'no human has decided yet' };
   if (action.state === 'consumed') return ALREADY_CONSUMED;
   if (action.state !== 'allowed') return undefined;
-  return refuseConsume(action.binding, {
+  return refuseConsume({
     ...claim,
     ...circumstancesOf(policy, action, transaction),
   });
@@ -70,7 +71,7 @@ export function revoke(
   request: ActionAddress & { bindingHash: string },
 ): Promise<ActionResponse> {
   const { bindingHash } = request;
-  return supervisor.runWith(request, (turn, action) => {
+  return supervisor.writeAction(request, (turn, action) => {
     step(turn, action, { type: 'revoke', bindingHash });
     if (bindingHash !== action.binding.bindingHash) return refused(action, WRONG_BINDING);
     if (action.state === 'consumed') return refused(action, ALREADY_CONSUMED);
@@ -86,7 +87,7 @@ const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome
 /** Records what the execution led to, once. The same report again is no conflict. */
 export function complete(supervisor: Supervisor, report: Report): Promise<ActionResponse> {
   const { bindingHash, status, resultHash } = report;
-  return supervisor.runOutsideQueue(report, (turn, action) => {
+  return supervisor.writeAction(report, (turn, action) => {
     const completedAtMs = turn.transaction.nowMs;
     step(turn, action, { type: 'complete', bindingHash, outcome: { status, resultHash, completedAtMs } });
     const { outcome } = action.context;

@@ -3,8 +3,8 @@ import { type Admission, admitResult, readResult } from '../../policy/guards/res
 import type { StoredAction } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
 import { parseJson } from '../../wire/parse-json.js';
-import { WRONG_BINDING } from '../action.js';
 import { type ActionAddress, reach, resolveAction, step } from '../actions.js';
+import { WRONG_BINDING } from '../refusals.js';
 import { Ledger } from '../runs/ledger.js';
 import type { Supervisor } from '../supervisor.js';
 
@@ -27,7 +27,7 @@ export async function admit(supervisor: Supervisor, report: ResultReport): Promi
   const reading = readResult(policy.guards, result);
   const notes = runId ? readNotes(policy.guards, { result }) : [];
 
-  return supervisor.runWith(report, (turn, action) => {
+  return supervisor.writeAction(report, (turn, action) => {
     const ledger = Ledger.of(turn, action.binding);
     const admission = admitResult(policy.guards, reading, (guardId) => ledger?.memoryFor(guardId));
     const { verdict, findings, terminates } = admission;

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
-import type { Refusal } from '../action.js';
+import type { Refusal } from '../refusals.js';
 import type { Turn } from '../turn.js';
 import { forget } from './memory.js';
 import { keyOfRun, RUNS, type RunAddress, TREES } from './run.js';

@@ -22,7 +22,7 @@ export async function sweep(supervisor: Supervisor): Promise<boolean> {
     isOverdue: view.overdueActionIds(1).length > 0,
     needsReading: isReadingDue(view, READING_MS),
     eraseBeforeMs: view.nowMs - surelyNowMs(view) > LONGEST_BREAK_MS ? surelyNowMs(view) : view.nowMs,
-    early: earlyDeadlines(view, supervisor.earlyDeadlines),
+    early: earlyDeadlines(view, knownDeadlines.get(supervisor) ?? { setBackMs: 0, actions: [] }),
   }));
   const expired =
     isOverdue || needsReading || early.dueIds.length > 0
@@ -31,7 +31,7 @@ export async function sweep(supervisor: Supervisor): Promise<boolean> {
           return isOverdue ? expireOverdue(turn, BATCH) : 0;
         })
       : 0;
-  supervisor.earlyDeadlines = early.waiting;
+  knownDeadlines.set(supervisor, early.waiting);
   // Another policy may let runs idle for longer.
   const mayBeIdle = await store.read(
     (view) => isIdleCheckDue(view, eraseBeforeMs) && !isContested(view, supervisor.policy),
@@ -42,10 +42,12 @@ export async function sweep(supervisor: Supervisor): Promise<boolean> {
 }
 
 /** The open actions that were asked before the clock was set back, and so are due before their stored deadline. */
-export interface EarlyDeadlines {
+interface EarlyDeadlines {
   setBackMs: number;
   actions: { actionId: string; dueAtMs: number }[];
 }
+
+const knownDeadlines = new WeakMap<Supervisor, EarlyDeadlines>();
 
 /** It looks through the open actions once for each time that the clock is set back. */
 function earlyDeadlines(view: View, known: EarlyDeadlines): { dueIds: string[]; waiting: EarlyDeadlines } {

@@ -3,8 +3,8 @@ import { hash } from 'node:crypto';
 import { SallyportError } from '../../wire/errors.js';
 import { type Contents, type Row, type RowCounts, TABLES, type TableName } from '../contents.js';
 import { CHAIN_OF } from '../store.js';
-import { digestOfRunKey } from './actions.js';
 import type { Sql } from './driver.js';
+import { digestOfRunKey } from './tables.js';
 import { encode, encodeKey } from './text.js';
 
 const PAGE_LENGTH = 1_000_000;

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { SallyportError } from '../../wire/errors.js';
+import type { Ending } from '../batch.js';
 import { unavailable } from '../failures.js';
 import type { Commit, Transaction } from '../store.js';
-import { type BatchContext, commitBatch, type Work } from './batch.js';
-import type { Outcome } from './outcome.js';
+import type { BatchContext, Work } from './run-batch.js';
+import { commitBatch } from './run-batch.js';
 import type { Writer } from './writer.js';
 
 export interface GroupCommit {
@@ -16,7 +17,7 @@ export interface GroupCommit {
 
 interface Job {
   work: Work;
-  settle(outcome: Outcome): void;
+  settle(ending: Ending): void;
   fail(error: SallyportError): void;
 }
 
@@ -49,12 +50,12 @@ export function groupCommit(
       report({ size: jobs.length, durationMs: performance.now() - startMs, isLost });
     try {
       if (!writer.isOpen()) writer = await reconnect();
-      const outcomes = await commitBatch(
+      const endings = await commitBatch(
         writer,
         context,
         jobs.map(({ work }) => work),
       );
-      for (const [index, outcome] of outcomes.entries()) jobs[index]?.settle(outcome);
+      for (const [index, ending] of endings.entries()) jobs[index]?.settle(ending);
       end(false);
     } catch (error) {
       // The commit may have gone through, so the batch never runs again. Those behind it have waited enough.
@@ -66,10 +67,10 @@ export function groupCommit(
 
   return {
     join<Result>(work: (transaction: Transaction) => Result) {
-      if (isClosed) throw unavailable('it is closed');
-      const outcome = new Promise<Outcome>((settle, fail) => waiting.push({ work, settle, fail }));
+      if (isClosed) return Promise.reject(unavailable('it is closed'));
+      const ending = new Promise<Ending>((settle, fail) => waiting.push({ work, settle, fail }));
       draining ??= drain();
-      return outcome.then((settle) => settle() as Result);
+      return ending.then((settle) => settle() as Result);
     },
     watch(listener) {
       report = listener;

@@ -1,8 +1,10 @@
 import type { ActionFinder, Stretch } from '../action-pages.js';
 import { STRETCH_ROWS } from '../action-pages.js';
+import type { ActionRow } from '../rows.js';
+import { actionOf, runKeyOf } from '../rows.js';
 import type { ActionCount, ActionQuery } from '../store.js';
-import { ACTION_COLUMNS, type ActionEntry, actionIn, runDigestOf } from './actions.js';
 import type { Sql } from './driver.js';
+import { ACTION_COLUMNS, decodedAction, digestOfRunKey } from './tables.js';
 import { decode, encode } from './text.js';
 
 const LAST_BEFORE = 'SELECT id FROM actions WHERE asked_at_ms < $1 ORDER BY id DESC LIMIT 1';
@@ -34,12 +36,12 @@ export function actionFinder(sql: Sql): ActionFinder {
     },
     async find(stretch, query) {
       const { first, sinceMs = 0, state, tool, agent, limit } = query;
-      const rows = await sql<ActionEntry & { id: number }>(
+      const rows = await sql<ActionRow & { id: number }>(
         `SELECT ${ACTION_COLUMNS} ${rowsIn(stretch)} AND asked_at_ms >= $4 AND state = coalesce($5, state)
            AND tool = coalesce($6, tool) AND agent = coalesce($7, agent) ${ORDER[first]} LIMIT $8`,
         [...boundsOf(stretch, query), sinceMs, state, tool && encode(tool), agent && encode(agent), limit],
       );
-      return rows.map((row) => ({ id: row.id, action: actionIn(row) }));
+      return rows.map((row) => ({ id: row.id, action: actionOf(decodedAction(row)) }));
     },
   };
 }
@@ -49,5 +51,5 @@ function rowsIn({ index }: Stretch): string {
 }
 
 function boundsOf({ above, below }: Stretch, { run }: ActionQuery): unknown[] {
-  return [above, below, run && runDigestOf(run)];
+  return [above, below, run && digestOfRunKey(runKeyOf(run) ?? '')];
 }

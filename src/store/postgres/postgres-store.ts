@@ -3,18 +3,16 @@ import { SallyportError } from '../../wire/errors.js';
 import { countActions, pageOfActions } from '../action-pages.js';
 import { asSetupError } from '../failures.js';
 import type { Role, Store } from '../store.js';
-import { writtenBy } from '../written.js';
 import { nameOfDatabase } from './address.js';
 import { type Bookmark, eraseOldAnnouncements, latestBookmark } from './announcements.js';
 import { databaseClock } from './clock.js';
-import { eraseSpentCounters } from './counters.js';
 import { groupCommit } from './group-commit.js';
 import { openInbox } from './inbox.js';
 import { actionFinder } from './list-actions.js';
 import { openPool } from './pool.js';
-import { read } from './read.js';
 import { listChains, listLinks, receiptAt, streamReceipts } from './receipts.js';
-import { eraseExpired } from './records.js';
+import { read } from './run-batch.js';
+import { eraseExpired, eraseSpentCounters } from './tables.js';
 import { openWriter, type Writer } from './writer.js';
 
 export interface PostgresOptions {
@@ -45,7 +43,7 @@ export async function openPostgresStore(options: PostgresOptions): Promise<Store
   const finder = actionFinder(sql);
   const store: Store = {
     isShared: true,
-    transact: async (work) => writtenBy(() => batches.join(work)),
+    transact: batches.join,
     read: (work) => read(pool, clock, work),
     async prune(limit, atMs) {
       await eraseOldAnnouncements(sql);

@@ -12,7 +12,6 @@ const INDEXING_MS = 3000;
 /** The most receipts that one statement sifts, so that none meets the time-out on a large store. */
 const STRETCH_ROWS = 50_000;
 const PAGE_ROWS = 500;
-const WRITTEN = ['chain', 'sequence', 'atMs', 'body', 'hash', 'signature'] as const;
 
 export async function addTimeIndex(sql: Sql): Promise<void> {
   // `IF NOT EXISTS` would lock the table before it looked.
@@ -59,19 +58,6 @@ export async function receiptAt(sql: Sql, { chain, sequence }: Place): Promise<R
     [chain, sequence],
   );
   return receipt;
-}
-
-export async function appendReceipts(sql: Sql, links: DatedReceipt[]): Promise<void> {
-  if (links.length === 0) return;
-  await sql(
-    `INSERT INTO receipts (chain, sequence, at_ms, body, hash, signature)
-     SELECT * FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[])`,
-    WRITTEN.map((column) => links.map((link) => link[column])),
-  );
-}
-
-export async function deleteReceipts(sql: Sql, { chain, sequence }: Place): Promise<void> {
-  await sql('DELETE FROM receipts WHERE chain = $1 AND sequence <= $2', [chain, sequence]);
 }
 
 /** The first and last sequence numbers to read of one chain. */

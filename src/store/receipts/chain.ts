@@ -56,14 +56,14 @@ export function nextLink(
   head: ChainHead,
   facts: ReceiptFacts,
   nowMs: number,
-): Receipt & { receiptId: string } {
+): Receipt & { receiptId: string; atMs: number } {
   const { chain } = head;
   const sequence = head.sequence + 1;
   const receiptId = `rcpt_${idPrefix}${hex(chain, 4)}${hex(sequence, 12)}`;
   const signed: ReceiptBody = { receipt_id: receiptId, decided_at: formatTime(nowMs), ...facts };
   const body = JSON.stringify(signed);
   const hash = hashOf(head, body);
-  return { chain, sequence, body, hash, signature: sign(key, hash), receiptId };
+  return { chain, sequence, body, hash, signature: sign(key, hash), receiptId, atMs: nowMs };
 }
 
 /** Where a receipt lies, read from its id alone. */

@@ -1,34 +1,47 @@
 import type Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
+import { Batch } from '../batch.js';
+import type { Attempt } from '../failures.js';
 import { unavailable } from '../failures.js';
-import type { Commit } from '../store.js';
-import { prepareCounting } from './counters.js';
-import { type Attempt, type Draft, prepareDrafts, type Shared } from './draft.js';
+import type { Signer } from '../receipts/chain.js';
+import type { Commit, Transaction } from '../store.js';
 import { isBusy } from './files.js';
+import { prepareHead } from './receipts.js';
+import { prepareSource, prepareWriting } from './tables.js';
 
 export interface GroupCommit {
-  /** Runs `work` in this tick's batch, and resolves at the commit. Its statements must all go through its draft. */
-  join<Result>(work: (draft: Draft) => Result): Promise<Result>;
-  /** Ends the open batch now, if there is one. */
+  /** Runs `work` now, in the batch of this turn of the event loop, and settles at its commit. */
+  join<Result>(work: (transaction: Transaction) => Result, nowMs: number): Promise<Result>;
+  /** The same for a statement that no batch needs to know of. */
+  execute<Result>(statement: () => Result): Promise<Result>;
+  /** Commits the open batch now, if there is one. */
   flush(): void;
   watch(listener: (commit: Commit) => void): void;
 }
 
-/** One transaction: all the work of one turn of the event loop. */
-interface Batch extends Shared {
+/** A batch, with the write transaction that it holds. */
+interface OpenBatch {
+  batch: Batch;
+  attempt: Attempt;
   size: number;
   committed: Promise<void>;
   resolve(): void;
   reject(failure: unknown): void;
 }
 
-export function groupCommit(database: Database.Database, lockWaitMs: number): GroupCommit {
+export function groupCommit(
+  database: Database.Database,
+  signer: Signer,
+  chain: number,
+  lockWaitMs: number,
+): GroupCommit {
   const begin = database.prepare('BEGIN IMMEDIATE');
   const commit = database.prepare('COMMIT');
   const rollback = database.prepare('ROLLBACK');
-  const inDraft = prepareDrafts(database);
-  const writeCounts = prepareCounting(database);
-  let current: Batch | undefined;
+  const sourceFor = prepareSource(database);
+  const readHead = prepareHead(database, chain);
+  const write = prepareWriting(database);
+  let current: OpenBatch | undefined;
   let report = (_: Commit): void => {};
 
   // SQLite's own wait backs off to 100 ms, and so keeps missing the gaps between a busy server's batches.
@@ -44,84 +57,79 @@ export function groupCommit(database: Database.Database, lockWaitMs: number): Gr
     }
   }
 
-  function open(): Batch {
-    const batch = newBatch();
-    current = batch;
-    setImmediate(flush);
-    batch.attempt(() => {
-      abandon();
-      beginWhenFree();
+  function abandon(): void {
+    if (database.inTransaction) rollback.run();
+  }
+
+  function open(): OpenBatch {
+    const attempt = untilFirstFailure();
+    const batch = new Batch(sourceFor(attempt), { signer, head: () => attempt(readHead) });
+    let settlers!: Pick<OpenBatch, 'resolve' | 'reject'>;
+    const committed = new Promise<void>((resolve, reject) => {
+      settlers = { resolve, reject };
     });
-    return batch;
+    setImmediate(flush);
+    try {
+      attempt(abandon);
+      attempt(beginWhenFree);
+    } catch {
+      // Every later attempt of this batch throws the same failure, and so does its commit.
+    }
+    return { batch, attempt, size: 0, committed, ...settlers };
   }
 
   function flush(): void {
-    const batch = current;
-    if (!batch) return;
+    if (!current) return;
+    const { batch, attempt, size, resolve, reject } = current;
     current = undefined;
     const startMs = performance.now();
     let isLost = false;
     try {
-      batch.attempt(() => writeCounts(batch.counts));
-      batch.attempt(() => commit.run());
-      batch.resolve();
+      attempt(() => write(batch));
+      attempt(() => commit.run());
+      resolve();
     } catch (failure) {
       isLost = true;
-      batch.reject(failure);
+      reject(failure);
       try {
         abandon();
       } catch {
         // The next batch tries again before it begins, and reports the failure.
       }
     }
-    report({ size: batch.size, durationMs: performance.now() - startMs, isLost });
+    report({ size, durationMs: performance.now() - startMs, isLost });
   }
 
-  function abandon(): void {
-    if (database.inTransaction) rollback.run();
+  function join<Result>(work: (transaction: Transaction) => Result, nowMs: number): Promise<Result> {
+    current ??= open();
+    current.size += 1;
+    return current.committed.then(current.batch.run(work, nowMs));
   }
 
-  function join<Result>(work: (draft: Draft) => Result): Promise<Result> {
-    const batch = current ?? open();
-    batch.size += 1;
-    try {
-      const result = inDraft(batch, work);
-      return batch.committed.then(() => result);
-    } catch (error) {
-      // A refusal may rest on what earlier work in the batch wrote, so it is only true once that is committed.
-      return batch.committed.then(() => Promise.reject(error));
-    }
-  }
-
-  function watch(listener: typeof report): void {
-    report = listener;
-  }
-
-  return { join, flush, watch };
+  return {
+    join,
+    execute: (statement) => join(() => (current as OpenBatch).attempt(statement), 0),
+    flush,
+    watch(listener) {
+      report = listener;
+    },
+  };
 }
 
 /**
- * After one failed statement a batch refuses every other, its commit too. SQLite may have ended the
- * transaction by itself, and a later write would then commit alone. It also means that a locked database
- * is waited for once a tick, not once a command.
+ * After one failed statement a batch refuses every other, and its commit too. SQLite may have ended the
+ * transaction by itself, and a later write would then commit alone. A locked database is thus also waited for
+ * once a batch, and not once a command.
  */
-function newBatch(): Batch {
+function untilFirstFailure(): Attempt {
   let failure: SallyportError | undefined;
-  const attempt: Attempt = (statement) => {
+  return (statements) => {
     if (failure) throw failure;
     try {
-      return statement();
+      return statements();
     } catch (error) {
       failure = unavailable(error);
       throw failure;
     }
   };
-
-  let settlers!: Pick<Batch, 'resolve' | 'reject'>;
-  const committed = new Promise<void>((resolve, reject) => {
-    settlers = { resolve, reject };
-  });
-  // A batch can fail with nobody waiting for it.
-  committed.catch(() => {});
-  return { attempt, counts: [], head: undefined, size: 0, committed, ...settlers };
 }

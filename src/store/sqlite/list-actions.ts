@@ -1,8 +1,9 @@
 import type Database from 'better-sqlite3';
 import { type ActionFinder, type ActionIndex, STRETCH_ROWS, type Stretch } from '../action-pages.js';
+import type { Attempt } from '../failures.js';
 import { type ActionRow, actionOf, runKeyOf } from '../rows.js';
 import type { ActionCount, ActionQuery } from '../store.js';
-import type { Attempt } from './draft.js';
+import { ACTION_COLUMNS } from './tables.js';
 
 interface Pages {
   page: Database.Statement<[object], ActionRow & { id: number }>;
@@ -40,7 +41,7 @@ function preparePages(reader: Database.Database, order: 'ASC' | 'DESC'): Record<
     const rows = `FROM actions ${source} id > :above AND id < :below`;
     return {
       page: reader.prepare(
-        `SELECT id, action_id AS actionId, state, tool, asked_at_ms AS askedAtMs, expires_at_ms AS expiresAtMs, body
+        `SELECT ${ACTION_COLUMNS}
          ${rows} AND asked_at_ms >= :sinceMs AND state = coalesce(:state, state)
            AND tool = coalesce(:tool, tool) AND agent = coalesce(:agent, agent)
          ORDER BY id ${order} LIMIT :limit`,

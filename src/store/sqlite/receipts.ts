@@ -1,19 +1,15 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
+import type { Batch } from '../batch.js';
+import type { Attempt } from '../failures.js';
 import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
 import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../store.js';
-import type { Attempt } from './draft.js';
 
 interface ReceiptRow extends Receipt {
   position: number;
   atMs: number;
-}
-
-export interface Chain {
-  head(): ChainHead;
-  append(link: Receipt, atMs: number): void;
 }
 
 /** No query needs it to be right, so it is no part of the store's version, and older files still open. */
@@ -27,31 +23,27 @@ function positionOf(chain: number, sequence: number): number {
   return sequence - chain * CHAIN_SPAN;
 }
 
-export function prepareChain(database: Database.Database, chain: number): Chain {
-  const last = database
-    .prepare<[], [number, string]>(
-      `SELECT sequence, hash FROM receipts
-       WHERE position > ${positionOf(chain, 0)} AND position < ${positionOf(chain, CHAIN_SPAN)}
-       ORDER BY position DESC LIMIT 1`,
-    )
-    .raw();
-  const insert = database.prepare(
-    'INSERT INTO receipts (position, chain, sequence, at_ms, body, hash, signature) VALUES (?, ?, ?, ?, ?, ?, ?)',
+/** Returns the way to read the last link of a chain. */
+export function prepareHead(database: Database.Database, chain: number): () => ChainHead {
+  const last = database.prepare<[], ChainHead>(
+    `SELECT ${chain} AS chain, sequence, hash FROM receipts
+     WHERE position > ${positionOf(chain, 0)} AND position < ${positionOf(chain, CHAIN_SPAN)}
+     ORDER BY position DESC LIMIT 1`,
   );
-  return {
-    head() {
-      const row = last.get();
-      return row ? { chain, sequence: row[0], hash: row[1] } : emptyChain(chain);
-    },
-    append({ sequence, body, hash, signature }, atMs) {
-      insert.run(positionOf(chain, sequence), chain, sequence, atMs, body, hash, signature);
-    },
-  };
+  return () => last.get() ?? emptyChain(chain);
 }
 
-export function prepareDeletion(writer: Database.Database): (through: Place) => void {
+export function prepareReceiptWriting(writer: Database.Database): (batch: Batch) => void {
+  const insert = writer.prepare(
+    'INSERT INTO receipts (position, chain, sequence, at_ms, body, hash, signature) VALUES (?, ?, ?, ?, ?, ?, ?)',
+  );
   const remove = writer.prepare('DELETE FROM receipts WHERE position > ? AND position <= ?');
-  return ({ chain, sequence }) => remove.run(positionOf(chain, 0), positionOf(chain, sequence));
+  return ({ receipts, prunedThrough }) => {
+    for (const { chain, sequence, atMs, body, hash, signature } of receipts)
+      insert.run(positionOf(chain, sequence), chain, sequence, atMs, body, hash, signature);
+    for (const { chain, sequence } of prunedThrough)
+      remove.run(positionOf(chain, 0), positionOf(chain, sequence));
+  };
 }
 
 export function prepareLookup(reader: Database.Database): (place: Place) => Receipt | undefined {

@@ -1,16 +1,15 @@
 import { countActions, pageOfActions } from '../action-pages.js';
+import { Batch } from '../batch.js';
+import type { Attempt } from '../failures.js';
 import { asSetupError, unavailable } from '../failures.js';
 import { signerFor } from '../receipts/chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../store.js';
-import { writtenBy } from '../written.js';
 import { type Connections, connect, connectReadOnly, connectToScratch } from './connect.js';
-import type { Attempt } from './draft.js';
 import { groupCommit } from './group-commit.js';
 import { prepareFinder } from './list-actions.js';
 import { prepareLinks, prepareLookup, streamReceipts } from './receipts.js';
-import { prepareTransaction } from './transaction.js';
-import { prepareView } from './view.js';
+import { prepareSource } from './tables.js';
 
 /** The wait blocks the thread. A server has others to answer, while a command has nothing else to do. */
 const LOCK_WAIT_MS: Record<Role, number> = { server: 1_000, cli: 10_000 };
@@ -40,9 +39,13 @@ export function storeOver(
   role: Role,
   clock: () => number,
 ): Store {
-  const batches = groupCommit(writer, LOCK_WAIT_MS[role]);
-  const transactionAt = prepareTransaction(writer, signerFor(masterKey, receiptIdPrefix), CHAIN_OF[role]);
-  const viewAt = prepareView(reader);
+  const batches = groupCommit(
+    writer,
+    signerFor(masterKey, receiptIdPrefix),
+    CHAIN_OF[role],
+    LOCK_WAIT_MS[role],
+  );
+  const source = prepareSource(reader)(attemptRead);
   const finder = prepareFinder(reader, attemptRead);
   const lookUp = prepareLookup(reader);
   const listLinks = prepareLinks(reader);
@@ -65,13 +68,13 @@ export function storeOver(
 
   const store: Store = {
     isShared: false,
-    transact: async (work) => writtenBy(() => batches.join((draft) => work(transactionAt(draft, clock())))),
+    transact: (work) => batches.join(work, clock()),
     async read(work) {
-      // A scratch store has one connection, which would show the open batch.
+      // A scratch store has one connection, which can hold only one transaction.
       if (reader === writer) batches.flush();
       attemptRead(() => beginRead.run());
       try {
-        return work(viewAt(attemptRead, clock()));
+        return new Batch(source).run(work, clock())();
       } finally {
         if (reader.inTransaction) attemptRead(() => endRead.run());
       }
@@ -81,7 +84,7 @@ export function storeOver(
         scrubLog();
         return 0;
       }
-      const result = await batches.join(({ run }) => run(() => eraseExpired.run(nowMs, limit)));
+      const result = await batches.execute(() => eraseExpired.run(nowMs, limit));
       logHoldsErased = true;
       if (result.changes < limit) scrubLog();
       return result.changes;

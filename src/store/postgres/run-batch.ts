@@ -1,0 +1,110 @@
+/**
+ * A batch runs on guesses first, locks and fetches what it touched, and runs again until a run has needed no
+ * guess. That run saw only what was read under locks that are still held, and it alone is written.
+ */
+
+import type { Ending } from '../batch.js';
+import { Batch } from '../batch.js';
+import { unavailable } from '../failures.js';
+import { emptyChain } from '../receipts/chain.js';
+import type { Transaction, View } from '../store.js';
+import { notify, writeAnnouncement } from './announcements.js';
+import type { DatabaseClock } from './clock.js';
+import type { Locks } from './locks.js';
+import { addLocks, locksFor, takeLocks, tryLocks } from './locks.js';
+import type { Hints } from './mirror.js';
+import { Mirror } from './mirror.js';
+import type { Pool } from './pool.js';
+import { headOf } from './receipts.js';
+import { writeBatch } from './tables.js';
+import type { Writer } from './writer.js';
+
+export type Work = (transaction: Transaction) => unknown;
+
+export interface BatchContext {
+  clock: DatabaseClock;
+  hints: Hints;
+  /** Tells this store's announcements from those of others. */
+  sender: string;
+}
+
+/** Ends work that reads other keys at every run. Sound work needs a run for each read that depends on another. */
+const MOST_RUNS = 1000;
+
+/** Says how each piece of work ended, once all is committed. After a failure the writer is of no further use. */
+export async function commitBatch(writer: Writer, context: BatchContext, works: Work[]): Promise<Ending[]> {
+  const { sql, chain } = writer;
+  const mirror = new Mirror(context.hints);
+  const { batch, endings } = await runUnderLocks(writer, context.clock, mirror, works);
+  const { messages } = batch;
+  // If a statement fails, the server turns the COMMIT behind it into a rollback.
+  await Promise.all([
+    writeBatch(sql, chain, batch),
+    messages.length > 0 && writeAnnouncement(sql, chain, context.sender, messages),
+    sql('COMMIT'),
+  ]);
+  if (messages.length > 0) notify(sql, context.sender);
+  mirror.leaveHints();
+  return endings;
+}
+
+/** Leaves a transaction open, which holds the locks for the run that it returns. */
+async function runUnderLocks(
+  { sql, chain, signer }: Writer,
+  clock: DatabaseClock,
+  mirror: Mirror,
+  works: Work[],
+): Promise<{ batch: Batch; endings: Ending[] }> {
+  const locks: Locks = new Map();
+  let nowMs = clock.guess();
+  let head = emptyChain(chain);
+
+  function runAll(): { batch: Batch; endings: Ending[]; lacking: Locks } {
+    mirror.rewind();
+    const batch = new Batch(mirror, { signer, head: () => head });
+    const endings = works.map((work) => batch.run(work, nowMs));
+    return { batch, endings, lacking: addLocks(locks, locksFor(mirror.footprintsOf(batch), chain)) };
+  }
+
+  async function fetchMissing(): Promise<void> {
+    [, nowMs] = await Promise.all([mirror.fetchMissing(sql), clock.read(sql)]);
+  }
+
+  async function begin(): Promise<void> {
+    mirror.distrust();
+    [, , head] = await Promise.all([sql('BEGIN'), takeLocks(sql, locks), headOf(sql, chain), fetchMissing()]);
+  }
+
+  runAll();
+  await begin();
+  for (let count = 0; count < MOST_RUNS; count += 1) {
+    const run = runAll();
+    const { hasGuessed } = mirror;
+    const [gotLocks] = await Promise.all([tryLocks(sql, run.lacking), hasGuessed && fetchMissing()]);
+    // A written key that holds the time is new at every run, so a run that only lacked locks must count.
+    if (gotLocks && !hasGuessed) return run;
+    // To wait while holding locks could deadlock, so it lets go and waits for them all in order.
+    if (!gotLocks) await Promise.all([sql('ROLLBACK'), begin()]);
+  }
+  throw unavailable(`a batch still read new keys after ${MOST_RUNS} runs`);
+}
+
+/** Runs `work` until it has needed no guess. All that it sees comes from one snapshot, so it takes no lock. */
+export async function read<Result>(
+  pool: Pool,
+  clock: DatabaseClock,
+  work: (view: View) => Result,
+): Promise<Result> {
+  const mirror = new Mirror();
+  new Batch(mirror).run(work, clock.guess());
+  const ending = await pool.inSnapshot(async (sql) => {
+    const [, nowMs] = await Promise.all([mirror.fetchMissing(sql), clock.read(sql)]);
+    for (;;) {
+      mirror.rewind();
+      const latest = new Batch(mirror).run(work, nowMs);
+      if (!mirror.hasGuessed) return latest;
+      await mirror.fetchMissing(sql);
+    }
+  });
+  return ending();
+}
