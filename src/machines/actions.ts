@@ -1,5 +1,4 @@
 import type { Policy } from '../policy/policy.js';
-import { isPolicyOf } from '../policy/policy.js';
 import { setBackSince } from '../store/clock.js';
 import type { StoredAction, Table, Transaction, View } from '../store/store.js';
 import type { ActionState, Binding, CheckResult, Decision } from '../wire/action.js';
@@ -11,6 +10,7 @@ import { eraseWaitingCall } from './approvals/kept-calls.js';
 import { countAction, scopeOf } from './counts.js';
 import { eventFor } from './events.js';
 import { book, refund } from './permits/totals.js';
+import { isUnderPolicy } from './policy-history.js';
 import { receiptFor } from './receipts.js';
 import type { Circumstances } from './refusals.js';
 import { expiryOf, POLICY_CHANGED } from './refusals.js';
@@ -45,7 +45,7 @@ export function circumstancesOf(policy: Policy, action: Action, view: View): Cir
   // The deadline is bound, so it is the time that is corrected.
   const nowMs = view.nowMs + setBackSince(view, action);
   const policyHolds =
-    isPolicyOf(policy, binding) &&
+    isUnderPolicy(view, policy, binding) &&
     policy.mayAsk(binding.caller, binding.tool) &&
     (decision.operator === undefined || policy.people.has(decision.operator));
   return { binding, nowMs, policyHolds };

@@ -1,4 +1,3 @@
-import type { Binding } from '../wire/action.js';
 import { durationMs } from '../wire/fields.js';
 import { sha256 } from '../wire/hash.js';
 import { channelsIn } from './config/channels.js';
@@ -38,8 +37,8 @@ export interface Policy {
   /** The names and patterns that this caller is limited to, else those of all rules. */
   toolsOf(caller: string | undefined): string[];
   ruleFor(tool: string): Rule | undefined;
-  /** The pools of tools that it has, which tell a total of today's limits from one of a limit that was reworded. */
-  pools: Record<Limit['period'], ReadonlySet<string>>;
+  /** The limits that several tools can share. */
+  pooledLimits: Limit[];
   /** Changes when the rules that have daily caps are added, removed, reworded or reordered. */
   capLayout: string;
   /** The policy hash of every tool that has no rule. */
@@ -95,12 +94,10 @@ export function compilePolicy(config: Config): Policy {
       return entry.tools.some((listed) => listed === tool || listed === this.ruleFor(tool)?.key);
     },
     ruleFor,
-    pools: {
-      day: new Set(rules.map(({ key }) => key)),
-      run: new Set(
-        guards.calls.flatMap(({ budgets }) => budgets?.shared.flatMap(({ pool }) => pool ?? []) ?? []),
-      ),
-    },
+    pooledLimits: [
+      ...rules.flatMap(({ caps }) => caps),
+      ...guards.calls.flatMap(({ budgets }) => budgets?.shared ?? []),
+    ].filter(({ pool }) => pool !== undefined),
     capLayout: sha256(JSON.stringify(rules.filter(({ caps }) => caps.length > 0).map(({ key }) => key))),
     unlistedHash: hashConfig({ approvals }),
     fingerprint: () => (fingerprint ??= hashConfig({ approvals: approvers, gate, spans })),
@@ -113,15 +110,13 @@ export function policyHashFor(policy: Policy, tool: string): string {
   return withGuards(policy, tool, policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash);
 }
 
-/** Whether an action was asked under what this policy says of its tool. */
-export function isPolicyOf(
-  policy: Policy,
-  { tool, policyHash }: Pick<Binding, 'tool' | 'policyHash'>,
-): boolean {
-  if (policyHash === policyHashFor(policy, tool)) return true;
-  // A store of format 1 can hold actions whose hash also covers who may approve.
-  const withApprovers = hashConfig({ approvals: policy.approversHash, rule: policy.ruleFor(tool)?.config });
-  return policyHash === withGuards(policy, tool, withApprovers);
+/** The same hash as a store of format 1 holds it, where it also covers who could approve. */
+export function formatOneHashFor(policy: Policy, tool: string, approversHash: string): string {
+  return withGuards(
+    policy,
+    tool,
+    hashConfig({ approvals: approversHash, rule: policy.ruleFor(tool)?.config }),
+  );
 }
 
 function withGuards(policy: Policy, tool: string, ruleHash: string): string {

@@ -14,12 +14,14 @@ export interface Clock {
   setBackMs: number;
   /** The latest of those steps, until the opposite step takes it back. */
   lastSetBackMs: number;
+  /** The part of that step which undid a jump ahead, and is in doubt again if the step is taken back. */
+  undoneMs: number;
   /** The highest reading that it was set back from. Up to there, the order of times is not that of events. */
   peakMs: number;
   /** Time that the gate did not see pass, as a jump ahead or while it was off. */
   ahead: Doubt;
-  /** Steps back that undo no such gap. */
-  behind: Doubt;
+  /** For the last few dates that the clock was set back to, the days whose totals count on that date. */
+  leftDays: Record<string, [string, ...string[]]>;
   /** How much of this day of running is over. */
   ranMs: number;
 }
@@ -43,6 +45,8 @@ const DAY_MS = 24 * 60 * MINUTE_MS;
 /** A gap up to this long is too short to matter to anything that is erased, and counts as running. */
 const LONGEST_BELIEVED_GAP_MS = 60 * MINUTE_MS;
 
+const MOST_DAYS = 8;
+
 const clocks = new WeakMap<View, Clock>();
 
 /** The clock as of the view's instant, with any jump since the last reading taken into account. */
@@ -57,11 +61,20 @@ export function clockOf(view: View): Clock {
 
 function recordedClock(view: View): Clock | undefined {
   const clock = getUnlessDamaged(view, CLOCK, KEY);
-  return Array.isArray(clock?.ahead) ? clock : undefined;
+  return Array.isArray(clock?.ahead) && clock.leftDays ? clock : undefined;
 }
 
 function newClock(seenMs: number): Clock {
-  return { seenMs, setBackMs: 0, lastSetBackMs: 0, peakMs: 0, ahead: [0, 0], behind: [0, 0], ranMs: 0 };
+  return {
+    seenMs,
+    setBackMs: 0,
+    lastSetBackMs: 0,
+    undoneMs: 0,
+    peakMs: 0,
+    ahead: [0, 0],
+    leftDays: {},
+    ranMs: 0,
+  };
 }
 
 /** Begins the record if there is none. `lastReceiptMs` is then the last reading that is known. */
@@ -88,43 +101,31 @@ export function recordTime(transaction: Transaction): void {
 function advanced(clock: Clock, nowMs: number): Clock {
   const gapMs = nowMs - clock.seenMs;
   if (Math.abs(gapMs) < SECOND_MS) return clock;
-  return { ...clock, seenMs: nowMs, ...(gapMs < 0 ? setBack(clock, -gapMs) : wentOn(clock, gapMs)) };
+  return { ...clock, seenMs: nowMs, ...(gapMs < 0 ? setBack(clock, nowMs) : wentOn(clock, gapMs)) };
 }
 
-function setBack({ seenMs, setBackMs, peakMs, ahead, behind }: Clock, stepMs: number): Partial<Clock> {
-  const undoneMs = dwarfs(stepMs, sumOf(ahead)) ? 0 : Math.min(stepMs, sumOf(ahead));
-  return {
+function setBack(clock: Clock, nowMs: number): Partial<Clock> {
+  const { seenMs, setBackMs, peakMs, ahead, leftDays } = clock;
+  const stepMs = seenMs - nowMs;
+  const step = {
     setBackMs: setBackMs + stepMs,
     lastSetBackMs: stepMs,
+    undoneMs: Math.min(stepMs, ahead[0] + ahead[1]),
     peakMs: Math.max(peakMs, seenMs),
-    ahead: plus(ahead, -undoneMs),
-    behind: plus(behind, stepMs - undoneMs),
+    ahead: plus(ahead, -stepMs),
   };
+  if (dayOf(nowMs) === dayOf(seenMs)) return step;
+  const days = [...new Set([...daysAt(clock, seenMs), ...daysAt(clock, nowMs)])];
+  const dates = [...Object.entries(leftDays), [dayOf(nowMs), days]].slice(-MOST_DAYS);
+  return { ...step, leftDays: Object.fromEntries(dates) };
 }
 
-function wentOn({ setBackMs, lastSetBackMs, ahead, behind, ranMs }: Clock, gapMs: number): Partial<Clock> {
+function wentOn({ setBackMs, lastSetBackMs, undoneMs, ahead, ranMs }: Clock, gapMs: number): Partial<Clock> {
   const isCorrection = lastSetBackMs > 2 * MINUTE_MS && Math.abs(gapMs - lastSetBackMs) <= MINUTE_MS;
-  if (isCorrection || gapMs > LONGEST_BELIEVED_GAP_MS) {
-    const isAlike = !dwarfs(gapMs, sumOf(behind)) && !dwarfs(sumOf(behind), gapMs);
-    const undoneMs =
-      isCorrection || isAlike ? Math.min(gapMs + MINUTE_MS, isCorrection ? lastSetBackMs : sumOf(behind)) : 0;
-    return {
-      ...(isCorrection && { setBackMs: setBackMs - lastSetBackMs, lastSetBackMs: 0 }),
-      ahead: plus(ahead, Math.max(0, gapMs - undoneMs)),
-      behind: plus(behind, -undoneMs),
-    };
-  }
-  if (ranMs + gapMs < DAY_MS) return { ranMs: ranMs + gapMs };
-  return { ranMs: 0, ahead: [0, ahead[0]], behind: [0, behind[0]] };
-}
-
-/** Whether one jump is too much larger than an opposite one to be its correction. */
-function dwarfs(largerMs: number, smallerMs: number): boolean {
-  return largerMs > 2 * smallerMs + LONGEST_BELIEVED_GAP_MS;
-}
-
-function sumOf([recentMs, earlierMs]: Doubt): number {
-  return recentMs + earlierMs;
+  if (isCorrection)
+    return { setBackMs: setBackMs - lastSetBackMs, lastSetBackMs: 0, ahead: plus(ahead, undoneMs) };
+  if (gapMs > LONGEST_BELIEVED_GAP_MS) return { ahead: plus(ahead, gapMs) };
+  return ranMs + gapMs < DAY_MS ? { ranMs: ranMs + gapMs } : { ranMs: 0, ahead: [0, ahead[0]] };
 }
 
 /** What is taken away comes off the recent part first. */
@@ -135,12 +136,21 @@ function plus([recentMs, earlierMs]: Doubt, changeMs: number): Doubt {
 
 /** A time that has surely come, for whatever cannot be undone. */
 export function surelyNowMs(view: View): number {
-  return view.nowMs - sumOf(clockOf(view).ahead);
+  const [recentMs, earlierMs] = clockOf(view).ahead;
+  return view.nowMs - recentMs - earlierMs;
 }
 
-/** The UTC day that daily totals are booked to. Setting the clock back does not reopen an earlier day. */
-export function todayOf(view: View): string {
-  return dayOf(view.nowMs + sumOf(clockOf(view).behind));
+/**
+ * The UTC days whose totals count as today's. There are several once the clock has been set back to an earlier date,
+ * until that date is over, because either date may be the true one. New amounts are booked to the first.
+ */
+export function daysOf(view: View): [string, ...string[]] {
+  return daysAt(clockOf(view), view.nowMs);
+}
+
+function daysAt({ leftDays }: Clock, atMs: number): [string, ...string[]] {
+  const day = dayOf(atMs);
+  return leftDays[day] ?? [day];
 }
 
 /** What to store beside a time, so that `setBackSince` can correct it later. */

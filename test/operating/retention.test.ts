@@ -56,6 +56,7 @@ test('old actions go with all that hangs on them, and their ids are new again', 
   expect(sql('SELECT shelf FROM records ORDER BY shelf')).toEqual([
     'cap-layouts',
     'clock',
+    'policy-history',
     'pruned-heads',
     'totals',
   ]);

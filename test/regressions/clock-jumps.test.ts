@@ -43,15 +43,17 @@ test('a start with the clock a year ahead prunes nothing and revives no signatur
   const replay = signed('{"tool": "read"}');
   expect(await replay()).toMatchObject({ status: 200 });
   await gate.spend(pay(100, 'paid'));
-  await gate.stop();
 
-  gate.moveClock(365 * DAY_MS);
-  await gate.start();
-  // The first pass of retention begins a second after the start.
-  await sleep(2500);
-  await gate.stop();
-  gate.moveClock(-365 * DAY_MS);
-  await gate.start();
+  for (let round = 0; round < 2; round += 1) {
+    await gate.stop();
+    gate.moveClock(365 * DAY_MS);
+    await gate.start();
+    // The first pass of retention begins a second after the start.
+    await sleep(2500);
+    await gate.stop();
+    gate.moveClock(-365 * DAY_MS);
+    await gate.start();
+  }
 
   expect(await gate.ask(pay(100, 'paid'))).toMatchObject({ state: 'consumed' });
   expect(await gate.ask(pay(1))).toMatchObject({ decision: 'deny', rule: 'max_per_day.amount' });
@@ -86,6 +88,20 @@ test.for([
   gate.moveClock(4 * MINUTE_MS);
   expect(await waiting).toMatchObject({ state: 'expired' });
   expect(await gate.consume(permit)).toMatchObject({ state: 'expired' });
+});
+
+test('a cap holds when the clock is set back past midnight after a break, and when it is then corrected', async () => {
+  const gate = await builtGate({ repeat_window: '0', tools });
+  await gate.ask({ tool: 'read' });
+  gate.moveClock(2 * DAY_MS);
+  await gate.spend(pay(60));
+  gate.moveClock(-13 * HOUR_MS);
+  expect(await gate.ask(pay(41))).toMatchObject({ decision: 'deny' });
+  await gate.spend(pay(40));
+  gate.moveClock(13 * HOUR_MS);
+  expect(await gate.ask(pay(1))).toMatchObject({ decision: 'deny' });
+  gate.moveClock(DAY_MS);
+  await gate.spend(pay(100));
 });
 
 test('a clock that is set back and then corrected ends nothing, and reopens no earlier day', async () => {

@@ -83,6 +83,16 @@ test('a release lifts only the containment that was chosen', async () => {
   expect(await ask(TOKENS.INBOX_TOKEN, 'read')).toMatchObject({ rule: 'containment' });
 });
 
+test("a release that is sent twice leaves another operator's hold in force", async () => {
+  const gate = await builtGate({ tools }, { operators: [ADMIN, DEPUTY] });
+  const body = { kind: 'agent', id: 'inbox' };
+  await gate.request('/operator/contain', { body, token: TOKENS.DEPUTY_TOKEN });
+  await gate.request('/operator/contain', { body });
+  const release = async () => (await gate.request('/operator/release', { body })).status;
+  expect([await release(), await release()]).toEqual([200, 409]);
+  expect(await gate.ask({ tool: 'read', agent: 'inbox' })).toMatchObject({ rule: 'containment' });
+});
+
 test("releasing a storm's containment leaves a canary's termination in force", async () => {
   const guards = [
     { kind: 'block_storm', threshold: 1, contain: 'agent' },

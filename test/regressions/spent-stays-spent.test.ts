@@ -102,6 +102,13 @@ describe('a daily cap', () => {
     await gate.spend(call('tip', 55));
   });
 
+  test('takes on nothing of a broader cap that stood beside it', async () => {
+    const gate = await builtGate({ tools: [capped({ match: 'pay_*' }), capped({ match: '*' })] });
+    await gate.spend(call('tip', 100));
+    await gate.reload({ tools: [capped({ match: 'pay_*' }), { name: 'tip' }] });
+    await gate.spend(call('pay_card', 100));
+  });
+
   test('holds for an agent that makes up hundreds of tool names', async () => {
     const gate = await builtGate({
       tools: [{ match: 'ping_*', on_mismatch: 'deny', max_calls_per_day: 300 }],

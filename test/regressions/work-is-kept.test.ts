@@ -51,6 +51,7 @@ test('a change of operators ends only what a removed person approved', async () 
     state: 'allowed',
   });
   await gate.reload(undefined, { operators: [ADMIN] });
+  await gate.reload(undefined, { operators: [ADMIN, DEPUTY] });
 
   expect(await gate.ask({ ...send('a'), action_id: waiting.action_id })).toMatchObject({ status: 202 });
   for (const kept of [permit, byAdmin]) expect(await gate.consume(kept)).toMatchObject({ permit: 'execute' });

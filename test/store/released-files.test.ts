@@ -14,7 +14,7 @@ test('the current version of the store has a fixture', () => {
 describe.each(RELEASED)('a copy of %s', (folder) => {
   const read = (name) => readFileSync(new URL(`${folder}/${name}`, FIXTURES));
   const { atMs, masterKey, text, answers } = JSON.parse(String(read('made.json')));
-  const env = { SALLYPORT_MASTER_KEY: masterKey };
+  const env = { SALLYPORT_MASTER_KEY: masterKey, DEPUTY_TOKEN: 'deputy-token-for-tests' };
   const files = { 'state.db': read('store.sqlite'), 'checkpoint.json': read('checkpoint.json') };
   const openCopy = () =>
     startGate({ config: String(read('sallyport.yaml')) }, { env, files, startAtMs: atMs });
@@ -65,6 +65,17 @@ describe.each(RELEASED)('a copy of %s', (folder) => {
       { decision: 'allow' },
       { rule: 'guard.run_budget' },
     ]);
+  });
+
+  test('keeps its permit and what its run spent through a new operator and a new budget', async () => {
+    const gate = await openCopy();
+    const config = String(read('sallyport.yaml'))
+      .replace('operators:', 'operators:\n  - { name: deputy, token_env: DEPUTY_TOKEN }')
+      .replace('guards:', 'guards:\n    - { kind: run_budget, tools: [send], max_calls: 9 }');
+    await gate.restart({ config });
+    expect(await gate.consume(answers.allowed)).toMatchObject({ permit: 'execute' });
+    const ask = (n) => gate.ask({ tool: 'read', run_id: 'run', args: { n } });
+    expect([await ask(1), await ask(2)]).toMatchObject([{ decision: 'allow' }, { rule: 'guard.run_budget' }]);
   });
 
   test('carries its receipts on, past its checkpoint', async () => {

@@ -2,7 +2,8 @@
 
 import { needsRun } from '../../policy/guards/guard-set.js';
 import { setBackOf, setBackSince } from '../../store/clock.js';
-import type { Table } from '../../store/store.js';
+import { getUnlessDamaged } from '../../store/rows.js';
+import type { Table, Transaction } from '../../store/store.js';
 import type { Binding, Decision } from '../../wire/action.js';
 import { sha256 } from '../../wire/hash.js';
 import { LIMITS } from '../../wire/limits.js';
@@ -89,6 +90,13 @@ export function rememberedApproval(turn: Turn, binding: Binding): Decision | und
   if (!approval || !turn.policy.people.has(approval.operator ?? '')) return undefined;
   const reason = `the operator approved an identical call (${approval.actionId}) inside repeat_window`;
   return { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator: approval.operator };
+}
+
+export function forgetApprovalsBy(transaction: Transaction, names: string[]): void {
+  for (const key of transaction.keys(APPROVALS)) {
+    const operator = getUnlessDamaged(transaction, APPROVALS, key)?.value.operator;
+    if (names.includes(operator ?? '')) transaction.delete(APPROVALS, key);
+  }
 }
 
 /** The identical call that is still being decided, unless joining it would extend this ask's deadline or hold it up. */

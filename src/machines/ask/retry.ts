@@ -1,7 +1,7 @@
-import { isPolicyOf } from '../../policy/policy.js';
 import type { Action } from '../actions.js';
 import { aliasOf, findAction } from '../actions.js';
 import { type ActionResponse, accepted } from '../answers.js';
+import { isUnderPolicy } from '../policy-history.js';
 import type { Turn } from '../turn.js';
 import { type Ask, bind, differences } from './binding.js';
 
@@ -15,7 +15,8 @@ export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefine
   const { binding, askedAtMs } = alias ?? known;
   const expiresAtMs = request.expiresAtMs ?? binding.expiresAtMs;
   const again = bind(turn.policy, { ...request, expiresAtMs }, askedAtMs);
-  if (again.tool === binding.tool && isPolicyOf(turn.policy, binding)) again.policyHash = binding.policyHash;
+  if (again.tool === binding.tool && isUnderPolicy(turn.transaction, turn.policy, binding))
+    again.policyHash = binding.policyHash;
   const changed = differences(binding, again);
   return changed.length > 0 ? conflict(request, changed, known) : wait(turn, known);
 }

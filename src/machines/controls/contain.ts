@@ -4,7 +4,13 @@ import { quoted, visible } from '../../wire/visible.js';
 import { pardonRun } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { StoredContainment } from './containment.js';
-import { type Containment, liftContainment, listContainments, putInContainment } from './containment.js';
+import {
+  type Containment,
+  keepUnlessNamed,
+  liftContainment,
+  listContainments,
+  putInContainment,
+} from './containment.js';
 
 type Order = Pick<Containment, 'kind' | 'id' | 'by' | 'reason'>;
 
@@ -41,6 +47,7 @@ export function release(
     const chosen = choose(all, order);
     if (chosen) {
       liftContainment(turn, chosen, order.by);
+      for (const other of all) if (other !== chosen) keepUnlessNamed(turn.transaction, other);
       const run = runBehind(chosen);
       if (run) pardonRun(turn.transaction, run, chosen.by);
     }
@@ -56,14 +63,16 @@ function choose(
   const fitting = all.filter(
     (held) => held.by === (heldBy ?? held.by) && held.caller === (caller ?? held.caller),
   );
-  if (fitting.length <= 1) return fitting[0];
+  const [only, second] = fitting;
+  const isChoice = (heldBy ?? caller) !== undefined || !only?.mustBeNamed;
+  if (!second && isChoice) return only;
   const exact = fitting.find((held) => held.by === (heldBy ?? by) && !held.caller);
   if (exact) return exact;
   const holders = fitting.map((held) => `by ${held.by}${held.caller ? ` for caller ${held.caller}` : ''}`);
   const choices = visible(holders.slice(0, MOST_NAMED).join('; '));
   throw new SallyportError(
     'conflict',
-    `${kind} ${quoted(id)} is contained ${fitting.length} times (${choices}): say whose containment to release`,
+    `${kind} ${quoted(id)} is contained ${choices}: say whose containment to release`,
   );
 }
 

@@ -1,4 +1,4 @@
-import type { Table, View } from '../../store/store.js';
+import type { Table, Transaction, View } from '../../store/store.js';
 import type { Binding } from '../../wire/action.js';
 import type { Containable } from '../../wire/choices.js';
 import { SallyportError } from '../../wire/errors.js';
@@ -21,6 +21,8 @@ export interface Target {
 export interface Containment extends Target, Freeze {
   /** The run in which a guard ordered it. */
   origin?: RunAddress;
+  /** Another containment of its target has been released, so a repeat of that release must not lift this one. */
+  mustBeNamed?: true;
 }
 
 export type StoredContainment = Containment & { key: string };
@@ -135,6 +137,10 @@ export function liftContainment(
     note: `held by ${by}`,
     operator,
   });
+}
+
+export function keepUnlessNamed(transaction: Transaction, { key, ...containment }: StoredContainment): void {
+  if (!containment.unreadable) transaction.put(CONTAINMENTS, key, { ...containment, mustBeNamed: true });
 }
 
 export function containmentStateOf({ kind, id, caller, by, reason, atMs }: Containment): ContainmentState {

@@ -1,9 +1,12 @@
 import type { Config } from '../../policy/config/schema.js';
 import { compilePolicy } from '../../policy/policy.js';
-import { findAction } from '../actions.js';
+import { contextOf, findAction, step } from '../actions.js';
 import { endUnbackedGrants } from '../approvals/grants.js';
+import { forgetApprovalsBy } from '../ask/repeat-guard.js';
+import { recordPolicy } from '../policy-history.js';
 import { recordChange } from '../receipts.js';
 import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
 import { beat, closeStranded } from '../upkeep/membership.js';
 
 /** Puts another policy in force, whole or not at all. Says how many open prompts it closed. */
@@ -18,7 +21,7 @@ export async function reload(
   try {
     await supervisor.write((turn) => {
       recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by });
-      endUnbackedGrants({ ...turn, policy });
+      adoptPolicy({ ...turn, policy });
     });
   } catch (error) {
     modules.close();
@@ -38,4 +41,19 @@ function closeOutdated(supervisor: Supervisor): Promise<number> {
     const prompts = turn.transaction.pendingActionIds().map((actionId) => findAction(turn, actionId));
     return prompts.filter((action) => action?.state !== 'pending').length;
   });
+}
+
+/** Ends for good what the turn's policy no longer backs, so that no later edit can bring it back. */
+export function adoptPolicy(turn: Turn): void {
+  const { transaction, policy } = turn;
+  endUnbackedGrants(turn);
+  const removed = recordPolicy(transaction, policy);
+  if (removed.length === 0) return;
+  forgetApprovalsBy(transaction, removed);
+  for (const actionId of transaction.openActionIds()) {
+    const stored = transaction.action(actionId);
+    const context = stored && contextOf(stored);
+    if (context && removed.includes(context.decision.operator ?? ''))
+      step(turn, { ...stored, context }, { type: 'expire' });
+  }
 }

@@ -7,17 +7,20 @@ import { foldToolName, namesTool } from '../../guards/tool-names.js';
 import type { Draw, Limit } from '../../policy/limits/limit.js';
 import { counterOf } from '../../policy/limits/limit.js';
 import type { Policy } from '../../policy/policy.js';
-import { todayOf } from '../../store/clock.js';
+import { daysOf } from '../../store/clock.js';
 import { getUnlessDamaged } from '../../store/rows.js';
 import type { Table, Transaction, View } from '../../store/store.js';
 import type { Charge } from '../../wire/action.js';
 import { addAmounts } from '../../wire/amount.js';
+import type { PolicyHistory } from '../policy-history.js';
+import { historyOf, identityOf, poolKeyOf } from '../policy-history.js';
 import type { Turn } from '../turn.js';
 
 /** Running sums under `<day> <rule>` or `run <tree>`, by the keys of their entries. They are never rebuilt. */
 export const TOTALS: Table<Record<string, string>> = { name: 'totals' };
 /** For each day, the `capLayout` of the policies that booked to it, or `MIXED` if they differ. */
 export const CAP_LAYOUTS: Table<string> = { name: 'cap-layouts' };
+const FORMAT_ONE_TOOL = /#\d+ calls\.(.+)/s;
 const MIXED = 'mixed';
 const LAYOUT_LIFE_MS = 2 * 24 * 60 * 60_000;
 /** Past this many entries, further tools are counted by their pools alone: an agent can make up names. */
@@ -34,30 +37,47 @@ export interface Spender {
 
 /** How much of a limit is taken, as a call of `spender` meets it. */
 export function usedOf(view: View, policy: Policy, limit: Limit, spender: Spender): string {
+  let history: PolicyHistory | undefined;
+  const recall = (): PolicyHistory => (history ??= historyOf(view, policy));
+
+  /** A limit counts what its tools spent, what it counted itself, and what was counted by one that it replaced. */
+  function counts([counter, tool, ...pools]: Entry): boolean {
+    if (counter !== limit.counter) return false;
+    if (tool !== null && limit.covers(tool)) return true;
+    if (limit.pool === undefined) return false;
+    const wasReplaced = (pool: string): boolean =>
+      pool.split('\n').some((pattern) => namesTool(foldToolName(pattern), foldToolName(spender.tool))) &&
+      Boolean(recall().replaced[poolKeyOf(limit)]?.includes(poolKeyOf({ period: limit.period, pool })));
+    return pools.includes(limit.pool) || pools.some(wasReplaced);
+  }
+
   let used = '0';
   for (const [scope, totals] of recordsFor(view, policy, limit, spender)) {
-    for (const [key, amount] of Object.entries(totals)) {
-      // A store of format 1 keeps a run's totals under the id of each guard.
-      if (
-        (limit.period === 'run' && key === limit.owner) ||
-        counts(policy, limit, spender, entryOf(limit, scope, key))
-      )
-        used = addAmounts(used, amount);
-    }
+    const keys = Object.keys(totals);
+    const ofFormatOne = limit.period === 'run' ? keys.filter((key) => !key.startsWith('[')) : [];
+    const own = keys.filter((key) => !ofFormatOne.includes(key) && counts(entryOf(scope, key)));
+    const former = ofFormatOne.length > 0 ? formatOneKeyOf(limit, ofFormatOne, recall()) : undefined;
+    for (const key of former ? [...own, former] : own) used = addAmounts(used, totals[key] ?? '0');
   }
   return used;
+}
+
+/** A store of format 1 keeps a run's total under `<guard id> <counter>`, and that of one tool under `calls.<tool>`. */
+function formatOneKeyOf(limit: Limit, keys: string[], { formatOne }: PolicyHistory): string | undefined {
+  if (limit.pool !== undefined) return formatOne.runTotalKeys[identityOf(limit)];
+  return keys.find((key) => limit.covers(FORMAT_ONE_TOOL.exec(key)?.[1] ?? ''));
 }
 
 /** The tools that a tree of runs has spent anything through. */
 export function toolsChargedTo(view: View, treeKey: string): string[] {
   const keys = Object.keys(view.get(TOTALS, `run ${treeKey}`) ?? {});
   const tools = keys.map((key) =>
-    key.startsWith('[') ? (JSON.parse(key) as Entry)[1] : /#\d+ calls\.(.+)/s.exec(key)?.[1],
+    key.startsWith('[') ? (JSON.parse(key) as Entry)[1] : FORMAT_ONE_TOOL.exec(key)?.[1],
   );
   return [...new Set(tools.flatMap((tool) => tool ?? []))];
 }
 
-/** A day's total is in its own rule's record, unless the capped rules have changed during that day. */
+/** A day's total is in its own rule's record, unless the capped rules or the date have been changed during that day. */
 function recordsFor(
   view: View,
   policy: Policy,
@@ -65,9 +85,15 @@ function recordsFor(
   spender: Spender,
 ): [scope: string, totals: Record<string, string>][] {
   const { day, scope } = accountOf(view, limit, spender);
-  if (limit.period === 'run' || getUnlessDamaged(view, CAP_LAYOUTS, day) === policy.capLayout)
+  const days = daysOf(view);
+  if (
+    limit.period === 'run' ||
+    (days.length === 1 && getUnlessDamaged(view, CAP_LAYOUTS, day) === policy.capLayout)
+  )
     return [[scope, view.get(TOTALS, `${day} ${scope}`) ?? {}]];
-  return view.list(TOTALS, `${day} `).map(([key, totals]) => [key.slice(day.length + 1), totals]);
+  return days
+    .flatMap((each) => view.list(TOTALS, `${each} `))
+    .map(([key, totals]) => [key.slice(day.length + 1), totals]);
 }
 
 function accountOf(
@@ -75,24 +101,13 @@ function accountOf(
   { period, owner }: Limit,
   { treeKey = '' }: Spender,
 ): Pick<Charge, 'day' | 'scope'> {
-  return period === 'run' ? { day: 'run', scope: treeKey } : { day: todayOf(view), scope: owner };
+  return period === 'run' ? { day: 'run', scope: treeKey } : { day: daysOf(view)[0], scope: owner };
 }
 
 /** The record of a rule for one tool has plain counters for keys, since its scope says all the rest. */
-function entryOf({ period }: Limit, scope: string, key: string): Entry {
+function entryOf(scope: string, key: string): Entry {
   if (key.startsWith('[')) return JSON.parse(key) as Entry;
-  if (period === 'run') return [key, null];
   return [key.startsWith('args.') ? counterOf(key.slice('args.'.length)) : key, scope, scope];
-}
-
-/** A limit counts what its tools spent, what it counted itself, and what was counted by one that it replaced. */
-function counts(policy: Policy, limit: Limit, spender: Spender, [counter, tool, ...pools]: Entry): boolean {
-  if (counter !== limit.counter) return false;
-  if (tool !== null && limit.covers(tool)) return true;
-  const wasReplaced = (pool: string): boolean =>
-    !policy.pools[limit.period].has(pool) &&
-    pool.split('\n').some((pattern) => namesTool(foldToolName(pattern), foldToolName(spender.tool)));
-  return limit.pool !== undefined && pools.some((pool) => pool === limit.pool || wasReplaced(pool));
 }
 
 /** One charge for each thing that is counted in each period, however many limits count it. */

@@ -1,8 +1,8 @@
 import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../../store/backup-mark.js';
 import { startClock } from '../../store/clock.js';
 import { findAction, step } from '../actions.js';
-import { endUnbackedGrants } from '../approvals/grants.js';
 import { keptCall } from '../approvals/kept-calls.js';
+import { adoptPolicy } from '../controls/reload.js';
 import type { Supervisor } from '../supervisor.js';
 import { beat, closeStranded } from './membership.js';
 import { recoverFrom } from './recover.js';
@@ -18,7 +18,7 @@ export async function reconcile(supervisor: Supervisor): Promise<void> {
     // A backup that was simply copied into place.
     const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
     if (origin) recoverFrom(turn, origin);
-    endUnbackedGrants(turn);
+    adoptPolicy(turn);
     if (isShared) return;
     for (const actionId of turn.transaction.pendingActionIds()) {
       const action = findAction(turn, actionId);

@@ -59,12 +59,11 @@ function* misspelledAmounts({ tools, guards }: GuardSections): Iterable<Complain
     if (!arg || !max_total || guard.tools) continue;
     const help = suggest(arg, known);
     const isKnown = known.some((key) => isSameKey(counterOf(key), counterOf(arg)));
-    if (!isKnown && help.endsWith('?'))
-      yield {
-        at: ['guards', index, 'arg'],
-        message: 'is an argument of no rule',
-        help: `${help} If not, give the guard its \`tools\``,
-      };
+    if (isKnown) continue;
+    const at = ['guards', index, 'arg'];
+    const message = 'is an argument of no rule, and the guard names no tools, so a call without it is free';
+    const advice = 'give the guard its `tools`, whose calls must then have it';
+    yield help.endsWith('?') ? { at, message, help } : { at, message, help: advice, level: 'warning' };
   }
 }
 
