@@ -11,11 +11,12 @@ const FOLDER = 'dist/bundle';
 /** The entry of each worker thread, under the name that `workerFile` in src/machines/worker-file.ts takes. */
 const WORKERS = {
   'engine-worker': 'dist/machines/thread/worker.js',
+  'scan-worker': 'dist/machines/scans/worker.js',
   'module-worker': 'dist/machines/modules/worker.js',
 };
 
 /** These packages stay in node_modules: they load native code or files of their own, or are large and seldom used. */
-const UNBUNDLED = ['better-sqlite3', 'pg', 'piscina', 'telegraf', 'tinypool', 'undici'];
+const UNBUNDLED = ['better-sqlite3', 'pg', 'piscina', 'telegraf', 'undici'];
 
 /** Each of these libraries gets a file of its own, which loads when it is first used, since most configs need none. */
 const LAZY_LIBRARIES = ['ajv', 'ajv/dist/2020.js', 'entities/decode', 're2js', 'unbash'];

@@ -67,8 +67,17 @@ export function demandOwnPolicy({ policy, transaction }: Turn, action: Action): 
 }
 
 /** An action that is not stored until its first step. */
-export function newAction(binding: Binding, askedAtMs: number): Action {
-  return { binding, state: 'pending', askedAtMs, waiters: 0, history: [], context: FIRST_SNAPSHOT.context };
+export function newAction(binding: Binding, askedAtMs: number, setBackMs?: number): Action {
+  return {
+    binding,
+    state: 'pending',
+    askedAtMs,
+    setBackMs,
+    scope: undefined,
+    waiters: 0,
+    history: [],
+    context: FIRST_SNAPSHOT.context,
+  };
 }
 
 export function findAction(turn: Turn, actionId: string): Action | undefined {

@@ -5,6 +5,7 @@ import { messageOf, SallyportError } from '../wire/errors.js';
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './commands.js';
 import type { GateEvent } from './events.js';
 import { Auditor } from './queries/auditor.js';
+import { Scanner } from './scans/scanner.js';
 import { Supervisor } from './supervisor.js';
 import { startMembership } from './upkeep/membership.js';
 import { startPruner } from './upkeep/retention.js';
@@ -26,14 +27,14 @@ export interface EngineOptions {
   config: Config;
   store: Store;
   masterKey: Uint8Array;
-  /** The store's clock follows a recording, so its jumps are no mistakes. */
-  isClockScripted?: boolean;
+  /** It serves one script: its clock follows a recording, and no other caller waits while it scans. */
+  isScratch?: boolean;
 }
 
 /** An engine in this thread, which has reconciled what the last one left and sweeps until it is closed. */
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { engine, supervisor } = assemble(options);
-  supervisor.keepsTime = !options.isClockScripted;
+  supervisor.keepsTime = !options.isScratch;
   try {
     supervisor.meters = (await import('./meters.js')).createMeters();
     options.store.watchCommits(supervisor.meters.countCommit);
@@ -59,13 +60,17 @@ export function attachEngine(options: EngineOptions): Engine {
   return assemble(options).engine;
 }
 
-function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine; supervisor: Supervisor } {
+function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
+  engine: Engine;
+  supervisor: Supervisor;
+} {
   const listeners = new Set<(event: GateEvent) => void>();
   const auditor = new Auditor(store, masterKey);
   const supervisor = new Supervisor(
     store,
     createVault(masterKey),
     auditor,
+    new Scanner(!isScratch),
     compilePolicy(config),
     (event) => {
       for (const listener of listeners) listener(event);
@@ -96,6 +101,7 @@ function assemble({ config, store, masterKey }: EngineOptions): { engine: Engine
       await Promise.allSettled(underWay);
       await auditor.stop();
       supervisor.modules?.close();
+      await supervisor.scanner.close();
       await store.close();
     },
   };

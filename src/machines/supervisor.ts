@@ -11,6 +11,8 @@ import type { Meters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
 import type { Auditor } from './queries/auditor.js';
 import { ToolQueues } from './queues.js';
+import type { JobInput, JobName, JobOutput } from './scans/jobs.js';
+import type { Scanner } from './scans/scanner.js';
 import type { Turn } from './turn.js';
 import type { Vault } from './vault.js';
 
@@ -29,6 +31,7 @@ export class Supervisor {
     readonly store: Store,
     readonly vault: Vault,
     readonly auditor: Auditor,
+    readonly scanner: Scanner,
     public policy: Policy,
     readonly publish: (event: GateEvent) => void,
   ) {
@@ -44,6 +47,31 @@ export class Supervisor {
   startModules(policy: Policy): Promise<Modules> {
     const clock = (): Promise<number> => this.store.read((view) => view.nowMs);
     return startModules(policy, clock, (message) => this.publish({ type: 'fault', message }));
+  }
+
+  /**
+   * Runs a job in the queue of `tool`, and gives its output to `take`, which must take its turn at once. If the
+   * policy is reloaded meanwhile, it starts again. Results have a queue of their own, so that no ask waits for one.
+   */
+  prepare<Name extends JobName, Result>(
+    job: Name,
+    tool: string,
+    inputFor: (policy: Policy) => JobInput<Name> | Promise<JobInput<Name>>,
+    take: (output: JobOutput<Name>) => Promise<Result>,
+  ): Promise<Result> {
+    const { policy, scanner } = this;
+    const ruleKey = policy.ruleFor(tool)?.key ?? '';
+    const input = inputFor(policy);
+    // Its failure is met when the queue comes to it.
+    if (input instanceof Promise) input.catch(() => {});
+    return this.queues.inOrder<JobOutput<Name>, Result>(
+      job === 'call' ? ruleKey : `${job}\n${ruleKey}`,
+      () =>
+        input instanceof Promise
+          ? input.then((ready) => scanner.run(job, policy, ready))
+          : scanner.run(job, policy, input),
+      (output) => (this.policy === policy ? take(output) : this.prepare(job, tool, inputFor, take)),
+    );
   }
 
   /** Takes a turn, before all that are taken later. Its result and its events follow the commit. */

@@ -1,109 +1,99 @@
 import type { CheckResult } from '../wire/action.js';
-import type { Call, Facts, PolicyDecision } from './decision.js';
-import { readCall, weighCall } from './guards/calls.js';
-import type { Guard } from './guards/guard-set.js';
+import { canonicalJson } from '../wire/write-json.js';
+import type { Call } from './call.js';
+import type { PolicyCheck } from './checks/check.js';
+import { ruleOf } from './checks/listing.js';
+import type { CheckOutcome, Facts, Failure, PolicyDecision, Tally } from './decision.js';
+import type { NotesReading } from './guards/notes.js';
+import { readNotes } from './guards/notes.js';
 import { applyRewrites } from './guards/rewrite.js';
-import { drawOf, useOf } from './limits/limit.js';
 import type { Policy } from './policy.js';
-import {
-  approvalSteps,
-  argumentSteps,
-  callerStep,
-  capStep,
-  definitionStep,
-  passed,
-  type Step,
-  unlistedStep,
-} from './steps.js';
 
-const LISTED = passed('listed');
+/** A call as plain data, with all the work done that needs no stored fact. */
+export interface PreparedCall {
+  /** One for each check, in order. */
+  readings: unknown[];
+  /** What the guards will remember if the call is allowed. */
+  notes: NotesReading;
+  /** Canonical JSON, if a guard has changed the arguments. */
+  rewrittenArgs?: string;
+}
+
 const ALLOWED = 'allowlisted in tool_gate';
 
-/** The one decision function. It does no I/O, and no clock bears on its answer. */
-export function decide(policy: Policy, call: Call, facts: Facts): PolicyDecision {
-  return prepare(policy, call)(facts);
-}
-
-/** Does at once all that needs no facts, so that only look-ups are left for the transaction. */
-export function prepare(policy: Policy, asked: Call): (facts: Facts) => PolicyDecision {
-  const { guards } = policy;
-  const lures = guards.calls.filter((guard) => guard.isConcealed && guard.appliesTo(asked.tool));
-  const mayAsk = policy.mayAsk(asked.caller, asked.tool);
-  const rule = mayAsk && lures.length === 0 ? policy.ruleFor(asked.tool) : undefined;
-  if (!rule) return prepareUnlisted((mayAsk ? unlistedStep : callerStep)(asked.tool), lures, asked);
-
-  const call = applyRewrites(guards, asked);
-  const reading = readCall(guards.calls, call);
-  const beforeCaps = argumentSteps(rule, call);
-  if (rule.pinned) beforeCaps.push(definitionStep(rule, call));
-  const measured = rule.caps.map((cap) => ({ cap, measure: cap.measure(call) }));
-  const afterCaps = approvalSteps(rule, call);
-
-  return (facts) => {
-    const { steps: guardSteps, ...guarded } = weighCall(guards.calls, reading, facts);
-    const steps = [LISTED, ...guardSteps, ...beforeCaps];
-    for (const { cap, measure } of measured) {
-      const use = useOf(cap, measure, facts.usedOf(cap));
-      guarded.caps.push(use);
-      if (use.adds === undefined) continue;
-      steps.push(capStep(rule, cap, use));
-      guarded.draws.push(...drawOf(cap, use));
-    }
-    steps.push(...afterCaps);
-    return Object.assign(verdictOf(steps), guarded);
+/** Rewrites a call, and lets each check read it. This changes nothing, so it may run on any thread. */
+export function prepare(checks: PolicyCheck[], policy: Policy, asked: Call): PreparedCall {
+  const call = applyRewrites(policy.guards, asked);
+  const rule = ruleOf(policy, call);
+  return {
+    readings: checks.map((check) => check.read(call, rule, policy)),
+    notes: readNotes(policy.guards, { allowedCall: call }),
+    rewrittenArgs: call.mutations?.some(({ enforced }) => enforced) ? canonicalJson(call.args) : undefined,
   };
 }
 
-/** A lure is answered like any tool that this caller lacks. Only the checks and the findings tell the truth. */
-function prepareUnlisted(refusal: Step, lures: Guard[], call: Call): (facts: Facts) => PolicyDecision {
-  if (lures.length === 0) return () => verdictOf([refusal]);
-  const reading = readCall(lures, { ...call, mutations: undefined });
-  return (facts) => {
-    const { steps, ...guarded } = weighCall(lures, reading, facts);
-    return { ...verdictOf([refusal]), ...guarded, checks: steps.map(checkOf) };
+/** The one decision function. It does no I/O, and the strictest outcome wins: deny, then ask, then allow. */
+export function decide(
+  checks: PolicyCheck[],
+  policy: Policy,
+  { readings }: PreparedCall,
+  facts: Facts,
+): PolicyDecision {
+  const tally: Tally = { outcomes: [], findings: [], caps: [], draws: [], terminatedBy: [] };
+  for (const [index, check] of checks.entries())
+    if (readings[index] !== undefined) check.weigh(readings[index], tally, facts, policy);
+
+  const { outcomes, findings, caps, draws, terminatedBy, contains } = tally;
+  const failures = outcomes.filter((outcome) => outcome.result !== 'pass');
+  const { decision, decidedBy, rule, reason, liveReason } = strictestOf(failures);
+  const grounds = [...new Set(failures.map(({ ground }) => ground))];
+  const results = outcomes.filter((outcome) => outcome.result === 'pass' || !outcome.isCover).map(resultOf);
+  return {
+    decision,
+    decidedBy,
+    rule,
+    reason,
+    liveReason,
+    grounds,
+    checks: results,
+    findings,
+    caps,
+    draws,
+    terminatedBy,
+    contains,
   };
 }
 
-/** The strictest step wins: deny, then ask, then allow. */
-function verdictOf(steps: Step[]): PolicyDecision {
-  const hindrances = steps.filter((step) => step.result !== 'pass');
-  const found = {
-    grounds: [...new Set(hindrances.map(({ ground }) => ground))],
-    checks: steps.map(checkOf),
-    caps: [],
-    draws: [],
-    findings: [],
-    terminatedBy: [],
-  };
-  if (hindrances.length === 0)
+function strictestOf(
+  failures: Failure[],
+): Pick<PolicyDecision, 'decision' | 'decidedBy' | 'rule' | 'reason' | 'liveReason'> {
+  if (failures.length === 0)
     return {
       decision: 'allow',
       decidedBy: 'allowlist',
       rule: 'listed',
       reason: ALLOWED,
       liveReason: ALLOWED,
-      ...found,
     };
-
-  const denial = hindrances.find(({ result }) => result === 'deny');
+  const denial = failures.find(({ result }) => result === 'deny');
   if (denial) {
-    const { name, ground, reason, liveReason } = denial;
+    const { name: rule, ground, reason, liveReason } = denial;
     return {
       decision: 'deny',
       decidedBy: ground === 'unlisted' ? 'allowlist' : 'policy',
-      rule: name,
+      rule,
       reason,
       liveReason,
-      ...found,
     };
   }
-
-  // An approval overrides every one of these, so the human is told them all.
-  const reason = hindrances.map((hindrance) => hindrance.reason).join('; ');
-  const liveReason = hindrances.map((hindrance) => hindrance.liveReason).join('; ');
-  return { decision: 'ask', decidedBy: 'policy', reason, liveReason, ...found };
+  // An approval overrides every one of these, so the person is told them all.
+  const reason = failures.map((failure) => failure.reason).join('; ');
+  const liveReason = failures.map((failure) => failure.liveReason).join('; ');
+  return { decision: 'ask', decidedBy: 'policy', reason, liveReason };
 }
 
-function checkOf(step: Step): CheckResult {
-  return step.result === 'pass' ? step : { name: step.name, result: step.result, detail: step.reason };
+function resultOf(outcome: CheckOutcome): CheckResult {
+  return outcome.result === 'pass'
+    ? outcome
+    : { name: outcome.name, result: outcome.result, detail: outcome.reason };
 }

@@ -1,10 +1,14 @@
 import { warn } from '../cli/print.js';
 import type { RunFacts } from '../guards/guard.js';
+import { POLICY_CHECKS } from '../machines/ask/pipeline.js';
 import { startModules } from '../machines/modules/modules.js';
-import { decide } from '../policy/decide.js';
-import type { Call, PolicyDecision } from '../policy/decision.js';
-import { applyRewrites } from '../policy/guards/rewrite.js';
+import type { Call } from '../policy/call.js';
+import { parseCall } from '../policy/call.js';
+import { decide, prepare } from '../policy/decide.js';
+import type { PolicyDecision } from '../policy/decision.js';
 import type { Policy } from '../policy/policy.js';
+import type { JsonObject } from '../wire/json.js';
+import { parseJson } from '../wire/parse-json.js';
 import { quoted } from '../wire/visible.js';
 import { canonicalJson } from '../wire/write-json.js';
 import { type Report, reportOf } from './report.js';
@@ -30,16 +34,16 @@ export async function withLoneCalls<Result>(
   );
   return use(async (asked, totals, atMs = Date.now()) => {
     nowMs = atMs;
-    const call = (await modules.consult(asked)) ?? applyRewrites(policy.guards, asked);
-    const verdict = decide(policy, call, {
+    const proposed = { ...asked, args: canonicalJson(asked.args) };
+    const prepared = prepare(POLICY_CHECKS, policy, parseCall((await modules.consult(proposed)) ?? proposed));
+    const byPolicy = decide(POLICY_CHECKS, policy, prepared, {
       usedOf: ({ period, counter }) => (period === 'day' && totals.get(counter)) || '0',
       runFor: () => freshRun(atMs),
     });
-    const isRewritten = verdict.decision !== 'deny' && canonicalJson(call.args) !== canonicalJson(asked.args);
-    return {
-      report: reportOf(call.tool, verdict, isRewritten ? call.args : undefined),
-      grounds: verdict.grounds,
-    };
+    const { rewrittenArgs = proposed.args } = prepared;
+    const isRewritten = byPolicy.decision !== 'deny' && rewrittenArgs !== proposed.args;
+    const args = isRewritten ? (parseJson(rewrittenArgs) as JsonObject) : undefined;
+    return { report: reportOf(asked.tool, byPolicy, args), grounds: byPolicy.grounds };
   }).finally(modules.close);
 }
 

@@ -75,7 +75,7 @@ export async function withScratchGate<Result>(
     config: { ...config, operators: [OPERATOR] },
     store,
     masterKey,
-    isClockScripted: true,
+    isScratch: true,
   });
   engine.subscribe((event) => event.type === 'fault' && warn(event.message));
   let count = 0;

@@ -2,19 +2,18 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CODING } from '../../src/coding/preset.js';
-import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
 import { BILLING, MCP } from '../../src/setup/presets.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { sallyport, tempFolder } from '../harness/cli.js';
 import { snippetsOf } from '../harness/snippets.js';
 import { configFrom } from '../policy/config-from.js';
+import { decideCall } from '../policy/verdict-for.js';
 
 function judgeOf(yaml) {
   const policy = compilePolicy(configFrom(yaml));
   return (tool, args) =>
-    decide(policy, { tool, args: parseJson(JSON.stringify(args)), cwd: '/srv/app' }, { totals: new Map() })
-      .decision;
+    decideCall(policy, { tool, args: parseJson(JSON.stringify(args)), cwd: '/srv/app' }).decision;
 }
 const coding = judgeOf(CODING.policy({ workspace: ['/srv/app'], gate: ["/srv/it's [a] gate"] }));
 const patch = (header) => ({ command: `*** Begin Patch\n${header}\n@@\n-a\n+use .env\n*** End Patch\n` });

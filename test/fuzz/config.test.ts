@@ -3,10 +3,10 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { parseStrictYaml } from '../../src/guards/text/strict-yaml.js';
 import { reviewConfig } from '../../src/policy/config/load.js';
-import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
 import { BILLING, STARTER } from '../../src/setup/presets.js';
 import { toPlain } from '../../src/wire/json.js';
+import { decideCall } from '../policy/verdict-for.js';
 import { fuzz } from './fuzz.js';
 import { mutated, textOf } from './texts.js';
 
@@ -88,7 +88,7 @@ function loadsOrExplains(text) {
     expect(line >= 1 && column >= 1 && message !== '').toBe(true);
   if (!config) return;
   const policy = compilePolicy(config);
-  const verdictOn = (tool) => decide(policy, { tool, args: null }, { totals: new Map() });
+  const verdictOn = (tool) => decideCall(policy, { tool, args: null });
   for (const { key } of policy.rules) verdictOn(key);
   expect(verdictOn('un/listed').decision).toBe('deny');
 }

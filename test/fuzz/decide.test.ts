@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { decide } from '../../src/policy/decide.js';
 import { parseJson } from '../../src/wire/parse-json.js';
-import { policyFrom } from '../policy/verdict-for.js';
+import { decideCall, policyFrom } from '../policy/verdict-for.js';
 import { fuzz } from './fuzz.js';
 
 const policy = policyFrom(`- name: pay
@@ -79,7 +78,7 @@ fuzz(
       ['calls', String(call.count)],
       ['args.amount', String(call.spent)],
     ]);
-    const { decision, reason, checks } = decide(
+    const { decision, reason, checks } = decideCall(
       policy,
       { tool: call.tool, args: parseJson(JSON.stringify(call.args)) },
       { usedOf: ({ counter }) => totals.get(counter) ?? '0' },

@@ -5,9 +5,9 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { admitUrl, EgressError, isPublicAddress, rulesOf } from '../../src/egress/rules.js';
 import { linksIn, webAddressOf } from '../../src/guards/provenance/links.js';
-import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
 import { configFrom } from '../policy/config-from.js';
+import { decideCall } from '../policy/verdict-for.js';
 import { fuzz } from './fuzz.js';
 import { mutated, textOf } from './texts.js';
 
@@ -20,8 +20,7 @@ const policy = compilePolicy(
     - {name: mail, args: {value: {recipients: {domains: [acme.test]}}}}`),
 );
 const allows = (tool, value) =>
-  decide(policy, { tool, args: new Map([['value', value]]), cwd: '/srv/app' }, { totals: new Map() })
-    .decision === 'allow';
+  decideCall(policy, { tool, args: new Map([['value', value]]), cwd: '/srv/app' }).decision === 'allow';
 const isOurs = (host) => /(?:^|\.)acme\.test\.?$/.test(host);
 
 const segments = fc.array(

@@ -1,6 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { decide } from '../../src/policy/decide.js';
-import { policyFrom } from '../policy/verdict-for.js';
+import { decideCall, policyFrom } from '../policy/verdict-for.js';
 import { stubbedBash } from './bash.js';
 import { fuzz } from './fuzz.js';
 import { lines } from './shell-lines.js';
@@ -8,8 +7,7 @@ import { lines } from './shell-lines.js';
 const ALLOW = 'ok, echo, printf, test, "[", cd, eval, command, builtin, exec, trap';
 const policy = policyFrom(`- {name: t, args: {command: {shell: {allow: [${ALLOW}]}}}}`);
 const isAllowed = (line) =>
-  decide(policy, { tool: 't', args: new Map([['command', line]]) }, { totals: new Map() }).decision ===
-  'allow';
+  decideCall(policy, { tool: 't', args: new Map([['command', line]]) }).decision === 'allow';
 
 const bash = stubbedBash(['ok', 'no']);
 afterAll(bash.remove);

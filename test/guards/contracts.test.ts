@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { decide } from '../../src/policy/decide.js';
 import { compilePolicy } from '../../src/policy/policy.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { startGate } from '../harness/gate.js';
 import { configFrom } from '../policy/config-from.js';
+import { decideCall } from '../policy/verdict-for.js';
 
 const contractsFor = (predicate) => `contracts: [{tool: t, predicates: [${JSON.stringify(predicate)}]}]`;
 
@@ -12,7 +12,7 @@ function verdictOn(predicate, args, cwd?) {
     `tool_gate: {tools: [{name: t}], ${contractsFor({ argument: 'a', ...predicate })}}`,
   );
   const call = { tool: 't', args: parseJson(JSON.stringify(args)), cwd };
-  return decide(compilePolicy(config), call, { totals: new Map() });
+  return decideCall(compilePolicy(config), call);
 }
 
 const PII = { kind: 'piiScan' };

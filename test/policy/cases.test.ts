@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
-import { decide } from '../../src/policy/decide.js';
 import { hashJson } from '../../src/wire/hash.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import matchVectors from '../cases/match-vectors.json' with { type: 'json' };
 import policyCases from '../cases/policy-cases.json' with { type: 'json' };
-import { policyFrom, verdictFor } from './verdict-for.js';
+import { decideCall, policyFrom, verdictFor } from './verdict-for.js';
 
 /** The cases take `{a,b}` for plain text, as Go does. A config must escape it, so that no set passes for one. */
 const escaped = (text) => text.replace(/\{(?=\w+,\w+\})/g, '\\\\{');
@@ -15,7 +14,7 @@ test.each(policyCases)('$name', ({ policy, tool, args_json, definition, spent, c
   const sent = parseJson(JSON.stringify(definition ?? {}));
   const call = { tool, args: parseJson(args_json), definitionHash: sent.size ? hashJson(sent) : undefined };
 
-  const { decision, rule } = decide(policyFrom(escaped(policy)), call, {
+  const { decision, rule } = decideCall(policyFrom(escaped(policy)), call, {
     usedOf: ({ counter }) => totals.get(counter) ?? '0',
   });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { prepare } from '../../src/policy/decide.js';
+import { POLICY_CHECKS } from '../../src/machines/ask/pipeline.js';
+import { decide, prepare } from '../../src/policy/decide.js';
 import { compilePolicy, policyHashFor } from '../../src/policy/policy.js';
 import { parseJson } from '../../src/wire/parse-json.js';
 import { configFrom } from './config-from.js';
@@ -49,8 +50,11 @@ test('an unlisted tool is denied by the allowlist', () => {
 });
 
 test('a prepared call is decided afresh on each set of totals', () => {
-  const decideOn = prepare(policyFrom(bands('deny')), { tool: 't', args: parseJson('{"amount":300}') });
-  const decisions = ['9700', '9700.01', '0'].map((used) => decideOn({ usedOf: () => used }));
+  const policy = policyFrom(bands('deny'));
+  const prepared = prepare(POLICY_CHECKS, policy, { tool: 't', args: parseJson('{"amount":300}') });
+  const decisions = ['9700', '9700.01', '0'].map((used) =>
+    decide(POLICY_CHECKS, policy, prepared, { usedOf: () => used }),
+  );
   expect(decisions.map(({ decision, caps }) => [decision, caps[0].over])).toEqual([
     ['allow', '0'],
     ['deny', '0.01'],

@@ -1,4 +1,5 @@
-import { decide } from '../../src/policy/decide.js';
+import { POLICY_CHECKS } from '../../src/machines/ask/pipeline.js';
+import { decide, prepare } from '../../src/policy/decide.js';
 import type { PolicyDecision } from '../../src/policy/decision.js';
 import { compilePolicy, type Policy } from '../../src/policy/policy.js';
 import type { JsonObject } from '../../src/wire/json.js';
@@ -18,5 +19,10 @@ export function verdictFor(
   cwd?: string,
 ): PolicyDecision {
   const call = { tool: 't', args: parseJson(argsJson) as JsonObject, cwd };
-  return decide(policyFrom(rules), call, { usedOf: ({ counter }) => totals[counter] ?? '0' });
+  return decideCall(policyFrom(rules), call, { usedOf: ({ counter }) => totals[counter] ?? '0' });
+}
+
+/** The decision of policy on a call, whose readings go through a copy as they would from a worker. */
+export function decideCall(policy: Policy, call, facts = { usedOf: () => '0' }) {
+  return decide(POLICY_CHECKS, policy, structuredClone(prepare(POLICY_CHECKS, policy, call)), facts);
 }

@@ -12,6 +12,7 @@ import { formatDuration } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
+import type { PromptCheck } from '../ask/check.js';
 import { recordChange } from '../receipts.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -70,8 +71,18 @@ function covers(grant: Grant, { tool, agent }: Binding): boolean {
   return (grant.agent ?? agent) === agent && namesTool(grant.tool, tool);
 }
 
+export const standingGrant: PromptCheck = {
+  stage: 'prompt',
+  name: 'grant',
+  appliesTo: 'routine',
+  settle(turn, binding) {
+    const allow = useGrant(turn, binding);
+    return allow && { allow };
+  },
+};
+
 /** Takes one use of the first grant that covers this call, if any does. */
-export function useGrant({ transaction, policy }: Turn, binding: Binding): Decision | undefined {
+function useGrant({ transaction, policy }: Turn, binding: Binding): Decision | undefined {
   const rule = policy.ruleFor(binding.tool);
   if (!rule?.config.allow_grants) return undefined;
   const grant = liveGrants(transaction, policy, rule.key).find((live) => covers(live, binding));

@@ -3,7 +3,7 @@ import type { PolicyDecision } from '../../policy/decision.js';
 import type { Table, View } from '../../store/store.js';
 import type { Action, ActionAddress } from '../actions.js';
 import { step } from '../actions.js';
-import { decisionOf } from '../ask/judge.js';
+import type { PromptCheck } from '../ask/check.js';
 import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -14,23 +14,32 @@ const NOBODY_TO_ASK: Refusal = {
   reason: `this call needs a human, and the config names no operator and no ${CHANNEL_TITLES.join(' or ')} chat`,
 };
 
-/** Why no further prompt can be opened, if none can. */
-export function refusePrompt({ transaction, policy, held }: Turn, args: string): Refusal | undefined {
-  return policy.people.size === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
-}
+/** A prompt needs somebody to answer it, and room among the open ones. */
+export const roomForPrompt: PromptCheck = {
+  stage: 'prompt',
+  name: 'limit.open_approvals',
+  appliesTo: 'ask',
+  settle({ transaction, policy, held }, _, { args }) {
+    const refusal = policy.people.size === 0 ? NOBODY_TO_ASK : held.refuse(transaction, args);
+    return refusal && { deny: { decidedBy: 'policy', ...refusal } };
+  },
+};
 
-/** Shows the action to a human, for the first time or as a new revision. */
-export function prompt(turn: Turn, action: Action, args: string, verdict: PolicyDecision): void {
-  if (
-    !step(
-      turn,
-      action,
-      { type: 'prompt', reason: verdict.reason, caps: verdict.caps, findings: decisionOf(verdict).findings },
-      verdict.checks,
-    )
-  )
-    return;
-  const call = { args, liveReason: verdict.liveReason };
+/** Shows the action to a person, for the first time or as a new revision. */
+export function prompt(
+  turn: Turn,
+  action: Action,
+  args: string,
+  { reason, liveReason, caps, findings, checks }: PolicyDecision,
+): void {
+  const event = {
+    type: 'prompt',
+    reason,
+    caps,
+    findings: findings.length > 0 ? findings : undefined,
+  } as const;
+  if (!step(turn, action, event, checks)) return;
+  const call = { args, liveReason };
   keepCall(turn, action, call);
   turn.undo.push(turn.held.hold(action.binding.actionId, call));
 }

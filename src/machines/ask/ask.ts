@@ -1,79 +1,192 @@
-import type { Call } from '../../policy/decision.js';
-import { applyRewrites } from '../../policy/guards/rewrite.js';
+import type { ProposedCall } from '../../policy/call.js';
+import type { PreparedCall } from '../../policy/decide.js';
+import { decide } from '../../policy/decide.js';
+import type { Facts, PolicyDecision } from '../../policy/decision.js';
+import { writeNotes } from '../../policy/guards/notes.js';
 import { setBackOf } from '../../store/clock.js';
+import type { Binding, CheckResult, Decision } from '../../wire/action.js';
 import { SallyportError } from '../../wire/errors.js';
 import { sha256 } from '../../wire/hash.js';
-import { canonicalJson } from '../../wire/write-json.js';
-import { type Action, newAction } from '../actions.js';
+import type { Action } from '../actions.js';
+import { expireOverdue, newAction, step } from '../actions.js';
 import type { ActionResponse } from '../answers.js';
+import { accepted } from '../answers.js';
 import { keepCall } from '../approvals/kept-calls.js';
+import { prompt } from '../approvals/prompts.js';
 import { putInContainment, targetsOf } from '../controls/containment.js';
-import { haltOf } from '../controls/halts.js';
-import type { Refusal } from '../refusals.js';
+import { chargesFor, usedOf } from '../permits/totals.js';
 import { Ledger } from '../runs/ledger.js';
 import { placeRun } from '../runs/placement.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import { type Ask, bind } from './binding.js';
-import { callOf, type Judgement, prepareJudge } from './judge.js';
-import { answerRetry } from './retry.js';
-import { refuse, settle } from './settle.js';
-
-type Judge = ReturnType<typeof prepareJudge>;
-
-const NO_TOOL: Refusal = { rule: 'not listed', reason: 'no tool named' };
+import type { Ask } from './binding.js';
+import { bind } from './binding.js';
+import type { Settlement } from './check.js';
+import { GATE_CHECKS, POLICY_CHECKS, PROMPT_CHECKS } from './pipeline.js';
+import { answerRetry, join } from './retry.js';
 
 /** Decides a new action, or tells a retry how its action stands. */
-export async function ask(supervisor: Supervisor, asked: Ask): Promise<ActionResponse> {
-  const { policy } = supervisor;
-  const proposed = callOf(asked, asked.args);
-  const consulting = supervisor.modules?.consult(proposed);
-  const call = consulting ? await consulting : applyRewrites(policy.guards, proposed);
-  const request = withArgsOf(call, asked);
-  const judge = prepareJudge(policy, call, asked.turn);
-  const reply = await supervisor.write((turn) =>
-    turn.policy === policy ? (answerRetry(turn, request) ?? decideNew(turn, request, judge)) : undefined,
+export function ask(supervisor: Supervisor, asked: Ask): Promise<ActionResponse> {
+  return prepareAsk(supervisor, asked, (request, prepared) =>
+    supervisor.write((turn) => {
+      const response = answerRetry(turn, request) ?? decideNew(turn, request, prepared).response;
+      const { decision, args_hash: argsHash } = response.answer;
+      if (request.askedHash && decision !== 'deny' && argsHash === request.argsHash)
+        response.rewrittenArgs = request.args;
+      return response;
+    }),
   );
-  // A reload came while this ask was in the queue.
-  if (!reply) return ask(supervisor, asked);
-  const mayRun =
-    request.askedHash && reply.answer.decision !== 'deny' && reply.answer.args_hash === request.argsHash;
-  return mayRun ? { ...reply, rewrittenArgs: request.args } : reply;
 }
 
-export function withArgsOf(call: Call, asked: Ask): Ask {
-  const args = call.mutations ? canonicalJson(call.args) : asked.args;
-  return args === asked.args ? asked : { ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash };
+/** Lets the user's modules see the ask, prepares it in its tool's queue, and gives it to `take` as it is rewritten. */
+export function prepareAsk<Result>(
+  supervisor: Supervisor,
+  asked: Ask,
+  take: (request: Ask, prepared: PreparedCall) => Promise<Result>,
+): Promise<Result> {
+  const proposedCall = (): ProposedCall | Promise<ProposedCall> =>
+    supervisor.modules?.consult(asked) ?? asked;
+  return supervisor.prepare('call', asked.tool, proposedCall, (prepared) => {
+    const { rewrittenArgs: args = asked.args } = prepared;
+    return take(
+      args === asked.args ? asked : { ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash },
+      prepared,
+    );
+  });
 }
 
-export function decideNew(turn: Turn, request: Ask, judge: Judge): ActionResponse {
-  const { nowMs } = turn.transaction;
-  const action = newAction(bind(turn.policy, request, nowMs), nowMs);
-  if (action.binding.expiresAtMs <= nowMs) {
+/** Takes a new ask through the pipeline. There is no decision of policy if the gate refused the ask before it. */
+export function decideNew(
+  turn: Turn,
+  request: Ask,
+  prepared: PreparedCall,
+): { response: ActionResponse; byPolicy?: PolicyDecision } {
+  const { transaction, policy } = turn;
+  const binding = bind(policy, request, transaction.nowMs);
+  if (binding.expiresAtMs <= transaction.nowMs)
     throw new SallyportError('bad_input', '`expires_at` must be at least a whole second in the future');
-  }
-  action.setBackMs = setBackOf(turn.transaction);
-  if (turn.policy.keepArgumentsMs) keepCall(turn, action, { args: request.args, liveReason: '' });
+  const action = newAction(binding, transaction.nowMs, setBackOf(transaction));
+  if (policy.keepArgumentsMs) keepCall(turn, action, { args: request.args, liveReason: '' });
 
-  const misplaced = placeRun(turn, request);
+  // The run is placed first, so that a containment of its parent holds its very first ask.
+  placeRun(turn, request);
   const ledger = Ledger.of(turn, request);
-  const refusal = haltOf(turn, action.binding) ?? misplaced ?? (request.tool === '' ? NO_TOOL : undefined);
-  if (refusal) return refuse(turn, action, refusal);
+  for (const check of GATE_CHECKS) {
+    const refusal = check.refuse(turn, binding, request);
+    if (refusal) return { response: deny(turn, action, { decidedBy: 'policy', ...refusal }, []) };
+  }
 
-  const judgement = judge(turn, ledger);
-  const reply = settle(turn, action, request, judgement);
-  if (action.state === 'allowed') judgement.noteAllowed({ byHuman: false });
-  contain(turn, action, judgement);
-  ledger?.recordAsk(action, judgement);
-  ledger?.save();
-  return reply;
+  const byPolicy = decideInTurn(turn, binding, prepared, ledger);
+  const response = carryOut(turn, action, request, byPolicy, ledger);
+  if (byPolicy.contains) containBehind(turn, binding, byPolicy.contains);
+  if (ledger) {
+    if (action.state === 'allowed')
+      writeNotes(policy.guards, prepared.notes, ledger, { nowMs: transaction.nowMs, byHuman: false });
+    ledger.recordAsk(action, byPolicy);
+    ledger.save();
+  }
+  return { response, byPolicy };
 }
 
-function contain(turn: Turn, { binding }: Action, { contains }: Judgement): void {
-  if (!contains) return;
+/** The decision of policy on the facts in the store. */
+export function decideInTurn(
+  turn: Turn,
+  binding: Binding,
+  prepared: PreparedCall,
+  ledger: Ledger | undefined,
+): PolicyDecision {
+  const { transaction, policy } = turn;
+  const spender = { tool: binding.tool, treeKey: ledger?.treeKey };
+  const facts: Facts = {
+    usedOf: (limit) => usedOf(transaction, policy, limit, spender),
+    runFor: (guardId) => ledger?.factsFor(guardId, binding.turn),
+  };
+  const byPolicy = decide(POLICY_CHECKS, policy, prepared, facts);
+  // A permit stops counting at its deadline, and the sweeper may be a moment behind.
+  const mayBeStale = byPolicy.decision !== 'allow' && byPolicy.caps.length > 0;
+  return mayBeStale && expireOverdue(turn, Infinity) > 0
+    ? decide(POLICY_CHECKS, policy, prepared, facts)
+    : byPolicy;
+}
+
+/** A decision of policy, in the form in which an action keeps it. */
+export function decisionOf({ decidedBy, rule, reason, findings, terminatedBy }: PolicyDecision): Decision {
+  const terminate = terminatedBy.length > 0 || undefined;
+  return { decidedBy, rule, reason, findings: findings.length > 0 ? findings : undefined, terminate };
+}
+
+function carryOut(
+  turn: Turn,
+  action: Action,
+  request: Ask,
+  byPolicy: PolicyDecision,
+  ledger: Ledger | undefined,
+): ActionResponse {
+  const { checks, draws, liveReason } = byPolicy;
+  const decision = decisionOf(byPolicy);
+  function allow(allowing: Decision, passed: CheckResult[]): ActionResponse {
+    const charges = chargesFor(turn.transaction, draws, { tool: request.tool, treeKey: ledger?.treeKey });
+    step(turn, action, { type: 'allow', decision: allowing, charges }, passed);
+    return accepted(action);
+  }
+  if (byPolicy.decision === 'allow') return allow(decision, checks);
+
+  const settlement = settlementOf(turn, action.binding, request, byPolicy);
+  if (!settlement && byPolicy.decision === 'deny') {
+    step(turn, action, { type: 'deny', decision }, checks);
+    return accepted(action, { reason: liveReason });
+  }
+  if (!settlement) {
+    action.waiters = 1;
+    prompt(turn, action, request.args, byPolicy);
+    return accepted(action, { reason: `waiting for a human: ${liveReason}` });
+  }
+  if ('join' in settlement) return join(turn, settlement.join, action);
+  const { findings, terminate } = decision;
+  if ('allow' in settlement)
+    return allow({ ...settlement.allow, findings }, [...checks, resultOf(settlement.allow, 'pass')]);
+  return deny(turn, action, { ...settlement.deny, findings, terminate }, checks, settlement.liveReason);
+}
+
+function settlementOf(
+  turn: Turn,
+  binding: Binding,
+  request: Ask,
+  byPolicy: PolicyDecision,
+): Settlement | undefined {
+  const isRoutine = byPolicy.grounds.every((ground) => ground === 'approval');
+  for (const { appliesTo, settle } of PROMPT_CHECKS) {
+    const applies = appliesTo === 'routine' ? isRoutine : appliesTo === byPolicy.decision;
+    const settlement = applies ? settle(turn, binding, request, byPolicy) : undefined;
+    if (settlement) return settlement;
+  }
+  return undefined;
+}
+
+/** Denies on a ground of the gate's own, which is recorded after the checks that came `before` it. */
+function deny(
+  turn: Turn,
+  action: Action,
+  decision: Decision,
+  before: CheckResult[],
+  liveReason?: string,
+): ActionResponse {
+  step(turn, action, { type: 'deny', decision }, [...before, resultOf(decision, 'deny')]);
+  return accepted(action, { reason: liveReason ?? decision.reason });
+}
+
+function resultOf({ rule = 'policy', reason }: Decision, result: CheckResult['result']): CheckResult {
+  return { name: rule, result, detail: reason };
+}
+
+function containBehind(
+  turn: Turn,
+  binding: Binding,
+  { kind, rule, reason }: NonNullable<PolicyDecision['contains']>,
+): void {
   const targets = targetsOf(turn.transaction, binding);
   // An ask that names no agent, server or caller is at least held by its run.
-  const target = targets.find(({ kind }) => kind === contains.kind) ?? targets[0];
+  const target = targets.find((each) => each.kind === kind) ?? targets[0];
   const origin = { caller: binding.caller, runId: binding.runId };
-  if (target) putInContainment(turn, { ...target, by: contains.rule, reason: contains.reason, origin });
+  if (target) putInContainment(turn, { ...target, by: rule, reason, origin });
 }

@@ -1,26 +1,21 @@
-import type { Call } from '../../policy/decision.js';
-import { applyRewrites } from '../../policy/guards/rewrite.js';
+import type { PreparedCall } from '../../policy/decide.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { RuleList, Trial } from '../../wire/inspection/playground.js';
 import { quoted } from '../../wire/visible.js';
 import { contextOf } from '../actions.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import { decideNew, withArgsOf } from './ask.js';
+import { decideNew, prepareAsk } from './ask.js';
 import type { Ask } from './binding.js';
-import { callOf, type Judgement, prepareJudge } from './judge.js';
-import { whyOf, whyOfJudgement } from './why.js';
+import { whyOf, whyOfChecks } from './why.js';
 
-/** Makes a real ask under an unused id, and takes all of it back, so a trial cannot differ from the gate. */
+/** Makes a real ask under an unused id, and takes all of it back, so that a trial cannot differ from the gate. */
 export async function tryCall(supervisor: Supervisor, asked: Ask): Promise<Trial> {
-  const { policy } = supervisor;
-  if (asked.caller !== undefined && !policy.callers.includes(asked.caller))
+  if (asked.caller !== undefined && !supervisor.policy.callers.includes(asked.caller))
     throw new SallyportError('bad_input', `no caller is named ${quoted(asked.caller)}`);
-  const proposed = callOf(asked, asked.args);
-  const call = (await supervisor.modules?.consult(proposed)) ?? applyRewrites(policy.guards, proposed);
-  const decide = prepareTrial(supervisor, withArgsOf(call, asked), call);
-  const trial = await supervisor.rehearse((turn) => (turn.policy === policy ? decide(turn) : undefined));
-  return trial ?? tryCall(supervisor, asked);
+  return prepareAsk(supervisor, asked, (request, prepared) =>
+    supervisor.rehearse((turn) => trialOf(turn, request, prepared)),
+  );
 }
 
 export async function listRules({ policy }: Supervisor): Promise<RuleList> {
@@ -35,27 +30,20 @@ export async function listRules({ policy }: Supervisor): Promise<RuleList> {
   };
 }
 
-function prepareTrial({ policy }: Supervisor, request: Ask, call: Call): (turn: Turn) => Trial {
-  const judge = prepareJudge(policy, call, request.turn);
-  return (turn) => {
-    let judgement: Judgement | undefined;
-    const { answer } = decideNew(turn, request, (...circumstances) => {
-      judgement = judge(...circumstances);
-      return judgement;
-    });
-    // A call that would join an open prompt has no action of its own.
-    const action = turn.transaction.action(request.actionId);
-    const decision = action && contextOf(action)?.decision;
-    const isOpen = answer.decision === 'pending';
-    return {
-      decision: answer.decision === 'pending' ? 'ask' : answer.decision,
-      decided_by: decision?.decidedBy ?? 'policy',
-      rule: decision?.rule,
-      reason: isOpen && judgement ? judgement.liveReason : answer.reason,
-      why: action ? whyOf(action) : whyOfJudgement(judgement?.checks ?? []),
-      findings: judgement?.findings ?? [],
-      caps: judgement?.caps ?? [],
-      rewritten_args: request.askedHash && request.args,
-    };
+function trialOf(turn: Turn, request: Ask, prepared: PreparedCall): Trial {
+  const { response, byPolicy } = decideNew(turn, request, prepared);
+  const { answer } = response;
+  // A call that would join an open prompt has no action of its own.
+  const action = turn.transaction.action(request.actionId);
+  const decision = action && contextOf(action)?.decision;
+  return {
+    decision: answer.decision === 'pending' ? 'ask' : answer.decision,
+    decided_by: decision?.decidedBy ?? 'policy',
+    rule: decision?.rule,
+    reason: answer.decision === 'pending' && byPolicy ? byPolicy.liveReason : answer.reason,
+    why: action ? whyOf(action) : whyOfChecks(byPolicy?.checks ?? []),
+    findings: byPolicy?.findings ?? [],
+    caps: byPolicy?.caps ?? [],
+    rewritten_args: request.askedHash && request.args,
   };
 }

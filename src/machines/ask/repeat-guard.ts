@@ -10,9 +10,9 @@ import { LIMITS } from '../../wire/limits.js';
 import { type Action, findAction } from '../actions.js';
 import { haltOfAction } from '../controls/halts.js';
 import type { Turn } from '../turn.js';
-import type { Ask } from './binding.js';
+import type { PromptCheck } from './check.js';
 
-/** It knows its time, so that a window made shorter applies to what is already remembered. */
+/** Each memory holds its time, so that a window made shorter applies to what is already remembered. */
 type Memory<Value> = Table<{ atMs: number; setBackMs?: number; value: Value }>;
 
 const RULE_DENIALS: Memory<string> = { name: 'rule-denials' };
@@ -23,12 +23,12 @@ const PROMPT_TIMES: Memory<number[]> = { name: 'prompt-times' };
 /** A call's first open prompt and its newest, which an ask with an earlier deadline has opened. */
 const OPEN_PROMPTS: Table<string[]> = { name: 'open-prompts' };
 
-/** Enough to be refused again. */
+/** Two calls with the same likeness share a denial. */
 function likeness({ caller, agent, tool, argsHash }: Binding): string {
   return sha256(JSON.stringify([caller, agent, tool, argsHash]));
 }
 
-/** Enough to share a human's yes: everything that they were shown or that the decision rests on. */
+/** Two calls share an approval only if they agree in all that the person saw, and in all that the decision rests on. */
 function identity({ policy }: Turn, binding: Binding): string {
   const { tool, precondition, definitionHash, cwd, server, policyHash } = binding;
   const runId = policy.guards.calls.some((guard) => needsRun(guard, tool)) ? binding.runId : '';
@@ -64,13 +64,22 @@ function isInWindow({ transaction, policy }: Turn, atMs: number): boolean {
   return transaction.nowMs < atMs + policy.repeatWindowMs;
 }
 
-/** Whether this rule denied the same call on the same facts inside the window. If not, it has now. */
-export function isRepeatedDenial(turn: Turn, binding: Binding, rule: string): boolean {
-  const key = identity(turn, binding);
-  if (recall(turn, RULE_DENIALS, key) === rule) return true;
-  remember(turn, RULE_DENIALS, key, rule);
-  return false;
-}
+/** A call that the same rule denied on the same facts inside the window is reported as a repeat. */
+export const repeatedDenial: PromptCheck = {
+  stage: 'prompt',
+  name: 'repeat_window',
+  appliesTo: 'deny',
+  settle(turn, binding, _, { decidedBy, rule, reason, liveReason }) {
+    if (decidedBy !== 'policy' || !rule) return undefined;
+    const key = identity(turn, binding);
+    if (recall(turn, RULE_DENIALS, key) !== rule) return void remember(turn, RULE_DENIALS, key, rule);
+    const lead = 'an identical call was denied inside repeat_window:';
+    return {
+      deny: { decidedBy: 'repeat-guard', rule: 'repeat_window', reason: `${lead} ${reason}` },
+      liveReason: `${lead} ${liveReason}`,
+    };
+  },
+};
 
 export function rememberDecision(turn: Turn, { binding, state, context }: Action): void {
   const { note, operator } = context.decision;
@@ -79,18 +88,30 @@ export function rememberDecision(turn: Turn, { binding, state, context }: Action
     remember(turn, APPROVALS, identity(turn, binding), { actionId: binding.actionId, operator });
 }
 
-export function rememberedDenial(turn: Turn, binding: Binding): Decision | undefined {
-  const denial = recall(turn, HUMAN_DENIALS, likeness(binding));
-  const reason = 'the operator denied an identical call inside repeat_window';
-  return denial && { decidedBy: 'repeat-guard', rule: 'repeat_window', reason, note: denial.note };
-}
+export const rememberedDenial: PromptCheck = {
+  stage: 'prompt',
+  name: 'repeat_window',
+  appliesTo: 'ask',
+  settle(turn, binding) {
+    const denial = recall(turn, HUMAN_DENIALS, likeness(binding));
+    const reason = 'the operator denied an identical call inside repeat_window';
+    return (
+      denial && { deny: { decidedBy: 'repeat-guard', rule: 'repeat_window', reason, note: denial.note } }
+    );
+  },
+};
 
-export function rememberedApproval(turn: Turn, binding: Binding): Decision | undefined {
-  const approval = recall(turn, APPROVALS, identity(turn, binding));
-  if (!approval || !turn.policy.people.has(approval.operator ?? '')) return undefined;
-  const reason = `the operator approved an identical call (${approval.actionId}) inside repeat_window`;
-  return { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator: approval.operator };
-}
+export const rememberedApproval: PromptCheck = {
+  stage: 'prompt',
+  name: 'remember_approval',
+  appliesTo: 'routine',
+  settle(turn, binding) {
+    const { actionId, operator = '' } = recall(turn, APPROVALS, identity(turn, binding)) ?? {};
+    if (!turn.policy.people.has(operator)) return undefined;
+    const reason = `the operator approved an identical call (${actionId}) inside repeat_window`;
+    return { allow: { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator } };
+  },
+};
 
 export function forgetApprovalsBy(transaction: Transaction, names: string[]): void {
   for (const key of transaction.keys(APPROVALS)) {
@@ -99,22 +120,39 @@ export function forgetApprovalsBy(transaction: Transaction, names: string[]): vo
   }
 }
 
-/** The identical call that is still being decided, unless joining it would extend this ask's deadline or hold it up. */
-export function openTwin(turn: Turn, binding: Binding, { expiresAtMs = Infinity }: Ask): Action | undefined {
-  return openPrompts(turn, binding).find(
-    (twin) =>
-      twin.binding.expiresAtMs - setBackSince(turn.transaction, twin) <= expiresAtMs &&
-      (runsAfterJoining(twin, binding)?.length ?? 0) <= LIMITS.joinedRuns &&
-      !haltOfAction(turn, twin),
-  );
-}
+/** An ask joins an identical call that is still being decided, unless that would extend its deadline or hold it up. */
+export const openPrompt: PromptCheck = {
+  stage: 'prompt',
+  name: 'join',
+  appliesTo: 'ask',
+  settle(turn, binding, { expiresAtMs = Infinity }) {
+    const twin = openPrompts(turn, binding).find(
+      (open) =>
+        open.binding.expiresAtMs - setBackSince(turn.transaction, open) <= expiresAtMs &&
+        (runsAfterJoining(open, binding)?.length ?? 0) <= LIMITS.joinedRuns &&
+        !haltOfAction(turn, open),
+    );
+    return twin && { join: twin };
+  },
+};
 
 export function runsAfterJoining({ binding, joinedRuns }: Action, { runId }: Binding): string[] | undefined {
   return runId === '' || runId === binding.runId ? joinedRuns : [...new Set(joinedRuns).add(runId)];
 }
 
+/** It counts the prompt that follows it, and so must be the last check. */
+export const maxRepeats: PromptCheck = {
+  stage: 'prompt',
+  name: 'max_repeats',
+  appliesTo: 'ask',
+  settle(turn, binding) {
+    const deny = countPrompt(turn, binding);
+    return deny && { deny };
+  },
+};
+
 /** Counts one more prompt for this call, or says why there may be no more. */
-export function countPrompt(turn: Turn, binding: Binding): Decision | undefined {
+function countPrompt(turn: Turn, binding: Binding): Decision | undefined {
   const { transaction, policy } = turn;
   if (policy.repeatWindowMs === 0) return undefined;
   if (policy.maxRepeats > 0) {

@@ -1,9 +1,10 @@
 import type { Action } from '../actions.js';
-import { aliasOf, findAction } from '../actions.js';
+import { aliasOf, findAction, saveAlias } from '../actions.js';
 import { type ActionResponse, accepted } from '../answers.js';
 import { isUnderPolicy } from '../policy-history.js';
 import type { Turn } from '../turn.js';
 import { type Ask, bind, differences } from './binding.js';
+import { runsAfterJoining } from './repeat-guard.js';
 
 /** The answer to an ask whose id is taken: the state of its action, or a conflict. None for a new id. */
 export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefined {
@@ -21,8 +22,15 @@ export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefine
   return changed.length > 0 ? conflict(request, changed, known) : wait(turn, known);
 }
 
+/** Makes the id of a new ask a second name for the identical action that a person is already asked about. */
+export function join(turn: Turn, twin: Action, { binding, askedAtMs }: Action): ActionResponse {
+  saveAlias(turn.transaction, { binding, askedAtMs, joinedId: twin.binding.actionId });
+  twin.joinedRuns = runsAfterJoining(twin, binding);
+  return wait(turn, twin);
+}
+
 /** One more ask has an interest in this action, so another's hang-up must not withdraw it. */
-export function wait(turn: Turn, action: Action): ActionResponse {
+function wait(turn: Turn, action: Action): ActionResponse {
   if (action.state === 'pending') {
     action.waiters += 1;
     turn.transaction.saveAction(action);

@@ -2,18 +2,19 @@ import type { StoredAction } from '../../store/store.js';
 import type { CheckResult, Decision, Transition } from '../../wire/action.js';
 import type { Why } from '../../wire/inspection/actions.js';
 import { contextOf } from '../actions.js';
+import { GATE_CHECKS } from './pipeline.js';
 
-/** These come before policy, and a step records one only when it denies. */
-const HALTS = ['freeze', 'containment'];
+/** A step records one of these only when it denies. */
+const HALTS = GATE_CHECKS.filter(({ isAlwaysShown }) => isAlwaysShown).map(({ name }) => name);
 /** The events in which somebody other than policy, or time, has the last word. */
 const LAST_WORDS = new Set(['approve', 'reject', 'withdraw', 'revoke', 'interrupt', 'expire', 'restore']);
 
-/** The checks of the latest judgement, then whatever has been decided since. */
+/** The checks of the latest decision of policy, then whatever has been decided since. */
 export function whyOf(action: StoredAction): Why {
   const decisionAt = (step: Transition): Decision | undefined =>
-    contextOf({ ...action, state: step.to, history: [step] })?.decision;
+    contextOf({ state: step.to, history: [step] })?.decision;
   const judged = action.history.findLast(({ checks }) => checks.length > 0);
-  const why = judged ? whyOfJudgement(judged.checks, decisionAt(judged)?.rule) : { checks: [] };
+  const why = judged ? whyOfChecks(judged.checks, decisionAt(judged)?.rule) : { checks: [] };
   const lastWords = action.history
     .filter(({ event, checks }) => LAST_WORDS.has(event) || (event === 'deny' && checks.length === 0))
     .map((step) => lastWordOf(step, decisionAt(step)));
@@ -23,7 +24,7 @@ export function whyOf(action: StoredAction): Why {
 }
 
 /** `rule` is the one that settled the call. A call that needs a human has none. */
-export function whyOfJudgement(recorded: CheckResult[], rule?: string): Why {
+export function whyOfChecks(recorded: CheckResult[], rule?: string): Why {
   const haltedAt = HALTS.indexOf(recorded[0]?.name ?? '');
   const passed = haltedAt < 0 ? HALTS : HALTS.slice(0, haltedAt);
   const checks = [...passed.map((name): CheckResult => ({ name, result: 'pass' })), ...recorded];

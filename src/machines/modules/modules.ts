@@ -1,8 +1,9 @@
 import type { Objection } from '../../guards/guard.js';
 import type { GuardCost } from '../../guards/module-contract.js';
+import type { Call, ProposedCall } from '../../policy/call.js';
+import { parseCall } from '../../policy/call.js';
 import type { ModuleConfig } from '../../policy/config/guards.js';
 import { isModuleConfig } from '../../policy/config/guards.js';
-import type { Call } from '../../policy/decision.js';
 import type { Guard } from '../../policy/guards/guard-set.js';
 import { addTime, type GuardSet } from '../../policy/guards/guard-set.js';
 import { applyRewrites, mutate } from '../../policy/guards/rewrite.js';
@@ -19,7 +20,7 @@ import { ModulePool } from './pool.js';
 /** The running `module` and `probe` guards of one policy. */
 export interface Modules {
   /** Gives the call as the modules leave it, with their objections, or at once nothing if it concerns none. */
-  consult(call: Call): Promise<Call> | undefined;
+  consult(call: ProposedCall): Promise<ProposedCall> | undefined;
   costOf(guard: Guard<unknown>): GuardCost | undefined;
   close(): void;
 }
@@ -55,7 +56,10 @@ export async function startModules(
       const rule = concerned.length > 0 && policy.mayAsk(call.caller, call.tool) && policy.ruleFor(call.tool);
       if (!rule) return undefined;
       const round = { guards: policy.guards, running: concerned, ruleKey: rule.key, onFailure };
-      return clock().then((nowMs) => consult({ ...round, nowMs }, call));
+      return clock().then(async (nowMs) => {
+        const consulted = await consult({ ...round, nowMs }, parseCall(call));
+        return { ...consulted, args: canonicalJson(consulted.args) };
+      });
     },
     costOf: ({ id }) => costs.get(id),
     close,

@@ -1,8 +1,7 @@
-import { readNotes, writeNotes } from '../../policy/guards/notes.js';
-import { type Admission, admitResult, readResult } from '../../policy/guards/results.js';
+import { writeNotes } from '../../policy/guards/notes.js';
+import { type Admission, admitResult } from '../../policy/guards/results.js';
 import type { StoredAction } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
-import { parseJson } from '../../wire/parse-json.js';
 import { type ActionAddress, reach, resolveAction, step } from '../actions.js';
 import { WRONG_BINDING } from '../refusals.js';
 import { Ledger } from '../runs/ledger.js';
@@ -17,33 +16,36 @@ interface ResultReport extends ActionAddress {
 
 /** Judges the result of a consumed call, once, and lets the run's guards take note of it. */
 export async function admit(supervisor: Supervisor, report: ResultReport): Promise<Admission> {
-  const { policy, store } = supervisor;
-  const { bindingHash, isError } = report;
-  const stored = reach(await store.read((view) => resolveAction(view, report.actionId)), report);
+  const { bindingHash, content, isError } = report;
+  const stored = reach(await supervisor.store.read((view) => resolveAction(view, report.actionId)), report);
   demandConsumed(stored, bindingHash);
 
   const { actionId, tool, runId } = stored.binding;
-  const result = { actionId, tool, content: parseJson(report.content), isError };
-  const reading = readResult(policy.guards, result);
-  const notes = runId ? readNotes(policy.guards, { result }) : [];
-
-  return supervisor.writeAction(report, (turn, action) => {
-    const ledger = Ledger.of(turn, action.binding);
-    const admission = admitResult(policy.guards, reading, (guardId) => ledger?.memoryFor(guardId));
-    const { verdict, findings, terminates } = admission;
-    if (!step(turn, action, { type: 'admit', bindingHash, result: { verdict, findings } }))
-      throw new SallyportError('conflict', 'a result has already been accepted for this action');
-    if (ledger) {
-      ledger.receiveResult(actionId);
-      writeNotes(policy.guards, notes, ledger, {
-        nowMs: turn.transaction.nowMs,
-        isWithheld: verdict === 'block',
-      });
-      if (terminates) ledger.terminate();
-      ledger.save();
-    }
-    return admission;
-  });
+  const result = { actionId, tool, content, isError, isInRun: runId !== '' };
+  return supervisor.prepare(
+    'result',
+    tool,
+    () => result,
+    ({ reading, notes }) =>
+      supervisor.writeAction(report, (turn, action) => {
+        const { guards } = turn.policy;
+        const ledger = Ledger.of(turn, action.binding);
+        const admission = admitResult(guards, reading, (guardId) => ledger?.memoryFor(guardId));
+        const { verdict, findings, terminates } = admission;
+        if (!step(turn, action, { type: 'admit', bindingHash, result: { verdict, findings } }))
+          throw new SallyportError('conflict', 'a result has already been accepted for this action');
+        if (ledger) {
+          ledger.receiveResult(actionId);
+          writeNotes(guards, notes, ledger, {
+            nowMs: turn.transaction.nowMs,
+            isWithheld: verdict === 'block',
+          });
+          if (terminates) ledger.terminate();
+          ledger.save();
+        }
+        return admission;
+      }),
+  );
 }
 
 function demandConsumed({ binding, state }: StoredAction, bindingHash: string): void {

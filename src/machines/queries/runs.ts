@@ -8,7 +8,7 @@ import { isRunContained } from '../controls/containment.js';
 import { totalCount } from '../counts.js';
 import { toolsChargedTo, usedOf } from '../permits/totals.js';
 import { type Activity, activityOf, recentRuns } from '../runs/activity.js';
-import { keyOfRun, lineageOf, RUNS, type RunAddress } from '../runs/run.js';
+import { isTerminated, keyOfRun, lineageOf, type RunAddress } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import { listActions } from './actions.js';
 
@@ -51,7 +51,7 @@ function runSummaryOf(view: View, activity: Activity): RunSummary {
     caller: activity.caller,
     agent: activity.agent,
     parent_run_id: lineage.at(-2),
-    status: statusOf(view, activity, lineage),
+    status: statusOf(view, activity),
     calls: totalCount(activity.states),
     states: activity.states,
     last_tool: activity.lastTool,
@@ -60,10 +60,9 @@ function runSummaryOf(view: View, activity: Activity): RunSummary {
   };
 }
 
-function statusOf(view: View, activity: Activity, lineage: string[]): RunSummary['status'] {
+function statusOf(view: View, activity: Activity): RunSummary['status'] {
   if (isRunContained(view, activity)) return 'contained';
-  const runs = lineage.map((runId) => view.get(RUNS, keyOfRun({ caller: activity.caller, runId })));
-  if (runs.some((run) => run?.isTerminated)) return 'terminated';
+  if (isTerminated(view, activity)) return 'terminated';
   return activity.isEnded ? 'ended' : 'open';
 }
 

@@ -1,6 +1,8 @@
-import { readNotes, writeNotes } from '../../policy/guards/notes.js';
+import type { NotesReading } from '../../policy/guards/notes.js';
+import { writeNotes } from '../../policy/guards/notes.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
 import { noteEnd } from './activity.js';
 import { Ledger } from './ledger.js';
 import { joinParent } from './placement.js';
@@ -18,29 +20,34 @@ interface RunInput extends RunAddress {
 
 /** Opens a run if it is new, and lets the guards take note of what its prompt holds. */
 export function runInput(supervisor: Supervisor, input: RunInput): Promise<void> {
+  const events = { input: input.text, untrustedInput: input.untrustedText };
+  return supervisor.prepare(
+    'input',
+    '',
+    () => events,
+    (notes) => supervisor.write((turn) => takeInput(turn, input, notes)),
+  );
+}
+
+function takeInput(turn: Turn, input: RunInput, notes: NotesReading): void {
   const { text, untrustedText, parentRunId, isFromAgent } = input;
-  const { guards } = supervisor.policy;
-  const notes = readNotes(guards, { input: text, untrustedInput: untrustedText });
   // Untrusted text only makes the guards stricter, so any token may report it.
   const isOnlyUntrusted = untrustedText !== undefined && text === '' && parentRunId === undefined;
-  return supervisor.write((turn) => {
-    if (isFromAgent && turn.policy.hasRunToken && !isOnlyUntrusted)
-      throw new SallyportError(
-        'forbidden',
-        "only the token in `tool_gate.run_token_env` may post a run's input",
-      );
-    const refusal = parentRunId === undefined ? undefined : joinParent(turn, input, parentRunId);
-    if (refusal) throw new SallyportError('conflict', refusal.reason);
-    const ledger = Ledger.of(turn, input);
-    if (!ledger) return;
-    // Its place is fixed too, so that the model cannot move it into a tree that trusts other words.
-    if (turn.policy.hasRunToken && !isFromAgent)
-      Object.assign(ledger.run, { isOpened: true, isRooted: true });
-    // A move into another tree would leave behind the fact that it has read untrusted text.
-    if (untrustedText !== undefined) ledger.run.isRooted = true;
-    writeNotes(guards, notes, ledger, { nowMs: turn.transaction.nowMs });
-    ledger.save();
-  });
+  if (isFromAgent && turn.policy.hasRunToken && !isOnlyUntrusted)
+    throw new SallyportError(
+      'forbidden',
+      "only the token in `tool_gate.run_token_env` may post a run's input",
+    );
+  const refusal = parentRunId === undefined ? undefined : joinParent(turn, input, parentRunId);
+  if (refusal) throw new SallyportError('conflict', refusal.reason);
+  const ledger = Ledger.of(turn, input);
+  if (!ledger) return;
+  // Its place is fixed too, so that the model cannot move it into a tree that trusts other words.
+  if (turn.policy.hasRunToken && !isFromAgent) Object.assign(ledger.run, { isOpened: true, isRooted: true });
+  // A move into another tree would leave behind the fact that it has read untrusted text.
+  if (untrustedText !== undefined) ledger.run.isRooted = true;
+  writeNotes(turn.policy.guards, notes, ledger, { nowMs: turn.transaction.nowMs });
+  ledger.save();
 }
 
 export function endRun(supervisor: Supervisor, address: RunAddress): Promise<void> {

@@ -1,5 +1,6 @@
 import { LIMITS } from '../../wire/limits.js';
 import { quoted } from '../../wire/visible.js';
+import type { GateCheck } from '../ask/check.js';
 import type { Refusal } from '../refusals.js';
 import type { Turn } from '../turn.js';
 import { forget } from './memory.js';
@@ -10,7 +11,13 @@ const NOT_OPENED: Refusal = {
   reason: 'this ask is not in a run that the run token opened',
 };
 
-/** Puts an ask's run where the ask says that it belongs, or says why the ask cannot be made in it. */
+export const placedInRun: GateCheck = {
+  stage: 'gate',
+  name: 'run',
+  refuse: (turn, binding, ask) => placeRun(turn, ask ?? binding),
+};
+
+/** Puts an ask's run where the ask says that it belongs, or says why it cannot. A second call changes nothing. */
 export function placeRun(turn: Turn, ask: RunAddress & { parentRunId?: string }): Refusal | undefined {
   if (turn.policy.hasRunToken && !turn.transaction.get(RUNS, keyOfRun(ask))?.isOpened) return NOT_OPENED;
   return ask.parentRunId === undefined ? undefined : joinParent(turn, ask, ask.parentRunId);

@@ -64,3 +64,10 @@ export function pardonRun(transaction: Transaction, address: RunAddress, rule: s
   const tree = transaction.get(TREES, treeKey);
   if (tree) transaction.put(TREES, treeKey, { ...tree, denials: 0 });
 }
+
+/** Whether a guard has terminated this run, or one above it. */
+export function isTerminated(view: View, address: RunAddress): boolean {
+  return lineageOf(view, address).some(
+    (runId) => view.get(RUNS, keyOfRun({ caller: address.caller, runId }))?.isTerminated,
+  );
+}

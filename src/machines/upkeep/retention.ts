@@ -1,6 +1,6 @@
 import { clockOf, surelyNowMs } from '../../store/clock.js';
 import { pruneThrough } from '../../store/receipts/pruned-heads.js';
-import type { StoredAction, Table, View } from '../../store/store.js';
+import type { StoredAction, Table } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
 import { dayOf } from '../../wire/time.js';
 import { ALIASES, isOpen } from '../actions.js';
@@ -11,7 +11,7 @@ import { countAction } from '../counts.js';
 import { TOTALS } from '../permits/totals.js';
 import { activityOf, dropFromActivity } from '../runs/activity.js';
 import { forget } from '../runs/memory.js';
-import { addressOf, keyOfRun, lineageOf, RUNS, type RunAddress, TREES } from '../runs/run.js';
+import { addressOf, isTerminated, keyOfRun, RUNS, TREES } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 import { holdLease } from './lease.js';
@@ -84,19 +84,18 @@ export const spareWhatActionsNeed: Stage = async ({ store }, { beforeMs }) => {
   return { beforeMs: Math.min(beforeMs, ...actions.map(({ askedAtMs }) => askedAtMs)) };
 };
 
-function isStopped(view: View, address: RunAddress): boolean {
-  const isTerminated = (runId: string): unknown =>
-    view.get(RUNS, keyOfRun({ ...address, runId }))?.isTerminated;
-  return lineageOf(view, address).some(isTerminated) || isRunContained(view, address);
-}
-
 /** A run goes only when its whole tree has been silent, and nothing has stopped it. */
 export const pruneRuns = tableStage(RUNS, ({ transaction }, [key, { lineage }], beforeMs) => {
   const address = addressOf(key);
   const treeKey = keyOfRun({ ...address, runId: lineage[0] ?? address.runId });
   const tree = transaction.get(TREES, treeKey);
   if (tree && tree.activeAtMs >= beforeMs) return;
-  if (!activityOf(transaction, address) && !isStopped(transaction, address)) transaction.delete(RUNS, key);
+  if (
+    !activityOf(transaction, address) &&
+    !isTerminated(transaction, address) &&
+    !isRunContained(transaction, address)
+  )
+    transaction.delete(RUNS, key);
   // A run that stays keeps its tree out of the next stage. The tree is still idle by this time.
   else if (tree) transaction.put(TREES, treeKey, { ...tree, activeAtMs: beforeMs });
 });

@@ -1,7 +1,7 @@
 import type { Static, TSchema } from '@sinclair/typebox';
 import type Big from 'big.js';
 import type { Json } from '../../wire/json.js';
-import type { Call } from '../decision.js';
+import type { Call } from '../call.js';
 
 export interface Argument {
   value: Json;

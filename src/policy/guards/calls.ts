@@ -1,16 +1,11 @@
 import type { Objection } from '../../guards/guard.js';
 import type { Finding } from '../../wire/finding.js';
-import type { Call, Facts, PolicyDecision } from '../decision.js';
+import type { Call } from '../call.js';
+import type { CheckOutcome, Facts, Tally } from '../decision.js';
+import { failed, passed } from '../decision.js';
 import { drawOf, type Measure, useOf } from '../limits/limit.js';
 import { budgetProblem } from '../limits/run-budgets.js';
-import { passed, type Step } from '../steps.js';
 import { finishWith, type Guard, type GuardReading, needsRun, readWith } from './guard-set.js';
-
-/** What the guards add to a decision. */
-export interface Guarded
-  extends Pick<PolicyDecision, 'findings' | 'caps' | 'draws' | 'terminatedBy' | 'contains'> {
-  steps: Step[];
-}
 
 /** All that the guards can tell from a call alone, as plain data. */
 export interface CallReading {
@@ -56,9 +51,9 @@ function find(guard: Guard, call: Call): Found | 'failed' {
 }
 
 /** Finishes a reading with the facts of the run and the totals. It only looks things up. */
-export function weighCall(guards: Guard[], reading: CallReading, facts: Facts): Guarded {
+export function weighCall(guards: Guard[], reading: CallReading, facts: Facts, tally: Tally): void {
   const { tool, mutations } = reading;
-  const guarded: Guarded = { steps: [], findings: [...mutations], caps: [], draws: [], terminatedBy: [] };
+  tally.findings.push(...mutations);
 
   function objectionOf(guard: Guard, found: Found | 'failed'): Objection | undefined {
     if (found === 'failed') return FAILED;
@@ -79,22 +74,21 @@ export function weighCall(guards: Guard[], reading: CallReading, facts: Facts): 
       const measure = measures[index];
       if (!measure) return [];
       const use = useOf(limit, measure, facts.usedOf(limit));
-      if (guard.enforcement !== 'warn_only') guarded.caps.push(use);
-      guarded.draws.push(...drawOf(limit, use));
+      if (guard.enforcement !== 'warn_only') tally.caps.push(use);
+      tally.draws.push(...drawOf(limit, use));
       return budgetProblem(limit, measure, use) ?? [];
     });
     return problems.length > 0 ? { reason: problems.join('; ') } : undefined;
   }
 
   for (const each of reading.guards)
-    finishWith(guards, each, 1, (guard) => record(guarded, guard, objectionOf(guard, each.found)));
-  return guarded;
+    finishWith(guards, each, 1, (guard) => record(tally, guard, objectionOf(guard, each.found)));
 }
 
 /** A guard that failed blocks under every enforcement, and no person can answer for it or for a missing run. */
-function record(guarded: Guarded, guard: Guard, objection: Objection | undefined): void {
+function record(tally: Tally, guard: Guard, objection: Objection | undefined): void {
   if (!objection) {
-    if (!guard.isConcealed) guarded.steps.push(passed(guard.rule));
+    if (!guard.isConcealed) tally.outcomes.push(passed(guard.rule));
     return;
   }
 
@@ -108,20 +102,17 @@ function record(guarded: Guarded, guard: Guard, objection: Objection | undefined
     enforced,
     reason,
   };
-  guarded.findings.push(guard.isConcealed ? { ...finding, concealed: true } : finding);
-  guarded.steps.push(enforced ? stepFor(guard, objection, asks) : passed(guard.rule));
+  tally.findings.push(guard.isConcealed ? { ...finding, concealed: true } : finding);
+  tally.outcomes.push(enforced ? failureFor(guard, objection, asks) : passed(guard.rule));
   if (!enforced) return;
-  if (!asks && guard.enforcement === 'terminate') guarded.terminatedBy.push(guard.rule);
-  if (objection.contain) guarded.contains ??= { kind: objection.contain, rule: guard.rule, reason };
+  if (!asks && guard.enforcement === 'terminate') tally.terminatedBy.push(guard.rule);
+  if (objection.contain) tally.contains ??= { kind: objection.contain, rule: guard.rule, reason };
 }
 
-function stepFor({ rule }: Guard, { reason, liveReason = reason }: Objection, asks: boolean): Step {
-  const result = asks ? 'ask' : 'deny';
-  return {
-    name: rule,
-    result,
-    ground: 'guard',
-    reason: `${rule}: ${reason}`,
-    liveReason: `${rule}: ${liveReason}`,
-  };
+function failureFor(
+  { rule }: Guard,
+  { reason, liveReason = reason }: Objection,
+  asks: boolean,
+): CheckOutcome {
+  return failed(rule, asks ? 'ask' : 'deny', 'guard', `${rule}: ${reason}`, `${rule}: ${liveReason}`);
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../wire/finding.js';
 import type { JsonObject } from '../../wire/json.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Call } from '../decision.js';
+import type { Call } from '../call.js';
 import type { Guard, GuardSet } from './guard-set.js';
 
 /** The call after each `rewrite` guard has had its turn. */

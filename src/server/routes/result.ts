@@ -1,8 +1,7 @@
 import { type ResultAnswer, ResultAnswerSchema } from '../../wire/answer.js';
 import { LIMITS } from '../../wire/limits.js';
-import { parseJson } from '../../wire/parse-json.js';
 import { ResultRequestSchema } from '../../wire/requests.js';
-import { writeJson } from '../../wire/write-json.js';
+import { JsonText, writeJson } from '../../wire/write-json.js';
 import { route } from '../route.js';
 
 export const result = route({
@@ -18,15 +17,20 @@ export const result = route({
   statuses: { 200: 'Give the model `content`, whatever the verdict.' },
   refusals: { 409: 'The permit is not consumed, the binding is wrong, or a result was already accepted.' },
   async handle({ identity: { caller }, id, input }, { engine }) {
-    const { verdict, content, findings, terminates } = await engine.call('admit', {
+    const reported = writeJson(input.content);
+    const {
+      verdict,
+      content = reported,
+      findings,
+      terminates,
+    } = await engine.call('admit', {
       actionId: id,
       caller,
       bindingHash: input.binding_hash,
-      content: writeJson(input.content),
+      content: reported,
       isError: input.is_error ?? false,
     });
-    const shown = content === undefined ? input.content : parseJson(content);
-    const answer: ResultAnswer = { verdict, content: shown, findings, terminate: terminates };
+    const answer: ResultAnswer = { verdict, content: new JsonText(content), findings, terminate: terminates };
     return { status: 200, body: writeJson(answer) };
   },
 });

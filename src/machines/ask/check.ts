@@ -1,0 +1,34 @@
+/** The checks of an ask that need the engine. Those of policy are pure, and lie in `policy/checks`. */
+
+import type { PolicyDecision } from '../../policy/decision.js';
+import type { Binding, Decision } from '../../wire/action.js';
+import type { Action } from '../actions.js';
+import type { Refusal } from '../refusals.js';
+import type { Turn } from '../turn.js';
+import type { Ask } from './binding.js';
+
+/** A check that comes before policy. */
+export interface GateCheck {
+  stage: 'gate';
+  name: string;
+  /** The Inspector lists it even when it has passed, which the store does not record. */
+  isAlwaysShown?: boolean;
+  refuse(turn: Turn, binding: Binding, ask?: Ask): Refusal | undefined;
+}
+
+/** A check that comes after policy, and may save a person the prompt. */
+export interface PromptCheck {
+  stage: 'prompt';
+  name: string;
+  /** `routine` is an ask that nothing but `require_approval` has raised, which is all that a person can waive. */
+  appliesTo: 'deny' | 'ask' | 'routine';
+  settle(turn: Turn, binding: Binding, ask: Ask, byPolicy: PolicyDecision): Settlement | undefined;
+}
+
+export type Settlement = { allow: Decision } | { deny: Decision; liveReason?: string } | { join: Action };
+
+export const toolIsNamed: GateCheck = {
+  stage: 'gate',
+  name: 'not listed',
+  refuse: (_, { tool }) => (tool === '' ? { rule: 'not listed', reason: 'no tool named' } : undefined),
+};

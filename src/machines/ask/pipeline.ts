@@ -1,0 +1,60 @@
+import { requiredApproval, reviewThresholds } from '../../policy/checks/approval.js';
+import {
+  argumentConstraints,
+  argumentSchema,
+  otherArguments,
+  pinnedDefinition,
+} from '../../policy/checks/arguments.js';
+import type { PolicyCheck } from '../../policy/checks/check.js';
+import { dailyCaps } from '../../policy/checks/daily-caps.js';
+import { guards, listed } from '../../policy/checks/listing.js';
+import { standingGrant } from '../approvals/grants.js';
+import { roomForPrompt } from '../approvals/prompts.js';
+import { notContained, notFrozen, notTerminated } from '../controls/halts.js';
+import { placedInRun } from '../runs/placement.js';
+import type { GateCheck, PromptCheck } from './check.js';
+import { toolIsNamed } from './check.js';
+import {
+  maxRepeats,
+  openPrompt,
+  rememberedApproval,
+  rememberedDenial,
+  repeatedDenial,
+} from './repeat-guard.js';
+
+/**
+ * Every check of a new ask, in order. An ask whose `action_id` is taken is a retry, and meets none of them.
+ * To add a check, write it and give it a line here.
+ */
+const PIPELINE: (GateCheck | PolicyCheck | PromptCheck)[] = [
+  // May the gate take this ask at all? The first refusal denies it.
+  notFrozen,
+  notContained,
+  notTerminated,
+  placedInRun,
+  toolIsNamed,
+
+  // What does policy say? All of these run, and the strictest outcome wins: deny, then ask, then allow.
+  listed,
+  guards,
+  argumentConstraints,
+  otherArguments,
+  argumentSchema,
+  pinnedDefinition,
+  dailyCaps,
+  requiredApproval,
+  reviewThresholds,
+
+  // Is a call that policy did not allow settled without a new prompt? The first that settles it has the last word.
+  repeatedDenial,
+  standingGrant,
+  openPrompt,
+  rememberedDenial,
+  rememberedApproval,
+  roomForPrompt,
+  maxRepeats,
+];
+
+export const GATE_CHECKS = PIPELINE.filter((check) => check.stage === 'gate');
+export const POLICY_CHECKS = PIPELINE.filter((check) => check.stage === 'policy');
+export const PROMPT_CHECKS = PIPELINE.filter((check) => check.stage === 'prompt');

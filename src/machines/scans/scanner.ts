@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { availableParallelism } from 'node:os';
+import type { Piscina } from 'piscina';
+import type { Policy } from '../../policy/policy.js';
+import { workerFile } from '../worker-file.js';
+import type { JobInput, JobName, JobOutput, Task } from './jobs.js';
+import { jobNamed } from './jobs.js';
+
+/** Below this many characters, a job takes too little time to be worth the way to a worker. */
+const LARGE = 16 * 1024;
+/** With two or more, one tool's scan never holds the whole pool. */
+const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
+const IDLE_MS = 60_000;
+
+/** Runs small jobs at once, and large ones in a pool of workers that starts with the first of them. */
+export class Scanner {
+  private pool?: Promise<Piscina>;
+  private readonly policyIds = new WeakMap<Policy, string>();
+
+  /** Without `usesPool` every job runs at once, which suits an engine that has nobody else to answer. */
+  constructor(private readonly usesPool: boolean) {}
+
+  run<Name extends JobName>(
+    name: Name,
+    policy: Policy,
+    input: JobInput<Name>,
+  ): JobOutput<Name> | Promise<JobOutput<Name>> {
+    const { sizeOf, run } = jobNamed(name);
+    if (!this.usesPool || sizeOf(input) < LARGE) return run(policy, input);
+    const policyId = this.policyIds.get(policy) ?? randomUUID();
+    this.policyIds.set(policy, policyId);
+    const task: Task = { name, input, config: policy.config, policyId };
+    this.pool ??= startPool();
+    return this.pool.then((pool) => pool.run(task));
+  }
+
+  async close(): Promise<void> {
+    await (await this.pool)?.destroy();
+  }
+}
+
+async function startPool(): Promise<Piscina> {
+  const { Piscina } = await import('piscina');
+  const pool = new Piscina({
+    filename: workerFile('scan-worker'),
+    minThreads: 0,
+    maxThreads: THREADS,
+    idleTimeout: IDLE_MS,
+    recordTiming: false,
+  });
+  // A worker that fails between jobs has no command to fail, and the pool replaces it.
+  return pool.on('error', () => {});
+}

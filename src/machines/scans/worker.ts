@@ -1,0 +1,13 @@
+/** The entry point of each thread in the pool. */
+
+import type { Policy } from '../../policy/policy.js';
+import { compilePolicy } from '../../policy/policy.js';
+import type { Task } from './jobs.js';
+import { jobNamed } from './jobs.js';
+
+let latest: { id: string; policy: Policy } | undefined;
+
+export default function runTask({ name, input, config, policyId }: Task): unknown {
+  if (latest?.id !== policyId) latest = { id: policyId, policy: compilePolicy(config) };
+  return jobNamed(name).run(latest.policy, input as never);
+}

@@ -1,0 +1,59 @@
+/** The checks of what a rule demands of a call's shape: its arguments, and the definition of its tool. */
+
+import { amountOf } from '../../wire/amount.js';
+import { quoted } from '../../wire/visible.js';
+import type { Call } from '../call.js';
+import { gravest } from '../constraints/condition.js';
+import type { CheckOutcome } from '../decision.js';
+import { failed, passed } from '../decision.js';
+import type { ArgumentRule, Rule } from '../rule.js';
+import { onMismatch, reasonsOf, ruleCheck } from './check.js';
+
+const MISMATCH = 'arguments outside the rule';
+const MOST_SHOWN = 5;
+
+export const argumentConstraints = ruleCheck('args', (rule, call) =>
+  rule.args.map((argument) => checkArgument(rule, argument, call)),
+);
+
+export const otherArguments = ruleCheck('other_args', (rule, { args }) => {
+  const { onlyArgs } = rule;
+  if (!onlyArgs) return [];
+  const others = [...(args?.keys() ?? [])].filter((key) => !onlyArgs.has(key));
+  if (others.length === 0) return [passed('other_args')];
+  const lead = `${MISMATCH} — other_args: the rule does not name`;
+  const rest = others.length > MOST_SHOWN ? ` and ${others.length - MOST_SHOWN} more` : '';
+  const live = `${lead} ${others.slice(0, MOST_SHOWN).map(quoted).join(', ')}${rest}`;
+  return [failed('other_args', onMismatch(rule), 'mismatch', `${lead} ${others.length} of them`, live)];
+});
+
+export const argumentSchema = ruleCheck('schema', (rule, { args }) => {
+  if (!rule.schema) return [];
+  const mismatch = rule.schema(args);
+  if (!mismatch) return [passed('schema')];
+  const result = mismatch.refuses ? 'deny' : onMismatch(rule);
+  return [failed('schema', result, 'mismatch', ...reasonsOf(`${MISMATCH} — schema`, mismatch))];
+});
+
+export const pinnedDefinition = ruleCheck('definition', (rule, { definitionHash }) => {
+  if (!rule.pinned) return [];
+  if (definitionHash === rule.config.definition_sha256) return [passed('definition')];
+  const problem = definitionHash
+    ? `it hashes to ${definitionHash}, not to the pin`
+    : 'the rule pins one, and the call sent none';
+  return [failed('definition', onMismatch(rule), 'mismatch', `definition outside the rule — ${problem}`)];
+});
+
+function checkArgument(rule: Rule, argument: ArgumentRule, call: Call): CheckOutcome {
+  const { key, name, optional, denies, select, test } = argument;
+  const lead = `${MISMATCH} — ${key}`;
+  const { values, missing, misshapen } = select(call.args);
+  const mismatch = gravest(values, (value) => {
+    const found = test({ value, amount: amountOf(value) }, call);
+    return found && { ...found, culprit: found.culprit ?? value };
+  });
+  const result = mismatch?.refuses || (misshapen && denies) ? 'deny' : onMismatch(rule);
+  if (mismatch) return failed(name, result, 'mismatch', ...reasonsOf(lead, mismatch));
+  if (misshapen) return failed(name, result, 'mismatch', `${lead}: not the list or object that it expects`);
+  return missing && !optional ? failed(name, result, 'mismatch', `${lead}: missing`) : passed(name);
+}
