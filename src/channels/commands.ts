@@ -1,7 +1,6 @@
 /** The commands that people type in a chat, such as /freeze. */
 import type { Grant } from '../machines/approvals/grants.js';
-import type { Containment, Target } from '../machines/controls/containment.js';
-import type { Freeze } from '../machines/controls/freeze.js';
+import type { Containment, Freeze, Target } from '../machines/controls/holds.js';
 import type { Status } from '../machines/queries/status.js';
 import { CONTAINABLES } from '../wire/choices.js';
 import { formatDuration, parseDurationMs } from '../wire/duration.js';

@@ -2,6 +2,7 @@ import type { Config } from '../policy/config/schema.js';
 import { compilePolicy } from '../policy/policy.js';
 import type { Store } from '../store/store.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
+import { POLICY_CHECKS } from './ask/pipeline.js';
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './commands.js';
 import type { GateEvent } from './events.js';
 import { Auditor } from './queries/auditor.js';
@@ -70,7 +71,7 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
     store,
     createVault(masterKey),
     auditor,
-    new Scanner(!isScratch),
+    new Scanner(POLICY_CHECKS, !isScratch),
     compilePolicy(config),
     (event) => {
       for (const listener of listeners) listener(event);

@@ -1,6 +1,6 @@
 import type { ActionState, Binding, Decider, Outcome, Transition } from '../wire/action.js';
 import type { ActionContext } from './action.js';
-import type { Containment } from './controls/containment.js';
+import type { Containment } from './controls/holds.js';
 
 /** An action's machine took a step, and the step is committed. It holds no argument value. */
 export interface ActionEvent {

@@ -4,7 +4,6 @@ import { recordTime } from '../store/clock.js';
 import type { Store } from '../store/store.js';
 import type { Action, ActionAddress } from './actions.js';
 import { reach, resolveAction, upToDate } from './actions.js';
-import type { HeldCalls } from './approvals/held-calls.js';
 import { heldInMemory, heldInStore } from './approvals/held-calls.js';
 import type { GateEvent } from './events.js';
 import type { Meters } from './meters.js';
@@ -13,7 +12,7 @@ import type { Auditor } from './queries/auditor.js';
 import { ToolQueues } from './queues.js';
 import type { JobInput, JobName, JobOutput } from './scans/jobs.js';
 import type { Scanner } from './scans/scanner.js';
-import type { Turn } from './turn.js';
+import type { HeldCalls, Turn } from './turn.js';
 import type { Vault } from './vault.js';
 
 /** Gives each command its turn in the store, and lets nothing out of that turn before it is committed. */

@@ -1,7 +1,7 @@
 import type { Policy } from '../policy/policy.js';
-import type { Transaction } from '../store/store.js';
-import type { HeldCalls } from './approvals/held-calls.js';
+import type { Transaction, View } from '../store/store.js';
 import type { GateEvent } from './events.js';
+import type { Refusal } from './refusals.js';
 import type { Vault } from './vault.js';
 
 /** One command's time in the store. What it announces waits for the commit. */
@@ -13,4 +13,21 @@ export interface Turn {
   events: GateEvent[];
   /** Run if the turn's changes are lost. */
   undo: (() => void)[];
+}
+
+/** The parts of an action that hold argument values, and so are never stored in the clear. */
+export interface HeldCall {
+  /** Canonical JSON. */
+  args: string;
+  liveReason: string;
+}
+
+/** The calls that wait for a human, by action id. */
+export interface HeldCalls {
+  get(view: View, actionId: string): HeldCall | undefined;
+  /** Why one more call does not fit, if it does not. */
+  refuse(view: View, args: string): Refusal | undefined;
+  /** Returns the way to take it back. */
+  hold(actionId: string, call: HeldCall): () => void;
+  release(actionId: string): void;
 }

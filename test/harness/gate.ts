@@ -131,6 +131,10 @@ export async function startGate(setup: GateSetup, options: GateOptions = {}) {
       nowMs += ms;
       while (await running.engine.call('sweep'));
     },
+    /** `advance` an hour at a time, since the gate prunes by no gap that it did not see pass. */
+    async runFor(ms: number) {
+      for (let leftMs = ms; leftMs > 0; leftMs -= 3_600_000) await this.advance(Math.min(leftMs, 3_600_000));
+    },
     /** Drains and closes, as SIGTERM does. */
     stop: () => running.stop(),
     /** Starts again on the same store and port, with `changes` over the first setup. */

@@ -91,7 +91,7 @@ test('why names whatever decided', async () => {
 });
 
 test('counts and trends follow every move, across a restart and a damaged action', async () => {
-  const gate = await startGate({ tools: TOOLS });
+  const gate = await startGate({ tools: TOOLS, config: 'state: {keep_arguments: 0}' });
   await gate.consume(await gate.ask({ tool: 'git_log' }));
   await gate.ask({ tool: 'made_up' });
   await gate.advance(61_000);

@@ -36,7 +36,7 @@ describe.skipIf(!hasPostgres)('sallyport migrate', () => {
   test('moves all that the gate has promised, and retires the file', async () => {
     const { gate, switchOver } = await gateToMove(Date.now() - 3 * DAY_MS);
     await gate.consume(await gate.ask({ tool: 'read' }));
-    await gate.advance(3 * DAY_MS);
+    await gate.runFor(3 * DAY_MS);
     const [spent, open] = [await gate.ask({ tool: 'pay' }), await gate.ask({ tool: 'pay', args: { n: 2 } })];
     await gate.consume(spent);
     await gate.ask({ tool: 'buy', run_id: 'run', agent: 'büyer \\ 🛒' });

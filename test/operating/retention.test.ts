@@ -25,13 +25,8 @@ async function retainingGate(setup: GateSetup = {}, options = {}) {
     database.close();
     return rows;
   };
-  const { advance } = gate;
-  // An hour at a time, since the gate prunes by no gap that it did not see pass.
-  gate.advance = async (ms) => {
-    for (let leftMs = ms; leftMs > 0; leftMs -= HOUR_MS) await advance(Math.min(leftMs, HOUR_MS));
-  };
   return {
-    gate: Object.assign(gate, { jump: advance }),
+    gate,
     sql,
     ids: () => sql('SELECT action_id FROM actions ORDER BY id'),
     run: (words: string) => sallyport(words.split(' '), { cwd: gate.folder }),
@@ -47,8 +42,8 @@ test('old actions go with all that hangs on them, and their ids are new again', 
   await execute({ tool: 'pay', action_id: 'old' });
   for (const action_id of ['first', 'joined']) await gate.ask({ tool: 'send', mode: 'async', action_id });
   await Promise.all(Array.from({ length: 120 }, (_, n) => gate.ask({ tool: 'read', run_id: `r${n}` })));
-  await gate.advance(5 * HOUR_MS);
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(5 * HOUR_MS);
+  await gate.runFor(3 * DAY_MS);
   await execute({ tool: 'pay', action_id: 'new' });
   await prune();
 
@@ -72,7 +67,7 @@ test('old actions go with all that hangs on them, and their ids are new again', 
 test('the running gate prunes by itself, and by default prunes nothing', async () => {
   const { gate, ids, execute, prune } = await retainingGate({ config: '' });
   await execute({ tool: 'read', action_id: 'old' });
-  await gate.advance(4 * DAY_MS);
+  await gate.runFor(4 * DAY_MS);
   await prune();
   expect(ids()).toEqual(['old']);
   await gate.restart({ config: 'state: {retention: 3d}' });
@@ -83,15 +78,15 @@ test('the running gate prunes by itself, and by default prunes nothing', async (
 test('a jump ahead counts once the gate has run for two days, and an action that a wrong clock dated early stays', async () => {
   const { gate, ids, execute, prune } = await retainingGate({ config: 'state: {retention: 5d}' });
   await execute({ tool: 'read', action_id: 'old' });
-  await gate.jump(30 * DAY_MS);
+  await gate.advance(30 * DAY_MS);
   await prune();
   expect(ids()).toEqual(['old']);
 
-  await gate.advance(2 * DAY_MS);
+  await gate.runFor(2 * DAY_MS);
   await execute({ tool: 'read', action_id: 'young' });
-  await gate.jump(-90 * DAY_MS);
+  await gate.advance(-90 * DAY_MS);
   await execute({ tool: 'read', action_id: 'dated-early' });
-  await gate.jump(90 * DAY_MS);
+  await gate.advance(90 * DAY_MS);
   await prune();
   expect(ids()).toEqual(['young', 'dated-early']);
   expect(await gate.store.countActions(gate.now() - HOUR_MS)).toMatchObject([{ count: 1 }]);
@@ -101,9 +96,9 @@ test('an action that moved lately stays with its receipts, and so do live budget
   const { gate, ids, run, execute, prune } = await retainingGate({ toolGate: BUDGET });
   for (const run_id of ['live', 'held', 'idle']) await execute({ tool: 'read', run_id });
   await gate.engine.call('contain', { kind: 'run', id: 'held', by: 'admin' });
-  await gate.advance(HOUR_MS);
+  await gate.runFor(HOUR_MS);
   const slow = await execute({ tool: 'pay', action_id: 'slow' });
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(3 * DAY_MS);
   await gate.complete(slow);
   await execute({ tool: 'pay', run_id: 'live', action_id: 'recent' });
   await prune();
@@ -124,7 +119,7 @@ test('an open prompt outlasts a shorter retention', async () => {
   const config = 'state: {retention: 1d}\ntimeouts: {operator_approval: 9d}';
   const { gate, prune } = await retainingGate({ config });
   const asked = await gate.ask({ tool: 'send', mode: 'async' });
-  await gate.advance(8 * DAY_MS);
+  await gate.runFor(8 * DAY_MS);
   await prune();
   await gate.approve(asked);
   expect((await gate.consume(asked)).permit).toBe('execute');
@@ -135,7 +130,7 @@ test('a pruned chain verifies, for an auditor too, and a deletion by hand still 
   await execute({ tool: 'read' });
   await run('receipts checkpoint --out old.json');
   await execute({ tool: 'read' });
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(3 * DAY_MS);
   await execute({ tool: 'read' });
   await prune();
 
@@ -174,7 +169,7 @@ test('pruning hides no edit, believes no backdated row, and leaves a link to go 
   sql('UPDATE receipts SET at_ms = 0');
   await prune();
   expect(await gate.receipts()).toHaveLength(2);
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(3 * DAY_MS);
   await prune();
   expect(sql('SELECT sequence FROM receipts')).toEqual([2]);
   await execute({ tool: 'read' });
@@ -196,7 +191,7 @@ test.each([
   // The export waits for its reader.
   await once(child.stdout, 'data');
   child.stdout.pause();
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(3 * DAY_MS);
   if (hasNewer) await execute({ tool: 'read' });
   await prune();
   child.stdout.resume();
@@ -209,7 +204,7 @@ test('history replays from what pruning has left', async () => {
     { startAtMs: Date.now() - 3 * DAY_MS },
   );
   await execute({ tool: 'pay', run_id: 'r' });
-  await gate.advance(3 * DAY_MS);
+  await gate.runFor(3 * DAY_MS);
   for (const action_id of ['paid', 'capped']) await execute({ tool: 'pay', run_id: 'r', action_id });
   await prune();
   expect(ids()).toEqual(['paid', 'capped']);

@@ -54,7 +54,7 @@ describe('pointers', () => {
     const args = '{"lines": [{"n": 0.1}, {"n": 0.2}]}';
     expect(verdictFor(rule('max_per_day: 0.3, review_above: 0.2'), args)).toMatchObject({
       decision: 'allow',
-      charges: [{ counter: 'args./lines/*/n', amount: '0.3' }],
+      draws: [{ limit: { counter: 'args./lines/*/n' }, amount: '0.3' }],
     });
     expect(verdictFor(rule('max_per_day: 0.25'), args).grounds).toEqual(['cap']);
     expect(verdictFor(rule('review_above: 0.15'), args).grounds).toEqual(['review']);
@@ -62,7 +62,7 @@ describe('pointers', () => {
 
   test('a negative item neither lowers the sum nor hides the others', () => {
     const verdict = verdictFor(rule('max_per_day: 100'), '{"lines": [{"n": 90}, {"n": -80}]}');
-    expect(verdict).toMatchObject({ decision: 'ask', charges: [{ amount: '90' }] });
+    expect(verdict).toMatchObject({ decision: 'ask', draws: [{ amount: '90' }] });
     expect(verdict.caps[0].text).toContain('cannot be counted');
   });
 });

@@ -74,7 +74,8 @@ describe.skipIf(!hasPostgres)('a replica with another policy', () => {
       for (let pass = await c.engine.call('prune'); pass; ) pass = await c.engine.call('prune', pass);
       return (await c.poll(denied)).status;
     }
-    await Promise.all([a, b, c].map((gate) => gate.advance(2 * 86_400_000)));
+    for (let hour = 0; hour < 26; hour += 1)
+      await Promise.all([a, b, c].map((gate) => gate.advance(3_600_000)));
     expect(await prune()).toBe(200);
     await Promise.all([a.stop(), b.stop()]);
     expect(await prune()).toBe(404);

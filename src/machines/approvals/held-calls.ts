@@ -1,19 +1,9 @@
-import type { View } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
 import { countsByRule, sumCounts } from '../counts.js';
 import type { Refusal } from '../refusals.js';
+import type { HeldCall, HeldCalls } from '../turn.js';
 import type { Vault } from '../vault.js';
-import { type HeldCall, keptCall } from './kept-calls.js';
-
-/** The calls that wait for a human, by action id. */
-export interface HeldCalls {
-  get(view: View, actionId: string): HeldCall | undefined;
-  /** Why one more call does not fit, if it does not. */
-  refuse(view: View, args: string): Refusal | undefined;
-  /** Returns the way to take it back. */
-  hold(actionId: string, call: HeldCall): () => void;
-  release(actionId: string): void;
-}
+import { keptCall } from './kept-calls.js';
 
 const TOO_MANY: Refusal = {
   rule: 'limit.open_approvals',

@@ -3,15 +3,8 @@ import type { Deadline } from '../../store/clock.js';
 import { isDue } from '../../store/clock.js';
 import { getUnlessDamaged } from '../../store/rows.js';
 import type { StoredAction, Table, Transaction, View } from '../../store/store.js';
-import type { Turn } from '../turn.js';
+import type { HeldCall, Turn } from '../turn.js';
 import type { Vault } from '../vault.js';
-
-/** The parts of an action that hold argument values, and so are never stored in the clear. */
-export interface HeldCall {
-  /** Canonical JSON. */
-  args: string;
-  liveReason: string;
-}
 
 /** `minute` is the key of its salt. A call that is kept only while it waits has a salt of its own. */
 const KEPT_CALLS: Table<{ minute: string; sealed: string; deadline?: Deadline }> = { name: 'kept-calls' };

@@ -4,13 +4,8 @@ import { quoted, visible } from '../../wire/visible.js';
 import { pardonRun } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { StoredContainment } from './containment.js';
-import {
-  type Containment,
-  keepUnlessNamed,
-  liftContainment,
-  listContainments,
-  putInContainment,
-} from './containment.js';
+import { keepUnlessNamed, liftContainment, listContainments, putInContainment } from './containment.js';
+import type { Containment } from './holds.js';
 
 type Order = Pick<Containment, 'kind' | 'id' | 'by' | 'reason'>;
 

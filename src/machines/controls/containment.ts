@@ -8,22 +8,8 @@ import { formatTime } from '../../wire/time.js';
 import { recordChange } from '../receipts.js';
 import { lineageOf, type RunAddress } from '../runs/run.js';
 import type { Turn } from '../turn.js';
-import { type Freeze, isSound } from './freeze.js';
-
-export interface Target {
-  kind: Containable;
-  id: string;
-  /** Holds only for this caller, where '' is the shared token. Absent, it holds for all. */
-  caller?: string;
-}
-
-/** A freeze of one target, `by` an operator or by the rule of a guard. Each who orders one holds their own. */
-export interface Containment extends Target, Freeze {
-  /** The run in which a guard ordered it. */
-  origin?: RunAddress;
-  /** Another containment of its target has been released, so a repeat of that release must not lift this one. */
-  mustBeNamed?: true;
-}
+import type { Containment, Target } from './holds.js';
+import { isSound } from './holds.js';
 
 export type StoredContainment = Containment & { key: string };
 

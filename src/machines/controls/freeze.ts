@@ -5,15 +5,8 @@ import { formatTime } from '../../wire/time.js';
 import { recordChange } from '../receipts.js';
 import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
-
-export interface Freeze {
-  /** `cli`, or a person's name. */
-  by: string;
-  reason?: string;
-  atMs: number;
-  /** The record is there and makes no sense, so the other fields stand in for it. */
-  unreadable?: true;
-}
+import type { Freeze } from './holds.js';
+import { isSound } from './holds.js';
 
 /** One record, which is there while the gate is frozen. Another process may write it at any time. */
 export const FREEZE: Table<Freeze> = { name: 'freeze' };
@@ -30,15 +23,6 @@ export function freezeOf(view: View): Freeze | undefined {
     if (!(error instanceof SallyportError)) throw error;
   }
   return { by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
-}
-
-export function isSound(freeze: Partial<Freeze> | null): boolean {
-  return (
-    typeof freeze?.by === 'string' &&
-    typeof (freeze.reason ?? '') === 'string' &&
-    typeof freeze.atMs === 'number' &&
-    !Number.isNaN(new Date(freeze.atMs).getTime())
-  );
 }
 
 export function freezeStateOf(freeze: Freeze | undefined): FreezeState {

@@ -1,7 +1,8 @@
 import type { Table } from '../../store/store.js';
 import { type Grant, liveGrants } from '../approvals/grants.js';
 import { countContainments } from '../controls/containment.js';
-import { type Freeze, freezeOf } from '../controls/freeze.js';
+import { freezeOf } from '../controls/freeze.js';
+import type { Freeze } from '../controls/holds.js';
 import { countsByRule, sumCounts } from '../counts.js';
 import { usedOf } from '../permits/totals.js';
 import type { Supervisor } from '../supervisor.js';

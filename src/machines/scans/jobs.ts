@@ -3,18 +3,18 @@
 import type { ToolResult } from '../../guards/guard.js';
 import type { ProposedCall } from '../../policy/call.js';
 import { parseCall } from '../../policy/call.js';
+import type { PolicyCheck } from '../../policy/checks/check.js';
 import type { Config } from '../../policy/config/schema.js';
 import { prepare } from '../../policy/decide.js';
 import { readNotes } from '../../policy/guards/notes.js';
 import { readResult } from '../../policy/guards/results.js';
 import type { Policy } from '../../policy/policy.js';
 import { parseJson } from '../../wire/parse-json.js';
-import { POLICY_CHECKS } from '../ask/pipeline.js';
 
 interface Job<Input, Output> {
   /** How many characters it has to read. */
   sizeOf(input: Input): number;
-  run(policy: Policy, input: Input): Output;
+  run(policy: Policy, input: Input, checks: PolicyCheck[]): Output;
 }
 
 const job = <Input, Output>(definition: Job<Input, Output>): Job<Input, Output> => definition;
@@ -22,7 +22,7 @@ const job = <Input, Output>(definition: Job<Input, Output>): Job<Input, Output> 
 export const JOBS = {
   call: job({
     sizeOf: ({ args }: ProposedCall) => args.length,
-    run: (policy, call) => prepare(POLICY_CHECKS, policy, parseCall(call)),
+    run: (policy, call, checks) => prepare(checks, policy, parseCall(call)),
   }),
   result: job({
     sizeOf: ({ content }: Omit<ToolResult, 'content'> & { content: string; isInRun: boolean }) =>

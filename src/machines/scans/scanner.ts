@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import type { Piscina } from 'piscina';
+import type { PolicyCheck } from '../../policy/checks/check.js';
 import type { Policy } from '../../policy/policy.js';
 import { workerFile } from '../worker-file.js';
 import type { JobInput, JobName, JobOutput, Task } from './jobs.js';
@@ -18,7 +19,10 @@ export class Scanner {
   private readonly policyIds = new WeakMap<Policy, string>();
 
   /** Without `usesPool` every job runs at once, which suits an engine that has nobody else to answer. */
-  constructor(private readonly usesPool: boolean) {}
+  constructor(
+    private readonly checks: PolicyCheck[],
+    private readonly usesPool: boolean,
+  ) {}
 
   run<Name extends JobName>(
     name: Name,
@@ -26,7 +30,7 @@ export class Scanner {
     input: JobInput<Name>,
   ): JobOutput<Name> | Promise<JobOutput<Name>> {
     const { sizeOf, run } = jobNamed(name);
-    if (!this.usesPool || sizeOf(input) < LARGE) return run(policy, input);
+    if (!this.usesPool || sizeOf(input) < LARGE) return run(policy, input, this.checks);
     const policyId = this.policyIds.get(policy) ?? randomUUID();
     this.policyIds.set(policy, policyId);
     const task: Task = { name, input, config: policy.config, policyId };

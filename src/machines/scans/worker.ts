@@ -2,6 +2,7 @@
 
 import type { Policy } from '../../policy/policy.js';
 import { compilePolicy } from '../../policy/policy.js';
+import { POLICY_CHECKS } from '../ask/pipeline.js';
 import type { Task } from './jobs.js';
 import { jobNamed } from './jobs.js';
 
@@ -9,5 +10,5 @@ let latest: { id: string; policy: Policy } | undefined;
 
 export default function runTask({ name, input, config, policyId }: Task): unknown {
   if (latest?.id !== policyId) latest = { id: policyId, policy: compilePolicy(config) };
-  return jobNamed(name).run(latest.policy, input as never);
+  return jobNamed(name).run(latest.policy, input as never, POLICY_CHECKS);
 }
