@@ -15,12 +15,13 @@ const LAYERS = {
   egress: ['wire', 'guards'],
   adapters: ['wire', 'client'],
   operator: ['wire', 'guards', 'policy', 'store', 'machines', 'client'],
-  audit: ['wire', 'policy', 'store', 'operator', 'cli'],
-  tuning: ['wire', 'guards', 'policy', 'store', 'machines', 'operator', 'cli'],
+  audit: ['wire', 'policy', 'store', 'operator'],
+  tuning: ['wire', 'guards', 'policy', 'store', 'machines', 'operator'],
+  maintenance: ['wire', 'policy', 'store', 'machines', 'operator'],
   setup: ['wire', 'guards', 'policy', 'store', 'machines'],
   coding: ['wire', 'policy', 'client', 'adapters', 'operator', 'setup'],
   doctor: ['wire', 'guards', 'policy', 'store', 'channels', 'operator'],
-  demo: ['wire', 'client', 'operator', 'cli'],
+  demo: ['wire', 'client', 'operator'],
 };
 /** The one folder that wires the parts together, and so may import any. */
 const WIRING = 'cli';

@@ -1,39 +1,39 @@
-/** The check of whole chains, which knows of retention and of restores. */
-
-import type { CliStore } from '../operator/store.js';
+/** Checks whole chains of receipts, and tells pruning and restores apart from tampering. */
+import type { KeyedStore } from '../operator/store.js';
 import { type ChainFault, type ChainReport, verifyChains } from '../store/receipts/chain.js';
 import type { Checkpoint } from '../store/receipts/checkpoint.js';
 import { type PrunedHead, prunedHeadsOf } from '../store/receipts/pruned-heads.js';
 import type { Receipt, ReceiptBody } from '../wire/receipt.js';
 import { bodyOf } from './ledger.js';
 
-export interface Findings extends ChainReport {
+export interface ChainCheck extends ChainReport {
   pruned: PrunedHead[];
 }
 
-export async function checkStore(cliStore: CliStore, checkpoint?: Checkpoint): Promise<Findings> {
-  const { store, masterKey } = cliStore;
+export async function verifyStore(opened: KeyedStore, checkpoint?: Checkpoint): Promise<ChainCheck> {
+  const { store, masterKey } = opened;
   const readPruned = (): Promise<PrunedHead[]> => store.read((view) => prunedHeadsOf(view, masterKey));
-  const findings = await checkChains(store.receipts(), masterKey, await readPruned(), checkpoint);
+  const check = await checkChains(store.receipts(), masterKey, await readPruned(), checkpoint);
+  // A running gate may prune receipts before the check reaches them, and the check then starts again.
   const prunedNow = await readPruned();
-  const wasOvertaken = findings.faults.some(
+  const wasOvertaken = check.faults.some(
     ({ kind, chain, sequence }) =>
       kind === 'removed' && prunedNow.some((head) => head.chain === chain && head.sequence >= sequence),
   );
-  const hasMoved = JSON.stringify(prunedNow) !== JSON.stringify(findings.pruned);
-  if (wasOvertaken && hasMoved) return checkStore(cliStore, checkpoint);
+  const hasMoved = JSON.stringify(prunedNow) !== JSON.stringify(check.pruned);
+  if (wasOvertaken && hasMoved) return verifyStore(opened, checkpoint);
 
-  const emptied = findings.pruned.filter(
+  const emptied = check.pruned.filter(
     ({ chain, sequence }) =>
-      !findings.faults.some((fault) => fault.chain === chain) &&
-      findings.heads.some((head) => head.chain === chain && head.sequence === sequence),
+      !check.faults.some((fault) => fault.chain === chain) &&
+      check.heads.some((head) => head.chain === chain && head.sequence === sequence),
   );
-  // Retention always leaves a chain's last receipt.
+  // Retention always leaves a chain's last receipt, so a chain that ends at its pruned head was cut off.
   for (const { chain, sequence } of emptied) {
     const message = `receipt ${sequence + 1} of chain ${chain} and all after it were cut off`;
-    findings.faults.push({ chain, sequence: sequence + 1, kind: 'cut_off', message });
+    check.faults.push({ chain, sequence: sequence + 1, kind: 'cut_off', message });
   }
-  return findings;
+  return check;
 }
 
 export async function checkChains(
@@ -41,7 +41,7 @@ export async function checkChains(
   masterKey: Uint8Array | undefined,
   pruned: PrunedHead[],
   checkpoint?: Checkpoint,
-): Promise<Findings> {
+): Promise<ChainCheck> {
   const restores: Receipt[] = [];
   async function* noting(): AsyncGenerator<Receipt> {
     for await (const receipt of receipts) {
@@ -67,7 +67,7 @@ export async function checkChains(
   return { ...report, pruned, faults: report.faults.map((fault) => explained(fault, checkpoint, since)) };
 }
 
-/** A restored chain goes on from the backup's head, which would otherwise read as tampering. */
+/** Names the restore behind a fault. A restored chain goes on from the backup's head, which looks like tampering. */
 function explained(fault: ChainFault, checkpoint: Checkpoint, restores: ReceiptBody[]): ChainFault {
   const { chain, kind } = fault;
   const reach = checkpoint.heads.find((head) => head.chain === chain)?.sequence ?? 0;
@@ -85,7 +85,7 @@ function explained(fault: ChainFault, checkpoint: Checkpoint, restores: ReceiptB
   return { chain, sequence, kind: 'restored', message };
 }
 
-/** The chains on which a checkpoint says nothing any more, since all that it covers has been pruned. */
+/** Lists the chains on which a checkpoint says nothing any more, since all that it covers has been pruned. */
 export function outdatedChains({ heads }: Checkpoint, pruned: PrunedHead[]): number[] {
   return heads
     .filter((pin) => pruned.some(({ chain, sequence }) => chain === pin.chain && sequence > pin.sequence))

@@ -1,8 +1,11 @@
+/** Reads the files that an auditor is given: checkpoints and exports. */
+
 import { createReadStream } from 'node:fs';
 import type { Static, TSchema } from '@sinclair/typebox';
 import { Type } from '@sinclair/typebox';
 import { Value } from '@sinclair/typebox/value';
-import { readFailure, readText } from '../policy/config/read-text.js';
+import { readLines } from '../policy/config/read-lines.js';
+import { readText } from '../policy/config/read-text.js';
 import { type Checkpoint, isSignedBy } from '../store/receipts/checkpoint.js';
 import { isAnchoredBy, type PrunedHead } from '../store/receipts/pruned-heads.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
@@ -12,13 +15,13 @@ import type { Receipt } from '../wire/receipt.js';
 import { quoted, visible } from '../wire/visible.js';
 
 /** A JSON text from a file, and where in the file it stood. */
-export interface Document {
+interface Document {
   where: string;
   value: unknown;
 }
 
 /** A repeated key is refused, since two readers could take it two ways. */
-export function parseDocument(text: string, where: string): Document {
+function parseDocument(text: string, where: string): Document {
   try {
     return { where, value: toPlain(parseJson(text)) };
   } catch (cause) {
@@ -38,20 +41,19 @@ export function conformTo<Schema extends TSchema>(
 }
 
 const closed = { additionalProperties: false };
+const PLACE = { chain: Type.Integer(), sequence: Type.Integer(), hash: Type.String() };
 const CheckpointSchema = Type.Object(
   {
     version: Type.Literal(1),
     created_at: Type.String(),
-    heads: Type.Array(
-      Type.Object({ chain: Type.Integer(), sequence: Type.Integer(), hash: Type.String() }, closed),
-    ),
+    heads: Type.Array(Type.Object(PLACE, closed)),
     public_key: Type.String(),
     signature: Type.String({ pattern: '^[0-9a-f]{128}$' }),
   },
   closed,
 );
 
-/** The checkpoint in a file, only if `publicKey` signed it. The key that the file names is never trusted. */
+/** Gives the checkpoint in a file, but only if `publicKey` signed it. The key that the file names is never trusted. */
 export function readCheckpoint(path: string, publicKey: string): Checkpoint {
   const checkpoint = conformTo(CheckpointSchema, parseDocument(readText(path), path), 'a checkpoint');
   if (isSignedBy(checkpoint, publicKey)) return checkpoint;
@@ -66,34 +68,17 @@ export interface Row extends Document {
 }
 
 interface Export {
-  /** That of the first row. Absent when there is none. */
+  /** The first row tells the format, so an empty export has none. */
   format?: 'chain' | 'draftcat';
   /** The leading rows, which say where pruned chains start. */
   anchors: Row[];
   rows: AsyncIterable<Row>;
 }
 
-const LONGEST_LINE = 16 * 1024 * 1024;
-
-const ReceiptSchema = Type.Object(
-  {
-    chain: Type.Integer(),
-    sequence: Type.Integer(),
-    body: Type.String(),
-    hash: Type.String(),
-    signature: Type.String(),
-  },
-  { additionalProperties: false },
-);
+const ReceiptSchema = Type.Object({ ...PLACE, body: Type.String(), signature: Type.String() }, closed);
 
 const AnchorSchema = Type.Object({
-  pruned: Type.Object({
-    chain: Type.Integer(),
-    sequence: Type.Integer(),
-    hash: Type.String(),
-    before: Type.String(),
-    signature: Type.String(),
-  }),
+  pruned: Type.Object({ ...PLACE, before: Type.String(), signature: Type.String() }),
 });
 const MOST_ANCHORS = 0xffff;
 
@@ -129,27 +114,7 @@ export async function* receiptsIn(rows: AsyncIterable<Row>): AsyncGenerator<Rece
 
 async function* rowsOf(path: string): AsyncGenerator<Row> {
   const name = path === '-' ? 'standard input' : path;
-  let line = 0;
-  for await (const text of linesOf(path === '-' ? process.stdin : createReadStream(path), name)) {
-    line += 1;
-    if (text.trim()) yield { line, ...parseDocument(text, `${name} line ${line}`) };
-  }
-}
-
-/** `readline` would hold a line of any length, and would pass over bytes that are not UTF-8. */
-async function* linesOf(bytes: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  let unfinished = '';
-  try {
-    for await (const chunk of bytes) {
-      const lines = decoder.decode(chunk, { stream: true }).split('\n');
-      lines[0] = unfinished + lines[0];
-      if (lines[0].length > LONGEST_LINE) throw new RangeError('a line is longer than the limit of 16 MiB');
-      unfinished = lines.pop() ?? '';
-      yield* lines;
-    }
-    yield unfinished + decoder.decode();
-  } catch (cause) {
-    throw readFailure('bad_setup', name, cause);
-  }
+  const bytes = path === '-' ? process.stdin : createReadStream(path);
+  for await (const [line, text] of readLines(bytes, { name, longestMiB: 16, code: 'bad_setup' }))
+    yield { line, ...parseDocument(text, `${name} line ${line}`) };
 }

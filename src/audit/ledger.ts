@@ -1,4 +1,5 @@
-import { type CliStore, openCliStore } from '../operator/store.js';
+import type { KeyedStore } from '../operator/store.js';
+import { withStore } from '../operator/store.js';
 import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
 import { linkChecker } from '../store/receipts/chain.js';
 import { startOf } from '../store/receipts/pruned-heads.js';
@@ -12,22 +13,25 @@ export interface Entry {
   isSound: boolean;
 }
 
-export interface Ledger extends CliStore {
+export interface Ledger extends KeyedStore {
   loaded: LoadedConfig;
   entryOf(receipt: Receipt, body?: ReceiptBody): Promise<Entry>;
 }
 
 const UNREADABLE: ReceiptBody = { receipt_id: '', decided_at: '', decision: 'unreadable', reason: '' };
 
-export async function withLedger<Result>(
+/** Runs `use` on the receipts of the gate's store, whether or not the gate is running. */
+export function withLedger<Result>(
   configPath: string | undefined,
-  work: (ledger: Ledger) => Promise<Result>,
+  use: (ledger: Ledger) => Promise<Result>,
 ): Promise<Result> {
   const loaded = loadConfig(configPath);
-  const { store, masterKey } = await openCliStore(loaded);
-  const follows = linkChecker(masterKey);
+  return withStore(loaded, (opened) => use({ ...opened, loaded, entryOf: entryReader(opened) }));
+}
 
-  async function entryOf(receipt: Receipt, body = bodyOf(receipt)): Promise<Entry> {
+function entryReader({ store, masterKey }: KeyedStore): Ledger['entryOf'] {
+  const follows = linkChecker(masterKey);
+  return async (receipt, body = bodyOf(receipt)) => {
     const { chain, sequence } = receipt;
     const stored = await store.receiptAt({ chain, sequence: sequence - 1 });
     const previous = stored ?? (await startOf(store, masterKey, chain));
@@ -35,16 +39,10 @@ export async function withLedger<Result>(
     const isJustPruned = !stored && previous.sequence >= sequence && !(await store.receiptAt(receipt));
     const isSound = isJustPruned || follows(previous, receipt);
     return { receipt, body: isSound ? body : { ...UNREADABLE, ...textFieldsOf(body) }, isSound };
-  }
-
-  try {
-    return await work({ store, masterKey, loaded, entryOf });
-  } finally {
-    await store.close();
-  }
+  };
 }
 
-/** A damaged receipt must not hide the ones around it. */
+/** A damaged body reads as `unreadable` and does not throw, so that the receipts around it still show. */
 export function bodyOf(receipt: Receipt): ReceiptBody {
   try {
     return JSON.parse(receipt.body) ?? UNREADABLE;

@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import { parseSinceMs } from '../cli/options.js';
 import { placeOf } from '../store/receipts/chain.js';
 import type { ReceiptOrder } from '../store/store.js';
+import { SallyportError } from '../wire/errors.js';
 import { durationMs } from '../wire/fields.js';
 import type { Receipt, ReceiptBody } from '../wire/receipt.js';
+import { quoted } from '../wire/visible.js';
 import { PIPELINE } from './draftcat.js';
 import { bodyOf, type Entry, type Ledger } from './ledger.js';
 
@@ -12,31 +12,17 @@ export interface Filters {
   agent?: string;
   action?: string;
   pipeline?: string;
-  /** An instant, in milliseconds. */
+  /** The earliest time, in milliseconds. */
   since?: number;
   limit?: number;
   unreported?: boolean;
-}
-
-export function withFilters(command: Command): Command {
-  return command
-    .option('--tool <name>', "only this tool's")
-    .option('--agent <name>', "only this agent's")
-    .option('--action <id>', "only this action's")
-    .option(
-      '--since <when>',
-      'only from then on: 24h, 2031-04-09 (UTC) or 2031-04-09T08:00:00Z',
-      parseSinceMs,
-    )
-    .option('--pipeline <name>', `only this pipeline's; all belong to ${PIPELINE}`)
-    .option('--limit <count>', 'only the newest so many (default: all)', parseLimit);
 }
 
 export function isFiltered({ tool, agent, action, since, unreported }: Filters): boolean {
   return [tool, agent, action, since, unreported].some((filter) => filter !== undefined);
 }
 
-/** The receipts that pass the filters and `keep`. A limit always takes the newest. */
+/** Gives the receipts that pass the filters and `keep`. A limit always takes the newest. */
 export async function* select(
   ledger: Ledger,
   filters: Filters,
@@ -63,7 +49,7 @@ export async function* select(
   }
 }
 
-/** Every receipt that could pass the filters, found by an index where one serves. */
+/** Gives every receipt that could pass the filters, found by an index where one serves. */
 async function* candidates(
   ledger: Ledger,
   { action, since }: Filters,
@@ -89,7 +75,7 @@ async function* candidates(
   yield* first === 'oldest' ? all : all.reverse();
 }
 
-/** The receipts that an action's steps name, oldest first. Nothing, if it is gone or cannot account for them all. */
+/** Gives the receipts that an action's steps name, oldest first, or nothing if the action or one of them is missing. */
 async function receiptsOfSteps(
   { store }: Ledger,
   actionId: string,
@@ -123,7 +109,7 @@ function matches({ tool, agent, action, pipeline = PIPELINE, since }: Filters, b
   );
 }
 
-/** Fed newest first, it meets each outcome before its consume, and so remembers only those in between. */
+/** Finds consumes with no outcome. Receipts come newest first, so an outcome is remembered only until its consume. */
 function unreportedFinder(): (body: ReceiptBody) => boolean {
   const reported = new Set<string | undefined>();
   return ({ decision, action_id }) => {
@@ -132,7 +118,27 @@ function unreportedFinder(): (body: ReceiptBody) => boolean {
   };
 }
 
-function parseLimit(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-  return Number(text);
+/** Gives the receipt with this id, or else all the receipts of the action with this id. */
+export async function findById(ledger: Ledger, id: string): Promise<Entry | Entry[]> {
+  return (await findReceipt(ledger, id)) ?? receiptsOfAction(ledger, id);
+}
+
+/** An id from another store names a place in this one too, so the id itself is compared. */
+async function findReceipt({ store, entryOf }: Ledger, receiptId: string): Promise<Entry | undefined> {
+  const place = placeOf(receiptId);
+  const receipt = place && (await store.receiptAt(place));
+  const entry = receipt && (await entryOf(receipt));
+  return entry && (!entry.isSound || entry.body.receipt_id === receiptId) ? entry : undefined;
+}
+
+async function receiptsOfAction(ledger: Ledger, actionId: string): Promise<Entry[]> {
+  const action = await ledger.store.read((view) => view.action(actionId));
+  if (!action) throw new SallyportError('not_found', `no receipt or action has the id ${quoted(actionId)}`);
+  const entries = action.history.map(async ({ receiptId }) => {
+    const entry = await findReceipt(ledger, receiptId);
+    if (entry) return entry;
+    const problem = `receipt ${quoted(receiptId)} of this action is missing`;
+    throw new SallyportError('not_found', `${problem}\n  check the store with \`sallyport receipts verify\``);
+  });
+  return Promise.all(entries);
 }

@@ -1,44 +1,91 @@
+/** Verifies the store or an export, and signs checkpoints of a store that verifies. */
+
 import { existsSync } from 'node:fs';
-import { jsonArray, printLines } from '../cli/output.js';
+import { existingMasterKey } from '../operator/store.js';
 import { DEFAULT_FILES, loadConfig } from '../policy/config/load.js';
+import type { Checkpoint } from '../store/receipts/checkpoint.js';
+import { publicKeyOf, signCheckpoint } from '../store/receipts/checkpoint.js';
 import { SallyportError } from '../wire/errors.js';
-import { visible } from '../wire/visible.js';
+import type { ChainCheck } from './chains.js';
+import { checkChains, verifyStore } from './chains.js';
 import { DraftcatRowSchema, SECRET_VARIABLE, verificationOf } from './draftcat.js';
 import type { Row } from './files.js';
-import { conformTo } from './files.js';
+import { conformTo, openExport, prunedHeadsIn, readCheckpoint, receiptsIn } from './files.js';
+import type { Ledger } from './ledger.js';
+import { withLedger } from './ledger.js';
 
-interface RowCheck {
+export interface VerifyOptions {
+  config?: string;
+  /** The path of a checkpoint to hold the chains against. */
+  checkpoint?: string;
+  publicKey?: string;
+}
+
+export interface Verification extends ChainCheck {
+  checkpoint?: Checkpoint;
+}
+
+export interface RowCheck {
   line: number;
   receipt_id: string;
   verification: string;
 }
 
-/** Prints a verdict a row, as draftcat does, and says whether every row was read and is `ok`. */
-export async function verifyDraftcat(
-  rows: AsyncIterable<Row>,
-  { config, json }: { config?: string; json?: boolean },
-): Promise<boolean> {
-  const secret = findSecret(config);
-  let isAllOk = false;
+/** Checks the export in `file`, or the store without one. Draftcat's rows form no chain, so each is checked alone. */
+export async function verifyReceipts(
+  file: string | undefined,
+  options: VerifyOptions,
+): Promise<Verification | { rows: AsyncIterable<RowCheck> }> {
+  if (file === undefined)
+    return withLedger(options.config, async (ledger) => {
+      const checkpoint = checkpointOf(options, options.publicKey ?? publicKeyOf(ledger.masterKey));
+      return { ...(await verifyStore(ledger, checkpoint)), checkpoint };
+    });
 
-  async function* checks(): AsyncGenerator<RowCheck> {
-    let failures = 0;
-    for await (const row of rows) {
-      const receipt = conformTo(DraftcatRowSchema, row, 'a draftcat receipt');
-      const verification = verificationOf(receipt, secret);
-      if (verification !== 'ok') failures += 1;
-      yield { line: row.line, receipt_id: receipt.receipt_id, verification };
-    }
-    isAllOk = failures === 0;
+  const { format, anchors, rows } = await openExport(file);
+  if (options.checkpoint === undefined) {
+    if (!format) throw new SallyportError('bad_setup', 'there are no receipts in the input');
+    if (format === 'draftcat') return { rows: checkRows(rows, findSecret(options.config)) };
+  } else if (format === 'draftcat') {
+    const problem = "rows in draftcat's form have no chain to hold against a checkpoint";
+    throw new SallyportError('bad_input', `${problem}\n  export again with \`--format chain\``);
   }
-
-  await printLines(json ? jsonArray(checks(), (check) => check) : describe(checks()));
-  return isAllOk;
+  const masterKey = options.publicKey ? undefined : findMasterKey(options.config);
+  const publicKey = masterKey ? publicKeyOf(masterKey) : (options.publicKey ?? '');
+  const pruned = prunedHeadsIn(anchors, publicKey);
+  const checkpoint = checkpointOf(options, publicKey);
+  return { ...(await checkChains(receiptsIn(rows), masterKey, pruned, checkpoint)), checkpoint };
 }
 
-async function* describe(checks: AsyncIterable<RowCheck>): AsyncGenerator<string> {
-  for await (const { line, receipt_id, verification } of checks) {
-    yield `${verification.padEnd(9)} line=${line} receipt=${visible(receipt_id)}`;
+export async function makeCheckpoint(ledger: Ledger): Promise<Checkpoint> {
+  const nowMs = await ledger.store.read((view) => view.nowMs);
+  const { heads, faults } = await verifyStore(ledger);
+  if (faults.length === 0) return signCheckpoint(ledger.masterKey, heads, nowMs);
+  const problems = faults.map((fault) => `\n  ${fault.message}`).join('');
+  throw new SallyportError(
+    'conflict',
+    `no checkpoint was made, because the store fails its check${problems}`,
+  );
+}
+
+function checkpointOf({ checkpoint }: VerifyOptions, publicKey: string): Checkpoint | undefined {
+  return checkpoint === undefined ? undefined : readCheckpoint(checkpoint, publicKey);
+}
+
+async function* checkRows(rows: AsyncIterable<Row>, secret: string): AsyncGenerator<RowCheck> {
+  for await (const row of rows) {
+    const receipt = conformTo(DraftcatRowSchema, row, 'a draftcat receipt');
+    yield { line: row.line, receipt_id: receipt.receipt_id, verification: verificationOf(receipt, secret) };
+  }
+}
+
+function findMasterKey(configPath: string | undefined): Uint8Array {
+  try {
+    return existingMasterKey(loadConfig(configPath));
+  } catch (cause) {
+    if (!(cause instanceof SallyportError)) throw cause;
+    const help = 'away from the gate, verify with --checkpoint and --public-key';
+    throw new SallyportError('bad_input', `${cause.message}\n  ${help}`, { cause });
   }
 }
 

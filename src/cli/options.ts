@@ -1,10 +1,16 @@
-import type { Command } from 'commander';
-import { InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
 import { parseDurationMs } from '../wire/duration.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import type { JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { parseTimeMs } from '../wire/time.js';
+import { warn } from './print.js';
+
+export interface ConfigOptions {
+  config?: string;
+  json?: boolean;
+}
 
 export function configOption(): Option {
   return new Option('--config <file>', 'the config file (default: sallyport.yaml, then config.yaml)');
@@ -14,16 +20,51 @@ export function jsonOption(): Option {
   return new Option('--json', 'print JSON');
 }
 
-/** Rounded down to a second, as the time on a receipt is. */
+/** Starts a command that reads the config and can print JSON. */
+export function configCommand(name: string, description: string): Command {
+  return new Command(name).description(description).addOption(configOption()).addOption(jsonOption());
+}
+
+/** Starts a command that speaks to the running gate as an operator. */
+export function operatorCommand(name: string, description: string): Command {
+  return configCommand(name, description).option(
+    '--operator <name>',
+    "act as this one of the config's operators",
+  );
+}
+
+export function loadWithWarnings(path: string | undefined): LoadedConfig {
+  const loaded = loadConfig(path);
+  loaded.warnings.forEach(warn);
+  return loaded;
+}
+
+/** Refuses the value of one flag or argument. Commander puts its name before `help`. */
+export function invalid(help: string): never {
+  throw new InvalidArgumentError(help);
+}
+
+export function misuse(problem: string): never {
+  throw new SallyportError('bad_input', problem);
+}
+
+export function wholeNumberFrom(least: number): (text: string) => number {
+  return (text) =>
+    /^\d+$/.test(text) && Number(text) >= least
+      ? Number(text)
+      : invalid(`It must be a whole number, ${least} or more.`);
+}
+
+/** Reads a span, a day or a time. It rounds down to a second, because the time on a receipt does. */
 export function parseSinceMs(text: string): number {
   const agoMs = parseDurationMs(text);
   const atMs =
     agoMs === undefined ? (parseTimeMs(text) ?? parseTimeMs(`${text}T00:00:00Z`)) : Date.now() - agoMs;
-  if (atMs !== undefined) return Math.floor(atMs / 1000) * 1000;
-  throw new InvalidArgumentError('It must be a span (24h), a day (2031-04-09) or a time with its zone.');
+  if (atMs === undefined) invalid('It must be a span (24h), a day (2031-04-09) or a time with its zone.');
+  return Math.floor(atMs / 1000) * 1000;
 }
 
-/** An exact JSON object from a flag or a file, which `source` names. Any failure is a usage error. */
+/** Reads an exact JSON object from a flag or a file, which `source` names. Any failure is a usage error. */
 export function objectFrom(source: string, read: () => string): JsonObject | null {
   try {
     const value = parseJson(read());
@@ -31,12 +72,5 @@ export function objectFrom(source: string, read: () => string): JsonObject | nul
   } catch (cause) {
     throw new SallyportError('bad_input', `${source}: ${messageOf(cause)}`, { cause });
   }
-  throw new SallyportError('bad_input', `${source} must be a JSON object`);
-}
-
-export function withOperatorOptions(command: Command): Command {
-  return command
-    .addOption(configOption())
-    .option('--operator <name>', "act as this one of the config's operators")
-    .addOption(jsonOption());
+  return misuse(`${source} must be a JSON object`);
 }

@@ -1,30 +1,26 @@
+/** Writes output that may be too long to hold in memory. */
 import { randomUUID } from 'node:crypto';
 import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { Option } from 'commander';
 import { isFileOfGate } from '../operator/store.js';
 import type { LoadedConfig } from '../policy/config/load.js';
 import { realPathOf } from '../store/paths.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import { visible, visibleLines } from '../wire/visible.js';
+import { visible } from '../wire/visible.js';
 
 type Lines = AsyncIterable<string> | Iterable<string>;
 
 const CHUNK_LENGTH = 64 * 1024;
 
-export function outOption(): Option {
-  return new Option('--out <file>', 'write to this file, which only its owner can read');
+export async function* jsonLines(items: AsyncIterable<unknown>): AsyncGenerator<string> {
+  for await (const item of items) yield jsonLine(item);
 }
 
-export function jsonLine(value: unknown): string {
+function jsonLine(value: unknown): string {
   return visible(JSON.stringify(value));
 }
 
-export function indentedJson(value: unknown): string {
-  return visibleLines(JSON.stringify(value, undefined, 2));
-}
-
-/** A JSON array with one item a line, made without holding the items. */
+/** Gives a JSON array with one item a line, without holding the items in memory. */
 export async function* jsonArray<Item>(
   items: AsyncIterable<Item>,
   toValue: (item: Item) => unknown,
@@ -37,8 +33,8 @@ export async function* jsonArray<Item>(
   yield held === undefined ? '[]' : `  ${held}\n]`;
 }
 
-/** Makes lines no faster than the reader takes them, and stops when it has seen enough. */
-export async function printLines(lines: Lines): Promise<void> {
+/** Prints lines no faster than the reader takes them, and stops when the reader hangs up. */
+export async function streamLines(lines: Lines): Promise<void> {
   try {
     await pipeline(chunksOf(lines), process.stdout, { end: false });
   } catch (error) {
@@ -46,9 +42,9 @@ export async function printLines(lines: Lines): Promise<void> {
   }
 }
 
-/** To standard output, or to a file that appears whole or not at all. */
+/** Writes to standard output, or to a file that appears whole or not at all. */
 export async function writeLines(lines: Lines, out: string | undefined, loaded: LoadedConfig): Promise<void> {
-  if (out === undefined || out === '-') return printLines(lines);
+  if (out === undefined || out === '-') return streamLines(lines);
   try {
     const stats = statSync(out, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) return await pipeline(chunksOf(lines), createWriteStream(out));

@@ -1,28 +1,37 @@
-import { visibleLines } from '../wire/visible.js';
+import { visible, visibleLines } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
 
-/** Writes our own text. Text from anyone else goes through `visible` first. */
-export function print(line = ''): void {
-  process.stdout.write(`${line}\n`);
+/** Prints each line so that text from an agent or a file stays one line and cannot move the cursor. */
+export function print(lines: string | Iterable<string>): void {
+  for (const line of typeof lines === 'string' ? [lines] : lines) process.stdout.write(`${visible(line)}\n`);
 }
 
-/** Indented JSON with exact numbers, in which nothing can move a terminal's cursor. */
-export function printJson(value: unknown): void {
-  print(visibleLines(writeJson(value, '  ')));
+/** Prints text whose line breaks are our own. */
+export function printText(text: string): void {
+  print(text.split('\n'));
+}
+
+/** Gives indented JSON with exact numbers, in which nothing can move a terminal's cursor. */
+export function indentedJson(value: unknown): string {
+  return visibleLines(writeJson(value, '  '));
+}
+
+/** Prints a command's result: the value under `--json`, and otherwise the lines. */
+export function show({ json }: { json?: boolean }, value: unknown, lines: string | Iterable<string>): void {
+  if (json) process.stdout.write(`${indentedJson(value)}\n`);
+  else print(lines);
+}
+
+export function printError(text: string): void {
+  process.stderr.write(`${visibleLines(text)}\n`);
 }
 
 export function warn(warning: string): void {
-  process.stderr.write(`warning: ${warning}\n`);
+  printError(`warning: ${warning}`);
 }
 
-interface Progress {
-  /** Counts one more. */
-  tick(): void;
-  end(): void;
-}
-
-/** A count on stderr: redrawn in place on a terminal, and a line every few seconds in a log. */
-export function startProgress(describe: (count: number) => string): Progress {
+/** Shows a count on standard error. A terminal redraws it in place, and a log gets a line every few seconds. */
+export function startProgress(describe: (count: number) => string): { tick(): void; end(): void } {
   const { stderr } = process;
   const [gapMs, lead, ending] = stderr.isTTY ? [100, '\r\x1b[K', ''] : [5000, '', '\n'];
   let count = 0;

@@ -1,33 +1,95 @@
+/** Finds the command that the user named, runs it, and turns its failure into a message and an exit code. */
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { addCommands, type CommandTable } from './command-table.js';
-import { reportFailure } from './report-failure.js';
+import { Command, CommanderError } from 'commander';
+import { SallyportError } from '../wire/errors.js';
+import { printError } from './print.js';
 
-const COMMANDS: CommandTable = {
-  init: async () => (await import('./commands/init.js')).initCommand(),
-  serve: async () => (await import('./commands/serve.js')).serveCommand(),
-  demo: async () => (await import('./commands/demo.js')).demoCommand(),
-  validate: async () => (await import('./commands/validate.js')).validateCommand(),
-  doctor: async () => (await import('./commands/doctor.js')).doctorCommand(),
-  console: async () => (await import('./commands/console.js')).consoleCommand(),
-  reload: async () => (await import('./commands/reload.js')).reloadCommand(),
-  pending: async () => (await import('./commands/pending.js')).pendingCommand(),
-  approve: async () => (await import('./commands/approve.js')).approveCommand(),
-  deny: async () => (await import('./commands/deny.js')).denyCommand(),
-  inspect: async () => (await import('./commands/inspect.js')).inspectCommand(),
-  receipts: async (words) => (await import('./commands/receipts.js')).receiptsCommand(words),
-  backup: async () => (await import('./commands/backup.js')).backupCommand(),
-  restore: async () => (await import('./commands/restore.js')).restoreCommand(),
-  migrate: async () => (await import('./commands/migrate.js')).migrateCommand(),
-  gate: async (words) => (await import('./commands/gate.js')).gateCommand(words),
-  replay: async () => (await import('./commands/replay.js')).replayCommand(),
-  suggest: async () => (await import('./commands/suggest.js')).suggestCommand(),
-  mcp: async () => (await import('./commands/mcp.js')).mcpCommand(),
+/** Loads a file of src/cli/commands, which holds the commands of one subject. */
+type Subject = () => Promise<{ commands(): Command[] }>;
+
+interface Group {
+  description: string;
+  commands: Record<string, Subject | Group>;
+}
+
+const FAILED = 1;
+const MISUSED = 2;
+
+const approvals: Subject = () => import('./commands/approvals.js');
+const controls: Subject = () => import('./commands/controls.js');
+const executionGrants: Subject = () => import('./commands/execution-grants.js');
+const hooks: Subject = () => import('./commands/hooks.js');
+const maintenance: Subject = () => import('./commands/maintenance.js');
+const mcp: Subject = () => import('./commands/mcp.js');
+const operating: Subject = () => import('./commands/operating.js');
+const receipts: Subject = () => import('./commands/receipts.js');
+const replay: Subject = () => import('./commands/replay.js');
+const serve: Subject = () => import('./commands/serve.js');
+const setup: Subject = () => import('./commands/setup.js');
+const testing: Subject = () => import('./commands/testing.js');
+
+/** Every command with the subject that defines it, in the order of the help text. */
+const PROGRAM: Group = {
+  description: 'A gate between AI agents and their tools.',
+  commands: {
+    init: setup,
+    serve,
+    demo: serve,
+    validate: setup,
+    doctor: setup,
+    console: operating,
+    reload: operating,
+    pending: approvals,
+    approve: approvals,
+    deny: approvals,
+    inspect: operating,
+    receipts: {
+      description: 'read, export and verify the record of every decision',
+      commands: { list: receipts, show: receipts, export: receipts, checkpoint: receipts, verify: receipts },
+    },
+    backup: maintenance,
+    restore: maintenance,
+    migrate: maintenance,
+    gate: {
+      description: 'work with the tool gate and its policy',
+      commands: {
+        check: testing,
+        test: testing,
+        'hash-definition': testing,
+        'verify-grant': executionGrants,
+        hook: hooks,
+        install: hooks,
+        freeze: controls,
+        unfreeze: controls,
+        status: controls,
+        guards: operating,
+        contain: controls,
+        release: controls,
+        contained: controls,
+        grant: operating,
+        grants: operating,
+        ungrant: operating,
+      },
+    },
+    replay,
+    suggest: replay,
+    mcp,
+  },
 };
 
-/** `sallyport config.yaml` is short for `sallyport serve --config config.yaml`. */
-function expandShorthand(words: string[]): string[] {
-  return /^[^-].*\.ya?ml$/i.test(words[0] ?? '') ? ['serve', '--config', ...words] : words;
+/** Loads only the command that `words` name. When they name none, it loads all, for the help and its suggestions. */
+async function loadCommand(
+  name: string,
+  entry: Subject | Group,
+  [word, ...rest]: string[],
+): Promise<Command> {
+  if (typeof entry === 'function')
+    return (await entry()).commands().find((each) => each.name() === name) as Command;
+  const group = new Command(name).description(entry.description);
+  const isNamed = word !== undefined && Object.hasOwn(entry.commands, word);
+  for (const [key, child] of Object.entries(entry.commands))
+    if (!isNamed || key === word) group.addCommand(await loadCommand(key, child, rest));
+  return group;
 }
 
 /** Commander would exit with 1 on a usage error, and does not pass this setting down to added commands. */
@@ -36,16 +98,24 @@ function throwInsteadOfExiting(command: Command): void {
   command.commands.forEach(throwInsteadOfExiting);
 }
 
-async function run(words: string[]): Promise<void> {
+async function run(typed: string[]): Promise<void> {
+  // `sallyport config.yaml` is short for `sallyport serve --config config.yaml`.
+  const words = /^[^-].*\.ya?ml$/i.test(typed[0] ?? '') ? ['serve', '--config', ...typed] : typed;
   const { version } = createRequire(import.meta.url)('../../package.json');
-  const program = new Command('sallyport')
-    .description('A gate between AI agents and their tools.')
-    .version(version)
-    .enablePositionalOptions();
-  throwInsteadOfExiting(await addCommands(program, COMMANDS, words));
+  const program = await loadCommand('sallyport', PROGRAM, words);
+  throwInsteadOfExiting(program.version(version).enablePositionalOptions());
   await program.parseAsync(words, { from: 'user' });
 }
 
-run(expandShorthand(process.argv.slice(2))).catch((error: unknown) => {
+/** Tells the user of an expected failure, and gives the exit code. Any other error is a bug, and keeps its stack. */
+function reportFailure(error: unknown): number {
+  // Commander has already printed its message, or the help that was asked for.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSED;
+  if (!(error instanceof SallyportError)) throw error;
+  printError(error.message);
+  return error.code === 'bad_input' ? MISUSED : FAILED;
+}
+
+run(process.argv.slice(2)).catch((error: unknown) => {
   process.exitCode = reportFailure(error);
 });

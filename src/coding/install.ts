@@ -3,6 +3,7 @@ import {
   chmodSync,
   existsSync,
   mkdirSync,
+  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -13,26 +14,80 @@ import { dirname, join, resolve } from 'node:path';
 import { createClient } from '../client/gate-client.js';
 import { gateUrlOf } from '../operator/access.js';
 import { DEFAULT_FILES, loadConfig } from '../policy/config/load.js';
+import { readText } from '../policy/config/read-text.js';
 import { userConfigFolder } from '../setup/workspace.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
+import { visible } from '../wire/visible.js';
+import { commandLine } from '../wire/words.js';
+import { checkSettings, refuseSwitchedOff, withHooks, withoutHooks } from './settings.js';
+import type { Target } from './targets.js';
+import { HOOK_TIMEOUT_SECONDS } from './targets.js';
 
-export interface Connection {
+interface Connection {
   url: string;
   token: string;
   tokenFile: string;
-  /** Where the address and the token came from. */
+  /** It says where the address and the token came from. */
   source: string;
 }
 
-/** How a hook will reach the gate: from a config, or with none, from the environment. */
-export function findConnection(configPath?: string): Connection {
+/** A host's settings file, with its text before and after the change. */
+interface Installation {
+  file: string;
+  before: string;
+  after: string;
+  /** It is absent when the hooks are being removed. */
+  connection?: Connection;
+}
+
+const BYTE_ORDER_MARK = '\uFEFF';
+const OWNER_ONLY = 0o600;
+
+/** Works out the settings under `folder` with our hooks added or removed, and writes nothing. */
+export function planInstallation(
+  target: Target,
+  folder: string,
+  { hookFile, config, remove }: { hookFile: string; config?: string; remove?: boolean },
+): Installation {
+  if (!existsSync(folder)) throw new SallyportError('bad_input', `there is no folder ${visible(folder)}`);
+  const file = resolve(folder, target.file);
+  const before = (existsSync(file) && readText(file).replace(/^\s*$/, '')) || '{}\n';
+  checkSettings(before, file, target);
+  if (remove) return { file, before, after: withoutHooks(before, target) };
+  refuseSwitchedOff(before, file, target);
+  const connection = findConnection(config);
+  return {
+    file,
+    before,
+    after: withHooks(before, target, hookCommand(target, connection, hookFile)),
+    connection,
+  };
+}
+
+export function applyInstallation({ file, before, after, connection }: Installation): void {
+  if (connection) replaceFile(connection.tokenFile, `${connection.token}\n`, OWNER_ONLY);
+  if (after !== before) replaceFile(file, byteOrderMarkOf(file) + after);
+}
+
+/** The paths are absolute, because a host's PATH may differ. Any failure exits with 2, the only code that blocks. */
+function hookCommand({ format }: Target, { url, tokenFile }: Connection, hookFile: string): string {
+  const flags = ['--format', format, '--url', url, '--token-file', tokenFile];
+  return `${commandLine([process.execPath, hookFile, 'gate', 'hook', ...flags])} --timeout ${HOOK_TIMEOUT_SECONDS}s || exit 2`;
+}
+
+function byteOrderMarkOf(file: string): string {
+  return existsSync(file) && readFileSync(file, 'utf8').startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
+}
+
+/** Finds how a hook will reach the gate: in a config, or in the environment if there is none. */
+function findConnection(configPath?: string): Connection {
   const folder = userConfigFolder();
   const file =
     configPath ?? [...DEFAULT_FILES, join(folder, DEFAULT_FILES[0])].find((path) => existsSync(path));
   const access = file === undefined ? fromEnvironment(folder) : fromConfig(file);
-  // An address or a token that the hook's client refuses would block every prompt, so it throws now.
+  // The client throws on an address or a token that it cannot use, which is better now than in every hook.
   createClient(access);
-  // A file for each gate, so that installing for one does not lock out the projects of another.
+  // Each gate has its own token file, so that installing for one does not lock out the projects of another.
   const name = createHash('sha256').update(access.url).digest('hex').slice(0, 8);
   return { ...access, tokenFile: join(folder, `agent-${name}.token`) };
 }
@@ -70,7 +125,7 @@ function fromEnvironment(folder: string): Omit<Connection, 'tokenFile'> {
 }
 
 /** A reader sees the old file or the new one. A link stays a link, and the mode stays unless one is given. */
-export function replaceFile(path: string, text: string, mode?: number): void {
+function replaceFile(path: string, text: string, mode?: number): void {
   const exists = existsSync(path);
   const file = exists ? realpathSync(path) : path;
   const finalMode = mode ?? (exists ? statSync(file).mode : undefined);

@@ -117,8 +117,8 @@ function patchWithin(workspace: string[]): string {
   return String.raw`^(([-+ @].*|${header})?(\n|$))*$`;
 }
 
-/** The coding preset's checks of commands and patches, whose paths no `path` rule can see. */
-export function codingGuards(gateFolders: string[]): string {
+/** Gives the preset's guards. They check the paths inside commands and patches, which no `path` rule can see. */
+function codingGuards(gateFolders: string[]): string {
   const gate = gateFolders.map((folder) => RE2JS.quote(folder).replaceAll("'", "''")).join('|');
   return String.raw`  # These read a command as text. They stop accidents and plain attempts, not every disguise.
   guards:

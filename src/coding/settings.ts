@@ -42,7 +42,7 @@ export function checkSettings(text: string, file: string, target: Target): void 
   for (const event of eventsOf(target)) demand(nodeAt(text, ['hooks', event]), 'array', `\`hooks.${event}\``);
 }
 
-/** Hooks that the host skips would leave its user thinking that the gate is on. */
+/** Refuses settings that turn hooks off, because the user would believe that the gate is on. */
 export function refuseSwitchedOff(text: string, file: string, { offSwitch }: Target): void {
   if (!offSwitch || nodeAt(text, offSwitch.path)?.value !== offSwitch.value) return;
   const setting = `\`${offSwitch.path.join('.')}: ${offSwitch.value}\``;
@@ -52,7 +52,7 @@ export function refuseSwitchedOff(text: string, file: string, { offSwitch }: Tar
   );
 }
 
-/** `text` with exactly one hook of ours on each event. */
+/** Gives `text` with exactly one hook of ours on each event. */
 export function withHooks(text: string, target: Target, command: string): string {
   const entry = target.entry(command);
   let edited = text;
@@ -77,7 +77,7 @@ function clear(text: string, event: string, target: Target): string {
   return hook ? clear(set(text, getNodePath(withEmptiedParents(hook)), undefined), event, target) : text;
 }
 
-/** The outermost part of the file that holds `node` and no other hook. */
+/** Finds the outermost part of the file that holds `node` and no other hook. */
 function withEmptiedParents(node: Node): Node {
   const holder = node.parent?.type === 'property' ? node.parent.parent : node.parent;
   if (!holder?.parent) return node;

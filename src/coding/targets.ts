@@ -6,14 +6,14 @@ const HOST_TIMEOUT_SECONDS = 600;
 
 export interface Target {
   format: Format;
-  /** Under the project's folder or the home folder. */
+  /** The settings file, relative to the project's folder or the home folder. */
   file: string;
   allowsComments?: boolean;
   /** Top-level keys that the file must have. */
   required?: Record<string, unknown>;
   /** A setting, and the value with which it makes the host skip every hook. */
   offSwitch?: { path: string[]; value: boolean };
-  /** The item in an event's list. With no matcher, it applies to every tool. */
+  /** Gives our item in an event's list. It has no matcher, so it applies to every tool. */
   entry(command: string): object;
   nextStep?: string;
 }

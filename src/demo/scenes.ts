@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Stage } from './stage.js';
 
-/** One run of one agent. */
+/** A scene plays one run of one agent. */
 type Scene = (stage: Stage) => Promise<void>;
 
 const COMPANIES = ['globex', 'initech', 'northwind', 'contoso', 'fabrikam'];
@@ -158,7 +158,7 @@ export const ROUTINE_SCENES = [
   runawayLoop,
 ];
 
-/** Each leaves one approval open. */
+/** Each of these scenes leaves one approval open. */
 export const APPROVAL_SCENES = [
   largeRefund,
   plantedAddress,

@@ -9,6 +9,14 @@ const MAX_OPEN_APPROVALS = 12;
 const APPROVAL_MS = 5 * 60_000;
 const POLL_SECONDS = 60;
 
+export interface TemporaryGate {
+  url: string;
+  agentToken: string;
+  operatorToken: string;
+  /** The script decides as a second operator, so that receipts tell its decisions from the user's. */
+  reviewerToken: string;
+}
+
 interface Script {
   /** What the tool returns, if it gets to run. */
   result?: unknown;
@@ -19,7 +27,7 @@ interface Script {
   expiresInMs?: number;
 }
 
-export interface ScriptedRun {
+interface ScriptedRun {
   call(tool: string, args: object, script?: Script): Promise<void>;
 }
 
@@ -29,22 +37,29 @@ export interface Stage {
   hasRoomForApproval(): boolean;
 }
 
-/** Scripted agents that speak to a real gate. Once `signal` aborts, all their requests fail. */
+export async function sendAsAgent(
+  gate: TemporaryGate,
+  path: string,
+  payload?: object,
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const { status, text } = await requestOnce(new URL(`/gate/${path}`, gate.url), {
+    token: gate.agentToken,
+    body: payload && writeJson(payload),
+    silenceMs: Number.POSITIVE_INFINITY,
+    signal,
+  });
+  // A conflict is no failure: the user who watches may have frozen the gate or decided the call.
+  if (status >= 400 && status !== 409)
+    throw new SallyportError('unavailable', `the demo's gate answered ${status}: ${text.trim()}`);
+  return JSON.parse(text) as Answer;
+}
+
+/** Makes scripted agents that speak to a real gate. Once `signal` aborts, all their requests fail. */
 export function createStage(gate: TemporaryGate, signal: AbortSignal, fail: (error: unknown) => void): Stage {
   let openApprovals = 0;
 
-  async function send(path: string, payload?: object): Promise<Answer> {
-    const { status, text } = await requestOnce(new URL(`/gate/${path}`, gate.url), {
-      token: gate.agentToken,
-      body: payload && writeJson(payload),
-      silenceMs: Number.POSITIVE_INFINITY,
-      signal,
-    });
-    // A conflict is the watcher's doing, such as a freeze.
-    if (status >= 400 && status !== 409)
-      throw new SallyportError('unavailable', `the demo's gate answered ${status}: ${text.trim()}`);
-    return JSON.parse(text) as Answer;
-  }
+  const send = (path: string, payload?: object): Promise<Answer> => sendAsAgent(gate, path, payload, signal);
 
   async function usePermit(
     { action_id, binding_hash, state }: Answer,
@@ -90,12 +105,4 @@ export function createStage(gate: TemporaryGate, signal: AbortSignal, fail: (err
     },
     hasRoomForApproval: () => openApprovals < MAX_OPEN_APPROVALS,
   };
-}
-
-export interface TemporaryGate {
-  url: string;
-  agentToken: string;
-  operatorToken: string;
-  /** A second operator's, so that receipts tell the script's decisions from the user's. */
-  reviewerToken: string;
 }

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { compileDeniedPaths, isUnder } from '../guards/text/paths.js';
-import { openCliStore, storeNameOf, surveyDatabase } from '../operator/store.js';
+import { openExistingStore, storeNameOf, surveyDatabase } from '../operator/store.js';
 import type { LoadedConfig } from '../policy/config/load.js';
 import { keyOfRule, type ToolRule } from '../policy/config/tool-rule.js';
 import { asSetupError } from '../store/failures.js';
@@ -40,7 +40,7 @@ export async function checkStore(loaded: LoadedConfig): Promise<Finding[]> {
   const database = await surveyDatabase(loaded);
   const willBeMade = [ok(`the store ${storeNameOf(loaded)} will be made at the first start`)];
   if (database ? database.hasStore : existsSync(path)) {
-    const { store } = await openCliStore(loaded);
+    const { store } = await openExistingStore(loaded);
     await store.close();
     return [ok(`the store ${storeNameOf(loaded)} opens with its key`)];
   }

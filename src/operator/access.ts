@@ -2,8 +2,11 @@ import type { Environment } from '../policy/config/environment.js';
 import { findConfig, loadConfig } from '../policy/config/load.js';
 import type { Config } from '../policy/config/schema.js';
 import { settingsOf } from '../policy/config/settings.js';
+import { SIGN_IN_CODE_MS } from '../wire/choices.js';
+import { formatDuration } from '../wire/duration.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import { quoted } from '../wire/visible.js';
+import type { SignInCode } from '../wire/operating.js';
+import { quoted, visible } from '../wire/visible.js';
 import type { OperatorAccess } from './client.js';
 
 export interface OperatorOptions {
@@ -15,7 +18,7 @@ export interface OperatorOptions {
 /** A gate that listens on every interface is reached on loopback. */
 const LOOPBACK: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
-/** Where the gate is and who speaks to it: from the environment if that says both, else from the config. */
+/** Finds the gate's address and an operator's token: in the environment if it has both, or else in the config. */
 export function findAccess(options: OperatorOptions): OperatorAccess {
   const url = process.env.SALLYPORT_URL?.trim();
   const token = process.env.SALLYPORT_OPERATOR_TOKEN?.trim();
@@ -70,4 +73,14 @@ function tokenOf({ operators }: Config, env: Environment, name?: string): string
   if (token) return token;
   const where = 'in the environment, or in .env beside the config';
   throw new SallyportError('bad_setup', `no operator token: set ${variables.join(' or ')} ${where}`);
+}
+
+/** The code is in the fragment, which a browser sends to no server, so no proxy logs it. */
+export function signInLink(gateUrl: string, { code }: SignInCode): string {
+  return new URL(`/console#code=${code}`, gateUrl).href;
+}
+
+export function describeSignIn(gateUrl: string, issued: SignInCode): string {
+  const terms = `The link works once, within ${formatDuration(SIGN_IN_CODE_MS)}`;
+  return `Open the console as ${visible(issued.operator)}. ${terms}:\n\n  ${signInLink(gateUrl, issued)}\n`;
 }

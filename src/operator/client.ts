@@ -1,3 +1,4 @@
+/** The client of a running gate's operator routes. */
 import { causeOf, objectIn, type Received, requestOnce } from '../client/http.js';
 import type { Answer, PendingApproval } from '../wire/answer.js';
 import { SallyportError } from '../wire/errors.js';
@@ -7,7 +8,7 @@ import { type Json, type JsonObject, toPlain } from '../wire/json.js';
 import type { FreezeState, ReloadReport, SignInCode, StandingGrant } from '../wire/operating.js';
 import { quoted, visible } from '../wire/visible.js';
 
-export interface Decision {
+export interface HumanDecision {
   verb: 'approve' | 'deny';
   actionId: string;
   note?: string;
@@ -29,10 +30,10 @@ export async function listPending(access: OperatorAccess): Promise<PendingApprov
   }));
 }
 
-/** The action as it now stands, and whether this decision is what put it there. */
+/** Gives the action as it now stands, and whether this decision is what put it there. */
 export async function sendDecision(
   access: OperatorAccess,
-  { verb, actionId, note, revision }: Decision,
+  { verb, actionId, note, revision }: HumanDecision,
 ): Promise<{ answer: Answer; counted: boolean }> {
   const path = `operator/actions/${segmentOf('action', actionId)}/${verb}`;
   const { status, body } = await request(access, path, { note, revision });
@@ -83,13 +84,13 @@ export async function checkReady(url: string): Promise<void> {
   await answerWith('status', { url, token: 'none' }, 'readyz');
 }
 
-/** A URL drops these segments, and would then name another route. No id is one of them. */
+/** A URL drops the segments `.` and `..` and would then name another route, so such an id is refused. */
 function segmentOf(kind: string, id: string): string {
   if (/^\.{0,2}$/.test(id)) throw new SallyportError('not_found', `no ${kind} has the id ${quoted(id)}`);
   return encodeURIComponent(id);
 }
 
-/** The answer of a route that either succeeds, with `field` in its body, or says why not. */
+/** Gives a route's answer, which must have `field` in its body. A conflict becomes an error with its reason. */
 async function answerWith<Body>(
   field: string,
   access: OperatorAccess,
@@ -110,7 +111,8 @@ export interface OperatorAccess {
   token: string;
 }
 
-export async function request(
+/** Makes one request, and puts each failure in the user's words. */
+async function request(
   access: OperatorAccess,
   path: string,
   payload?: object,
@@ -157,7 +159,7 @@ function originOf({ url }: OperatorAccess): string {
   throw new SallyportError('bad_setup', 'SALLYPORT_URL must look like http://127.0.0.1:8088');
 }
 
-export function notAGate(access: OperatorAccess, detail = ''): SallyportError {
+function notAGate(access: OperatorAccess, detail = ''): SallyportError {
   return new SallyportError(
     'unavailable',
     `${originOf(access)} does not answer like a Sallyport gate${detail}`,

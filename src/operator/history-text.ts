@@ -45,7 +45,7 @@ function columns(rows: string[][], indent: string): string {
     .join('\n');
 }
 
-/** The chart, with the steps numbered on their arrows. Every word in it is the machine's, and none an agent's. */
+/** Draws the statechart with the steps numbered on their arrows. It holds no text from an agent, so nothing is escaped. */
 export function mermaidOf({ initial, states, transitions }: Statechart, steps: HistoryStep[] = []): string {
   // Mermaid draws only one arrow from a state to itself, so the events between two states share theirs.
   const arrows = new Map<string, string[]>();

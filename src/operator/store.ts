@@ -1,3 +1,4 @@
+/** How an operator's commands reach the store directly, without a running gate. */
 import { dirname, join } from 'node:path';
 import { foldPath } from '../guards/text/paths.js';
 import { attachEngine, type Engine } from '../machines/engine.js';
@@ -14,24 +15,33 @@ import { formatTime } from '../wire/time.js';
 import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
 
-export interface CliStore {
+export interface KeyedStore {
   store: Store;
   masterKey: Uint8Array;
 }
 
-/** The server's store, whether or not it is running. It never makes or migrates a store or a key. */
-export async function openCliStore(setup: Setup): Promise<CliStore> {
+/** Opens the gate's store, whether or not the gate is running. It never makes or migrates a store or a key. */
+export async function openExistingStore(setup: Setup): Promise<KeyedStore> {
   const masterKey = existingMasterKey(setup);
   return { store: await openStore({ location: storeLocationOf(setup), masterKey, role: 'cli' }), masterKey };
 }
 
+/** Runs `use` on the gate's store, and closes the store afterwards. */
+export async function withStore<Result>(
+  setup: Setup,
+  use: (opened: KeyedStore) => Promise<Result>,
+): Promise<Result> {
+  const opened = await openExistingStore(setup);
+  return use(opened).finally(() => opened.store.close());
+}
+
 export function existingMasterKey(setup: Setup): Uint8Array {
-  // With PostgreSQL the key is in the environment, and `storeLocationOf` says so where it is not.
+  // PostgreSQL needs the key in the environment, and `storeLocationOf` throws the error that says so.
   if (!setup.env.SALLYPORT_MASTER_KEY) storeLocationOf(setup);
   return loadMasterKey(setup.config.state.path, setup.env, { create: false });
 }
 
-/** What is in the PostgreSQL database that the config names, if it names one. */
+/** Says what is in the PostgreSQL database that the config names, if it names one. */
 export async function surveyDatabase(setup: Setup): Promise<Survey | undefined> {
   const location = storeLocationOf(setup);
   if ('path' in location) return undefined;
@@ -39,17 +49,17 @@ export async function surveyDatabase(setup: Setup): Promise<Survey | undefined> 
   return survey(location.url, existingMasterKey(setup));
 }
 
-/** For messages. A URL holds a password, so its variable stands for it. */
+/** Names the store in messages. A database's URL holds a password, so its variable stands for it. */
 export function storeNameOf({ config: { state } }: Setup): string {
   return state.url_env === undefined ? state.path : `at ${state.url_env}`;
 }
 
-/** The top-level `state` key, with the indented, blank and comment lines below it. */
+/** Matches the top-level `state` key, with the indented, blank and comment lines below it. */
 const STATE_SECTION = /^["']?state["']? *:.*(?:[\r\n]+[ \t#].*)*/m;
-/** `keep_arguments` must cover the approval window, and the default one may be longer than the gate's. */
+/** `keep_arguments` must cover the approval window, so an excerpt of the config gets the shortest window. */
 const SHORTEST_WINDOW = '\ntimeouts: {operator_approval: 1s}';
 
-/** The config, or only its `state` when the rest has an error: a half-edited policy must not stop a freeze. */
+/** Loads the config, or only its `state` if the rest has an error: a half-edited policy must not stop a freeze. */
 export function locateStore(path: string | undefined, warn: (warning: string) => void): LoadedConfig {
   try {
     return loadConfig(path);
@@ -67,16 +77,16 @@ function stateOnly(text: string): string {
   return value instanceof Map ? `state: ${writeJson(value.get('state') ?? null)}${SHORTEST_WINDOW}` : text;
 }
 
-/** Runs `use` on the gate's store, whether or not the gate is running. */
+/** Runs `use` with an engine on the gate's store, whether or not the gate is running. */
 export async function withStoreEngine<Result>(
   loaded: LoadedConfig,
   use: (engine: Engine) => Promise<Result>,
 ): Promise<Result> {
-  const engine = attachEngine({ config: loaded.config, ...(await openCliStore(loaded)) });
+  const engine = attachEngine({ config: loaded.config, ...(await openExistingStore(loaded)) });
   return use(engine).finally(engine.close);
 }
 
-/** What the store knows of an open approval: everything but its arguments. */
+/** An open approval as the store knows it, which is without its arguments. */
 export interface StoredApproval {
   action_id: string;
   tool: string;
@@ -87,14 +97,13 @@ export interface StoredApproval {
   state: 'waiting' | 'expired';
 }
 
-export async function storedApprovals(configPath: string | undefined): Promise<StoredApproval[]> {
-  const { store } = await openCliStore(loadConfig(configPath));
-  const reading = store.read((view) =>
-    view
-      .pendingActionIds()
-      .flatMap((actionId) => view.action(actionId) ?? [])
-      .map(
-        ({ binding, askedAtMs }): StoredApproval => ({
+export function storedApprovals(setup: Setup): Promise<StoredApproval[]> {
+  return withStore(setup, ({ store }) =>
+    store.read((view) =>
+      view
+        .pendingActionIds()
+        .flatMap((actionId) => view.action(actionId) ?? [])
+        .map(({ binding, askedAtMs }) => ({
           action_id: binding.actionId,
           tool: binding.tool,
           agent: binding.agent,
@@ -102,15 +111,14 @@ export async function storedApprovals(configPath: string | undefined): Promise<S
           asked_at: formatTime(askedAtMs),
           expires_at: formatTime(binding.expiresAtMs),
           state: view.nowMs < binding.expiresAtMs ? 'waiting' : 'expired',
-        }),
-      ),
+        })),
+    ),
   );
-  return reading.finally(() => store.close());
 }
 
 const STORE_SUFFIXES = ['', '-wal', '-shm', '-journal', '.key', '.lock'];
 
-/** Letter case and Unicode form are ignored everywhere, since the file system may ignore them, as that of macOS does. */
+/** Letter case and Unicode form do not count here, because some file systems ignore them, as that of macOS does. */
 export function isFileOfGate(file: string, { path, config }: LoadedConfig): boolean {
   const stores = [config.state.path, realPathOf(config.state.path)];
   const files = [

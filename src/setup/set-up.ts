@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { readDotEnv } from '../policy/config/environment.js';
+import type { LoadedConfig } from '../policy/config/load.js';
 import { DEFAULT_FILES } from '../policy/config/load.js';
 import { ConfigSchema } from '../policy/config/schema.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
-import { visible } from '../wire/visible.js';
+import { shellWord } from '../wire/words.js';
 
 const SCHEMA_FILE = 'sallyport.schema.json';
 const TOKEN_VARIABLES = ['SALLYPORT_TOKEN', 'SALLYPORT_OPERATOR_TOKEN'];
@@ -45,7 +46,7 @@ export function setUp(folder: string, policy: string): string[] {
         'completion in editors',
       ),
       create(join(folder, DEFAULT_FILES[0]), `${SERVICE_SECTIONS}\n${policy}`, 'the policy'),
-    ].map(visible);
+    ];
   } catch (cause) {
     throw new SallyportError('bad_setup', `cannot set up the gate: ${messageOf(cause)}`, { cause });
   }
@@ -81,4 +82,21 @@ function append(file: string, lines: string[], purpose: string, mode?: number): 
 
 function textOf(file: string): string {
   return existsSync(file) ? readFileSync(file, 'utf8') : '';
+}
+
+/** Gives a curl command for a first ask. The command looks the token up itself, so that no token is printed. */
+export function firstCall(url: string, { path, config }: LoadedConfig): string {
+  const tools = config.tool_gate.tools.filter((rule) => rule.name);
+  const plain = tools.find(
+    (rule) => !rule.args && !rule.schema && !rule.require_approval && rule.risk !== 'high',
+  );
+  const body = JSON.stringify({
+    tool: (plain ?? tools[0])?.name ?? 'any_tool',
+    mode: plain ? undefined : 'async',
+  });
+  const caller = config.tool_gate.require_caller ? config.tool_gate.callers[0] : undefined;
+  const variable = caller?.token_env ?? config.webhook.secret_env;
+  const dotEnv = shellWord(join(dirname(path), '.env'));
+  const token = process.env[variable] ? `$${variable}` : `$(. ${dotEnv}; echo "$${variable}")`;
+  return `curl -s ${shellWord(`${url}/gate/tool-call`)} -H "Authorization: Bearer ${token}" -d ${shellWord(body)}`;
 }

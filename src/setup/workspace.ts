@@ -6,7 +6,7 @@ import { realPathOf } from '../store/paths.js';
 import { SallyportError } from '../wire/errors.js';
 import { visible } from '../wire/visible.js';
 
-/** Absolute folders, each under every name that it has: as given, and behind its links. */
+/** The agent's folder and the gate's, each by its absolute path and by the path that its symbolic links lead to. */
 export interface Places {
   workspace: string[];
   gate: string[];
@@ -14,23 +14,23 @@ export interface Places {
 
 /** A starter config for an agent that works in a folder. */
 export interface Preset {
-  /** The `tool_gate` section, as commented YAML. */
+  /** Gives the `tool_gate` section, as commented YAML. */
   policy(places: Places): string;
-  /** The words of the command that connects the agent, given the `--config` words that find the policy. */
+  /** Gives the words of the command that connects the agent, given the `--config` words that find the policy. */
   connect(workspace: string, configWords: string[]): string[];
 }
 
-/** The items of a YAML list on one line, whatever they hold. */
+/** Writes the items of a YAML list on one line, quoted so that they may hold any character. */
 export function yamlItems(items: string[]): string {
   return items.map((item) => JSON.stringify(item)).join(', ');
 }
 
-/** The glob that matches this path alone. */
+/** Gives the glob that matches this path alone. */
 export function literalGlob(path: string): string {
   return path.replace(/[*?[{(,|]/g, '\\$&');
 }
 
-/** Files of credentials, as `path.deny` globs. The `.env` ones leave out only `.env.ex*`, for examples. */
+/** These `path.deny` globs match files of credentials. They leave out `.env.ex*`, which names example files. */
 export const SECRET_FILES = `.env, ".env.[^e]*", ".env.e[^x]*", .envrc, "*.pem", "*.key", "*.p12", id_rsa, id_ed25519,
               .ssh, .aws, .gnupg, .kube, .netrc, .npmrc, .pypirc, .git-credentials`;
 

@@ -1,4 +1,3 @@
-import { warn } from '../cli/print.js';
 import type { RunFacts } from '../guards/guard.js';
 import { POLICY_CHECKS } from '../machines/ask/pipeline.js';
 import { startModules } from '../machines/modules/modules.js';
@@ -11,6 +10,7 @@ import type { JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { quoted } from '../wire/visible.js';
 import { canonicalJson } from '../wire/write-json.js';
+import type { Warn } from './report.js';
 import { type Report, reportOf } from './report.js';
 
 export interface Decided {
@@ -21,9 +21,10 @@ export interface Decided {
 /** Decides a call as the first of a fresh run, with `totals` in place of the store's, at `atMs` or else now. */
 type DecideAlone = (call: Call, totals: ReadonlyMap<string, string>, atMs?: number) => Promise<Decided>;
 
-/** Keeps the user's modules running for as long as `use` does. */
+/** Lets `use` decide calls with no store. The user's modules keep running until it ends. */
 export async function withLoneCalls<Result>(
   policy: Policy,
+  warn: Warn,
   use: (decideAlone: DecideAlone) => Promise<Result>,
 ): Promise<Result> {
   let nowMs = Date.now();
@@ -58,7 +59,7 @@ function freshRun(nowMs: number): RunFacts {
   };
 }
 
-/** A warning for each total that no cap reads, which is most often a misspelled argument. */
+/** Gives a warning for each total that no cap reads, which is most often a misspelled argument. */
 export function idleTotals(policy: Policy, tool: string, totals: ReadonlyMap<string, string>): string[] {
   const caps = policy.ruleFor(tool)?.caps ?? [];
   return [...totals.keys()]

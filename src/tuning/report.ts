@@ -1,11 +1,12 @@
-import { print } from '../cli/print.js';
 import type { PolicyDecision } from '../policy/decision.js';
 import type { Finding } from '../wire/finding.js';
 import type { Json } from '../wire/json.js';
-import { visible } from '../wire/visible.js';
 import { writeJson } from '../wire/write-json.js';
 
-/** A verdict as `gate check` and `gate test` show it. */
+/** Takes a warning for the user, such as that a module failed. */
+export type Warn = (warning: string) => void;
+
+/** A decision as `gate check` and `gate test` show it. */
 export interface Report {
   tool: string;
   decision: PolicyDecision['decision'];
@@ -14,13 +15,13 @@ export interface Report {
   why?: string;
   totals?: string[];
   findings?: Finding[];
-  /** Only when a guard has rewritten them. */
+  /** The arguments are here only when a guard has rewritten them. */
   args?: Json;
   terminate?: boolean;
 }
 
-export function reportOf(tool: string, verdict: PolicyDecision, rewrittenArgs?: Json): Report {
-  const { decision, rule, liveReason, caps, findings, terminatedBy } = verdict;
+export function reportOf(tool: string, decided: PolicyDecision, rewrittenArgs?: Json): Report {
+  const { decision, rule, liveReason, caps, findings, terminatedBy } = decided;
   const words = decision === 'ask' ? { reason: 'a human decides', why: liveReason } : { reason: liveReason };
   return {
     tool,
@@ -34,21 +35,20 @@ export function reportOf(tool: string, verdict: PolicyDecision, rewrittenArgs?: 
   };
 }
 
-export function printReport(report: Report, lead = '', margin = ''): void {
+export function* reportLines(report: Report, lead = ''): Iterable<string> {
   const { tool, decision, rule, reason, why, totals = [], findings = [], args, terminate } = report;
-  print(visible(`${margin}${lead}${decision.toUpperCase()}  ${tool}`));
-  const show = (label: string, text?: string): void => printDetail(margin, label, text);
-  show('rule:', rule);
-  show('reason:', reason);
-  show('why:', why);
-  for (const total of totals) show('today:', total);
-  for (const finding of findings) show('guard:', describeFinding(finding));
-  if (args !== undefined) show('args:', writeJson(args));
-  if (terminate) show('run:', 'terminated');
+  yield `${lead}${decision.toUpperCase()}  ${tool}`;
+  yield* detailLines('rule:', rule);
+  yield* detailLines('reason:', reason);
+  yield* detailLines('why:', why);
+  yield* detailLines('today:', ...totals);
+  yield* detailLines('guard:', ...findings.map(describeFinding));
+  if (args !== undefined) yield* detailLines('args:', writeJson(args));
+  if (terminate) yield* detailLines('run:', 'terminated');
 }
 
-export function printDetail(margin: string, label: string, text?: string): void {
-  if (text) print(`${margin}  ${label.padEnd(7)} ${visible(text)}`);
+export function detailLines(label: string, ...texts: (string | undefined)[]): string[] {
+  return texts.flatMap((text) => (text ? `  ${label.padEnd(7)} ${text}` : []));
 }
 
 export function describeFinding({ guard, verdict, enforced, reason }: Finding): string {

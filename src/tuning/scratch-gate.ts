@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { warn } from '../cli/print.js';
 import type { Ask } from '../machines/ask/binding.js';
 import { type Engine, startEngine } from '../machines/engine.js';
 import type { Config } from '../policy/config/schema.js';
@@ -12,13 +11,13 @@ import { sha256 } from '../wire/hash.js';
 import type { JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { canonicalJson } from '../wire/write-json.js';
-import type { Report } from './report.js';
+import type { Report, Warn } from './report.js';
 
 export interface ProposedCall extends Omit<Ask, 'actionId' | 'args' | 'argsHash' | 'askedHash'> {
   args: JsonObject | null;
 }
 
-/** One call of a run, with all that the world does about it. */
+/** One call of a run, with what the human and the tool then do. */
 export interface ScriptedCall extends ProposedCall {
   /** What a human does if asked. Without it, nobody answers. */
   human?: 'approve' | 'deny';
@@ -27,7 +26,7 @@ export interface ScriptedCall extends ProposedCall {
 }
 
 export interface ScriptedResult {
-  /** JSON text. */
+  /** The content is JSON text. */
   content: string;
   isError: boolean;
 }
@@ -41,11 +40,11 @@ export interface Played extends Report {
 /** A call that the gate has answered, and what can become of it. */
 export interface AskedCall {
   report: Report;
-  /** The transition that answered the ask, with its checks. */
+  /** Gives the transition that answered the ask, with its checks. */
   firstStep(): Promise<Transition | undefined>;
-  /** Does nothing unless a human was asked. */
+  /** Gives the human's answer. It does nothing unless a human was asked. */
   decide(human: 'approve' | 'deny'): Promise<void>;
-  /** Whether the permit was released. */
+  /** Says whether the permit was released. */
   consume(): Promise<boolean>;
   revoke(): Promise<void>;
   admit(result: ScriptedResult): Promise<Admission>;
@@ -53,7 +52,7 @@ export interface AskedCall {
 
 /** The real engine on a store of its own, driven as a harness would drive it. */
 export interface ScratchGate {
-  /** The user's own words. They also open the run. */
+  /** Records the user's own words, which also opens the run. */
   input(input: { runId: string; caller?: string; text: string; parentRunId?: string }): Promise<void>;
   ask(call: ProposedCall): Promise<AskedCall>;
   /** Asks, lets the human decide, consumes the permit and reports the result, as far as the gate allows. */
@@ -65,12 +64,13 @@ const OPERATOR = { name: 'scratch', token_env: 'UNUSED' };
 /** Runs `use` on an empty store, which is then gone. Time stands still unless `clock` moves it. */
 export async function withScratchGate<Result>(
   config: Config,
+  warn: Warn,
   use: (gate: ScratchGate) => Promise<Result>,
   clock: () => number = stoppedAt(Date.now()),
 ): Promise<Result> {
   const masterKey = randomBytes(32);
   const store = openScratchStore(masterKey, clock);
-  // With no operator, every ask would be denied for want of one.
+  // The gate gets an operator, because it denies a call that needs a human when nobody could approve.
   const engine = await startEngine({
     config: { ...config, operators: [OPERATOR] },
     store,

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
-import { gateCheckCommand } from '../../src/cli/commands/gate-check.js';
-import { validateCommand } from '../../src/cli/commands/validate.js';
+import { commands as setupCommands } from '../../src/cli/commands/setup.js';
+import { commands as testingCommands } from '../../src/cli/commands/testing.js';
 import { sha256 } from '../../src/wire/hash.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'sallyport-'));
@@ -13,6 +13,9 @@ function file(name, text) {
   writeFileSync(join(folder, name), text);
   return join(folder, name);
 }
+
+const commandNamed = (name) =>
+  [...testingCommands(), ...setupCommands()].find((each) => each.name() === name);
 
 async function run(command, ...words) {
   const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
@@ -42,8 +45,9 @@ const config = file(
       definition_sha256: ${sha256('{"a":1,"b":2}')}
 `,
 );
-const check = (...words) => run(gateCheckCommand(), '--config', config, ...words);
-const validate = (text, ...words) => run(validateCommand(), '--config', file('other.yaml', text), ...words);
+const check = (...words) => run(commandNamed('check'), '--config', config, ...words);
+const validate = (text, ...words) =>
+  run(commandNamed('validate'), '--config', file('other.yaml', text), ...words);
 
 test('gate check says why a human would be asked', async () => {
   expect(await check('create_invoice', '--args', '{"customer": "acme", "amount": 800}')).toEqual({
@@ -123,7 +127,7 @@ test('gate check resolves paths against --cwd, and asks as --caller', async () =
       tools: [{name: read}, {name: write, args: {file: {path: {under: [/srv]}}}}]`,
   );
   const check = (...words) =>
-    run(gateCheckCommand(), 'write', '--config', config, '--args', '{"file": "a"}', ...words).then(
+    run(commandNamed('check'), 'write', '--config', config, '--args', '{"file": "a"}', ...words).then(
       ({ output }) => output,
     );
   expect(await check()).toMatch(/^ASK/);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { attachEngine } from '../../src/machines/engine.js';
-import { openCliStore } from '../../src/operator/store.js';
+import { openExistingStore } from '../../src/operator/store.js';
 import { loadConfig } from '../../src/policy/config/load.js';
 import { START_MS, startGate } from '../harness/gate.js';
 import { MINUTE_MS, propose, sql } from './operating.js';
@@ -42,7 +42,7 @@ test('the next call sees a freeze by a second writer, which leaves open prompts 
   const gate = await startGate({ tools });
   await propose(gate);
   const loaded = loadConfig(gate.configPath);
-  const second = attachEngine({ config: loaded.config, ...(await openCliStore(loaded)) });
+  const second = attachEngine({ config: loaded.config, ...(await openExistingStore(loaded)) });
   onTestFinished(() => second.close());
   await second.call('freeze', { by: 'cli' });
   expect(await gate.ask(READ)).toMatchObject(FROZEN);

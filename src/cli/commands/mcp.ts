@@ -1,17 +1,25 @@
+import { validateHeaderValue } from 'node:http';
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { serveStdio } from '../../adapters/mcp/stdio.js';
+import type { Connect } from '../../adapters/mcp/link.js';
+import { draftLines, draftsOf } from '../../adapters/mcp/pin.js';
+import { serveStdio, stdioUpstream } from '../../adapters/mcp/stdio.js';
+import { survey } from '../../adapters/mcp/survey.js';
 import { createClient } from '../../client/gate-client.js';
 import { maskSecrets } from '../../guards/result/mask.js';
 import { parseDurationMs } from '../../wire/duration.js';
-import { mcpPinCommand } from './mcp-pin.js';
-import {
-  collect,
-  misuse,
-  type ServerOptions,
-  serverOf,
-  warn,
-  withServerOptions,
-} from './mcp-server-options.js';
+import { quoted, visible } from '../../wire/visible.js';
+import { jsonOption, misuse } from '../options.js';
+import { printError, show } from '../print.js';
+
+/** A server's name has no `__` and no `_` at its end, or one server's tools could pass for another's. */
+const SERVER_NAME = /^[A-Za-z0-9-]+(?:_[A-Za-z0-9-]+)*$/;
+
+interface ServerOptions {
+  name?: string;
+  url?: string;
+  header?: string[];
+}
 
 interface Options extends ServerOptions {
   listen?: string;
@@ -20,8 +28,12 @@ interface Options extends ServerOptions {
   agent?: string;
 }
 
-export function mcpCommand(): Command {
-  return withServerOptions(new Command('mcp'))
+export function commands(): Command[] {
+  const pinCommand = withServerOptions(new Command('pin'))
+    .description("draft a pinned rule for each of a server's tools")
+    .addOption(jsonOption())
+    .action(pin);
+  const mcp = withServerOptions(new Command('mcp'))
     .description('put an MCP server behind the gate')
     .option(
       '--listen <[host:]port>',
@@ -35,8 +47,9 @@ export function mcpCommand(): Command {
     )
     .option('--agent <name>', 'who asks, as the operator will see it')
     .enablePositionalOptions()
-    .addCommand(mcpPinCommand())
+    .addCommand(pinCommand)
     .action(proxy);
+  return [mcp];
 }
 
 async function proxy(command: string[], options: Options): Promise<void> {
@@ -60,4 +73,63 @@ function addressOf(listen: string): { host: string; port: number } {
   const [, host = '127.0.0.1', port] = /^(?:([\w.-]+|\[[\da-f:]+\])?:)?(\d+)$/i.exec(listen.trim()) ?? [];
   if (!(Number(port) <= 65_535)) misuse('--listen must be a port or host:port, such as 127.0.0.1:8090');
   return { host: host.toLowerCase(), port: Number(port) };
+}
+
+async function pin(command: string[], options: { json?: boolean }, self: Command): Promise<void> {
+  // The server's flags may stand before `pin`, where `mcp` takes them.
+  const { server, connect } = await serverOf(command, self.optsWithGlobals<ServerOptions>());
+  const { version } = createRequire(import.meta.url)('../../../package.json');
+  const drafts = draftsOf(server, await survey(connect, version, warn));
+  show(options, { tools: drafts }, draftLines(drafts));
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function withServerOptions(command: Command): Command {
+  return command
+    .argument('[command...]', 'the command that starts the server, after --')
+    .option('--name <name>', "the server's name: its tools are mcp__<name>__<tool> at the gate")
+    .option('--url <url>', 'a Streamable HTTP server, in place of a command')
+    .option(
+      '--header <name=VARIABLE>',
+      'with --url: a header, and the variable that holds its value',
+      collect,
+    );
+}
+
+async function serverOf(
+  command: string[],
+  { name, url, header = [] }: ServerOptions,
+): Promise<{ server: string; connect: Connect }> {
+  if (name === undefined) misuse('--name is required, as in: sallyport mcp --name files -- <command>');
+  if (!SERVER_NAME.test(name)) misuse('--name must be letters, digits and `-`, with single `_` between them');
+  if ((url === undefined) === !command[0]) misuse('give either a command after --, or --url');
+  if (url === undefined) {
+    if (header.length > 0) misuse('--header needs --url');
+    return { server: name, connect: stdioUpstream(command) };
+  }
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) misuse('--url must be an http:// or https:// URL');
+  const { httpUpstream } = await import('../../adapters/mcp/http-upstream.js');
+  return { server: name, connect: httpUpstream(new URL(url), Object.fromEntries(header.map(headerOf))) };
+}
+
+/** No error repeats the option, because a user may have put the secret itself there. */
+function headerOf(option: string): [string, string] {
+  const [, name, variable = ''] = /^([\w-]+)=([A-Za-z_]\w*)$/.exec(option) ?? [];
+  if (!name) misuse('--header takes a header and the name of a variable, as in Authorization=GITHUB_AUTH');
+  const value = process.env[variable]?.trim();
+  if (!value) misuse(`the variable for the header ${quoted(name)} is not set`);
+  try {
+    validateHeaderValue(name, value);
+  } catch {
+    misuse(`the variable for the header ${quoted(name)} holds a character that no header can carry`);
+  }
+  return [name.toLowerCase(), value];
+}
+
+/** Writes to standard error, because standard output belongs to the protocol. */
+function warn(line: string): void {
+  printError(`sallyport: ${visible(line)}`);
 }

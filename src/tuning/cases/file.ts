@@ -22,7 +22,7 @@ import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
 import { parseTimeMs } from '../../wire/time.js';
 import { writeJson } from '../../wire/write-json.js';
 
-/** Kept as it was read, so that every number is spelled as it would be in a request. */
+/** An object is kept as it was read, so that every number is spelled as it would be in a request. */
 const exactObject = (): TOptional<TUnsafe<JsonObject | null>> =>
   Type.Optional(
     field<JsonObject | null>({ type: ['object', 'null'] }, (typed) =>
@@ -97,7 +97,7 @@ function either<With extends TObject, Without extends TObject>(
   });
 }
 
-/** Throws every error at once, as a usage error. */
+/** Reads a file of cases. It throws all of the file's errors at once, as a usage error. */
 export function readCases(file: string, { needsExpect }: { needsExpect: boolean }): Case[] {
   const callCase = needsExpect ? { ...CallCaseSchema, required: ['tool', 'expect'] } : CallCaseSchema;
   const schema = mapping(

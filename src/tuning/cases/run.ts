@@ -3,7 +3,9 @@ import { counterOf } from '../../policy/limits/limit.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { definitionHashOf } from '../../wire/hash.js';
 import { parseTimeMs } from '../../wire/time.js';
-import { type Decided, withLoneCalls } from '../lone-call.js';
+import { quoted } from '../../wire/visible.js';
+import { type Decided, idleTotals, withLoneCalls } from '../lone-call.js';
+import type { Warn } from '../report.js';
 import { type Played, type ScratchGate, withScratchGate } from '../scratch-gate.js';
 import type { CallCase, CallStep, Case, RunCase } from './file.js';
 
@@ -19,20 +21,15 @@ export type Outcome = ({ testCase: CallCase } & Decided) | { testCase: RunCase; 
 const RUN_ID = 'case';
 
 /** Decides each case by itself: no case sees what another did. */
-export function runCases(config: Config, cases: Case[]): Promise<Outcome[]> {
-  return withLoneCalls(compilePolicy(config), async (decideAlone) => {
+export function runCases(config: Config, cases: Case[], warn: Warn): Promise<Outcome[]> {
+  return withLoneCalls(compilePolicy(config), warn, async (decideAlone) => {
     const outcomes: Outcome[] = [];
     for (const testCase of cases) {
       const atMs = parseTimeMs(testCase.at ?? '');
       if ('steps' in testCase) {
-        outcomes.push({
-          testCase,
-          steps: await withScratchGate(
-            config,
-            (gate) => playSteps(gate, testCase),
-            atMs === undefined ? undefined : () => atMs,
-          ),
-        });
+        const clock = atMs === undefined ? undefined : () => atMs;
+        const steps = await withScratchGate(config, warn, (gate) => playSteps(gate, testCase), clock);
+        outcomes.push({ testCase, steps });
         continue;
       }
       const { tool, args = null, definition, cwd, caller, batch = [tool] } = testCase;
@@ -73,7 +70,19 @@ async function playSteps(gate: ScratchGate, { steps, caller }: RunCase): Promise
   return results;
 }
 
-export function totalsOf({ spent, calls }: CallCase): Map<string, string> {
+/** Lists what the cases name that the config has no use for, because such a slip could pass for a denial. */
+export function doubtsAbout(config: Config, cases: Case[]): string[] {
+  const policy = compilePolicy(config);
+  return cases.flatMap((testCase) => {
+    const { name, caller } = testCase;
+    const doubts = 'steps' in testCase ? [] : idleTotals(policy, testCase.tool, totalsOf(testCase));
+    if (caller !== undefined && !config.tool_gate.callers.some((known) => known.name === caller))
+      doubts.push(`caller ${quoted(caller)} is not in \`tool_gate.callers\`, so it is denied`);
+    return doubts.map((doubt) => `case ${quoted(name)}: ${doubt}`);
+  });
+}
+
+function totalsOf({ spent, calls }: CallCase): Map<string, string> {
   const totals = new Map(Object.entries(spent).map(([key, total]) => [counterOf(key), total]));
   return calls ? totals.set('calls', String(calls)) : totals;
 }

@@ -1,8 +1,9 @@
 /** Reads the gate's own past out of its store, and writes nothing there. */
+
 import { keptCall } from '../../machines/approvals/kept-calls.js';
 import { lineageOf } from '../../machines/runs/run.js';
 import { createVault, type Vault } from '../../machines/vault.js';
-import { openCliStore } from '../../operator/store.js';
+import { withStore } from '../../operator/store.js';
 import type { LoadedConfig } from '../../policy/config/load.js';
 import type { StoredAction, View } from '../../store/store.js';
 import type { Binding, CheckResult, Transition } from '../../wire/action.js';
@@ -18,15 +19,15 @@ export interface PastCall {
   parentRunId?: string;
   /** How the gate answered, and the checks that it did not pass. */
   recorded: Decision;
-  hindrances: CheckResult[];
-  /** Only when a human was asked. */
+  objections: CheckResult[];
+  /** What the human did, if one was asked. */
   human?: 'approved' | 'refused' | 'unanswered';
-  /** The first is the ask. */
+  /** The first step is the ask. */
   steps: Pick<Transition, 'event' | 'atMs' | 'receiptId'>[];
 }
 
 export interface History {
-  /** Oldest first. */
+  /** The calls are in order, oldest first. */
   calls: PastCall[];
   /** How many actions are left out because their arguments were never kept, or have been erased. */
   withoutArguments: number;
@@ -35,20 +36,19 @@ export interface History {
 }
 
 const PAGE = 500;
-/** Policy begins with one of these checks, or with that of a lure. */
+/** An ask that reached the policy has one of these as its first check. */
 const FIRST_CHECK = /^(?:listed|not listed|caller\.tools|guard\..*)$/s;
 
-/** `keeps` chooses among the calls that can be replayed. */
+/** Reads the calls that can be replayed, and of those only the ones that `keeps` accepts. */
 export async function readHistory(
   loaded: LoadedConfig,
   sinceMs?: number,
   keeps: (call: PastCall) => boolean = () => true,
 ): Promise<History> {
-  const { store, masterKey } = await openCliStore(loaded);
-  const vault = createVault(masterKey);
   let replayable = 0;
   const history: History = { calls: [], withoutArguments: 0, halted: 0 };
-  try {
+  await withStore(loaded, async ({ store, masterKey }) => {
+    const vault = createVault(masterKey);
     let after: string | undefined;
     do {
       const { actions, cursor } = await store.actions({ first: 'oldest', after, limit: PAGE, sinceMs });
@@ -61,9 +61,7 @@ export async function readHistory(
       }
       after = cursor;
     } while (after !== undefined);
-  } finally {
-    await store.close();
-  }
+  });
   if (replayable > 0 || history.withoutArguments === 0) return history;
   throw new SallyportError(
     'bad_setup',
@@ -86,7 +84,7 @@ function pastCallOf(
     args: parseJson(kept.args) as JsonObject | null,
     parentRunId: lineageOf(view, binding).at(-2),
     recorded: decisionIn(first),
-    hindrances: first.checks.filter(({ result }) => result !== 'pass'),
+    objections: first.checks.filter(({ result }) => result !== 'pass'),
     human: first.to === 'pending' ? answerIn(history) : undefined,
     steps: history.map(({ event, atMs, receiptId }) => ({ event, atMs, receiptId })),
   };

@@ -1,13 +1,15 @@
 import { byCodePoint } from '../../wire/write-json.js';
+import type { Warn } from '../report.js';
 import { type AskedCall, type ScratchGate, withScratchGate } from '../scratch-gate.js';
 import type { PastCall } from './history.js';
 import type { Replayable } from './replayable.js';
 import { type DecidedCall, type Decision, decisionOf } from './summary.js';
 
-/** Decides each call again, while all that humans and agents did about it happens again at its time. */
+/** Decides each call again, and repeats each approval, denial and consume at the time when it happened. */
 export function replayHistory(
   { config, skipped }: Replayable,
   calls: PastCall[],
+  warn: Warn,
   tick?: () => void,
 ): Promise<DecidedCall[]> {
   const timeline = calls
@@ -27,13 +29,13 @@ export function replayHistory(
         continue;
       }
       tick?.();
-      const standing = standingDecision(call, skipped);
-      if (standing?.decision === 'deny') {
-        decided[index] = asDecided(call, standing);
+      const earlier = skippedGuardsDecision(call, skipped);
+      if (earlier?.decision === 'deny') {
+        decided[index] = asDecided(call, earlier);
         continue;
       }
       const asked = await askAgain(gate, call);
-      decided[index] = asDecided(call, combined(await decisionOf(asked), standing, call));
+      decided[index] = asDecided(call, combined(await decisionOf(asked), earlier, call));
       // A call that went ahead then goes ahead now, so that totals follow what really happened.
       if (call.recorded.decision === 'allow') await asked.decide('approve');
       if (call.recorded.decision !== 'deny') open.set(call, asked);
@@ -41,7 +43,7 @@ export function replayHistory(
     }
     return decided;
   }
-  return withScratchGate(config, play, () => nowMs);
+  return withScratchGate(config, warn, play, () => nowMs);
 }
 
 export function asDecided({ binding }: PastCall, decision: Decision): DecidedCall {
@@ -50,22 +52,11 @@ export function asDecided({ binding }: PastCall, decision: Decision): DecidedCal
 
 function askAgain(gate: ScratchGate, { binding, args, parentRunId }: PastCall): Promise<AskedCall> {
   const { tool, agent, caller, runId, turn, precondition, cwd, server, definitionHash } = binding;
-  return gate.ask({
-    tool,
-    args,
-    agent,
-    caller,
-    runId,
-    parentRunId,
-    turn,
-    precondition,
-    cwd,
-    server,
-    definitionHash,
-  });
+  const bound = { tool, agent, caller, runId, turn, precondition, cwd, server, definitionHash };
+  return gate.ask({ ...bound, args, parentRunId });
 }
 
-/** Says whether more can become of the call. */
+/** Repeats one recorded event on a call, and says whether the call is still open. */
 async function follow(asked: AskedCall, event: string): Promise<boolean> {
   if (event === 'approve') await asked.decide('approve');
   if (event === 'approve' || event === 'prompt') return true;
@@ -74,9 +65,12 @@ async function follow(asked: AskedCall, event: string): Promise<boolean> {
   return false;
 }
 
-/** What the guards that cannot run again said at the time, if they objected. */
-function standingDecision({ hindrances, recorded }: PastCall, skipped: string[]): Decision | undefined {
-  const objections = hindrances.filter(({ name }) => skipped.includes(name));
+/** Gives what the guards that cannot run again said at the time, if they objected. */
+function skippedGuardsDecision(
+  { objections: all, recorded }: PastCall,
+  skipped: string[],
+): Decision | undefined {
+  const objections = all.filter(({ name }) => skipped.includes(name));
   const denial = objections.find(({ result }) => result === 'deny');
   if (denial) return { decision: 'deny', rules: [denial.name], reason: denial.detail };
   if (objections.length === 0) return undefined;
@@ -85,10 +79,9 @@ function standingDecision({ hindrances, recorded }: PastCall, skipped: string[])
   return { decision: 'ask', rules: objections.map(({ name }) => name), reason: objections[0]?.detail };
 }
 
-function combined(now: Decision, standing: Decision | undefined, { recorded }: PastCall): Decision {
+function combined(now: Decision, earlier: Decision | undefined, { recorded }: PastCall): Decision {
   if (now.decision === 'deny') return now;
-  if (standing)
-    return now.decision === 'ask' ? { ...now, rules: [...standing.rules, ...now.rules] } : standing;
+  if (earlier) return now.decision === 'ask' ? { ...now, rules: [...earlier.rules, ...now.rules] } : earlier;
   const wasGranted = recorded.rules.some((rule) => rule.startsWith('grant:'));
   return wasGranted && now.rules.every((rule) => rule === 'require_approval') ? recorded : now;
 }

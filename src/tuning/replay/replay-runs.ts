@@ -1,4 +1,5 @@
 import type { Config } from '../../policy/config/schema.js';
+import type { Warn } from '../report.js';
 import { type AskedCall, type ScratchGate, withScratchGate } from '../scratch-gate.js';
 import type { RecordedRun, RecordedStep } from './runs-file.js';
 import { type DecidedCall, decisionOf } from './summary.js';
@@ -9,16 +10,17 @@ export type ReplayRun = (run: RecordedRun) => Promise<DecidedCall[]>;
 /** Runs that carry times share one gate, and so its caps and its repeat guard. Any other has a gate to itself. */
 export function withRunReplayer<Result>(
   config: Config,
-  human: Human,
+  { human, warn }: { human: Human; warn: Warn },
   use: (replay: ReplayRun) => Promise<Result>,
 ): Promise<Result> {
   const clock = { nowMs: 0 };
   return withScratchGate(
     config,
+    warn,
     (shared) =>
       use((run) =>
         run.atMs === undefined
-          ? withScratchGate(config, (own) => playRun(own, run, human, { nowMs: 0 }))
+          ? withScratchGate(config, warn, (own) => playRun(own, run, human, { nowMs: 0 }))
           : playRun(shared, run, human, clock),
       ),
     () => clock.nowMs,
@@ -32,7 +34,7 @@ async function playRun(
   clock: { nowMs: number },
 ): Promise<DecidedCall[]> {
   const { caller, agent = caller ?? '' } = run;
-  // Not the run's own id, which may hold a label and need not be unique.
+  // The run's own id is not used, because it may hold a label and need not be unique.
   const address = { runId: `run-${run.line}`, caller };
   const decided: DecidedCall[] = [];
   clock.nowMs = run.atMs ?? clock.nowMs;
@@ -60,7 +62,7 @@ async function playRun(
       await asked.decide(step.human ?? human);
       if (await asked.consume()) executed.push([step, asked, call]);
     }
-    // The model proposed the whole turn before it saw any of these.
+    // Results are admitted after the turn, because the model proposed all of its calls before it saw any result.
     for (const [{ result }, asked, call] of executed) {
       const admitted = result && (await asked.admit(result));
       if (admitted && admitted.verdict !== 'allow') call.result = admitted.verdict;

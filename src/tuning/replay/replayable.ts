@@ -1,5 +1,4 @@
-/** What of a policy a replay can run. */
-
+/** Takes the guards that a replay cannot run out of a config. */
 import type { GuardConfig } from '../../policy/config/guards.js';
 import type { Config } from '../../policy/config/schema.js';
 import { compileGuards } from '../../policy/guards/guard-set.js';
@@ -18,7 +17,7 @@ export function forRecordedRuns(config: Config): Replayable {
   );
 }
 
-/** History holds no user's input, no result and no `batch`. */
+/** The gate's history holds no user's input, no result and no `batch`, so guards that read those are taken out. */
 export function forHistory(config: Config): Replayable {
   const { calls, results } = compileGuards(config.tool_gate);
   const blind = calls.filter(

@@ -1,7 +1,7 @@
 /** Reads recorded runs. Only the keys named here leave this file, so a label can never reach the gate. */
 
 import { createReadStream } from 'node:fs';
-import { readFailure } from '../../policy/config/read-text.js';
+import { readLines } from '../../policy/config/read-lines.js';
 import { stringFormOf } from '../../policy/string-form.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { definitionHashOf } from '../../wire/hash.js';
@@ -28,7 +28,7 @@ export interface RecordedRun {
   user: string;
   agent?: string;
   caller?: string;
-  /** When it began, if it says. */
+  /** When the run began, if the file says so. */
   atMs?: number;
   steps: RecordedStep[];
 }
@@ -38,7 +38,8 @@ export type Where = ReadonlyMap<string, string[]>;
 
 export async function* readRuns(file: string, where: Where): AsyncIterable<RecordedRun> {
   let [seen, chosen, latestMs] = [0, 0, Number.NEGATIVE_INFINITY];
-  for await (const [line, text] of linesOf(file)) {
+  const lines = readLines(createReadStream(file), { name: file, longestMiB: 64, code: 'bad_input' });
+  for await (const [line, text] of lines) {
     seen += 1;
     const run = within(`${file}:${line}`, () => {
       const fields = objectOf(parseJson(text), 'a line');
@@ -147,38 +148,4 @@ function timeIn(fields: JsonObject): number | undefined {
   if (atMs === undefined)
     throw new Error('`time` must be a time with its zone, such as 2031-04-09T08:00:00Z');
   return atMs;
-}
-
-const LONGEST_LINE = 64 * 1024 * 1024;
-
-/** The lines of a UTF-8 file that are not blank, with their numbers. One line is held at a time. */
-export async function* linesOf(file: string): AsyncIterable<[number: number, text: string]> {
-  let number = 1;
-  let line = '';
-  for await (const chunk of textOf(file)) {
-    for (const [index, piece] of chunk.split('\n').entries()) {
-      if (index > 0) {
-        if (line.trim()) yield [number, line];
-        number += 1;
-        line = '';
-      }
-      line += piece;
-      if (line.length > LONGEST_LINE)
-        throw new SallyportError(
-          'bad_input',
-          `${file}:${number} is past the limit for a line: ${LONGEST_LINE} characters`,
-        );
-    }
-  }
-  if (line.trim()) yield [number, line];
-}
-
-async function* textOf(file: string): AsyncIterable<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  try {
-    for await (const bytes of createReadStream(file)) yield decoder.decode(bytes, { stream: true });
-    yield decoder.decode();
-  } catch (cause) {
-    throw readFailure('bad_input', file, cause);
-  }
 }

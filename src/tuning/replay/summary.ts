@@ -1,6 +1,4 @@
-import { print } from '../../cli/print.js';
 import type { Transition } from '../../wire/action.js';
-import { visible } from '../../wire/visible.js';
 import { formatCount } from '../../wire/words.js';
 import type { AskedCall } from '../scratch-gate.js';
 
@@ -14,10 +12,10 @@ export interface Decision {
 
 /** A call, by where it was recorded, with its decision. */
 export interface DecidedCall extends Decision {
-  /** The id of its run, and its place there. Only from a file. */
+  /** A call from a file has the id of its run, and its place there. */
   run?: string;
   step?: number;
-  /** Only from history. */
+  /** A call from the gate's history has its action's id. */
   action_id?: string;
   tool: string;
   /** What the result guards made of its result, unless they let it through. */
@@ -42,10 +40,11 @@ export async function decisionOf({ report, firstStep }: AskedCall): Promise<Deci
 
 type Side = Decision & Pick<DecidedCall, 'result'>;
 
+/** A call whose decision differs between two policies. */
 export interface Move extends Pick<DecidedCall, 'run' | 'step' | 'action_id' | 'tool'> {
   old: Side;
   new: Side;
-  /** What a human really said. Only from history. */
+  /** A call from the gate's history has what the human really said. */
   human?: string;
 }
 
@@ -81,7 +80,7 @@ export function addCalls(summary: Summary, calls: DecidedCall[]): Summary {
   return summary;
 }
 
-/** Both lists hold the same calls, in the same order. */
+/** Lists the calls that are decided differently. Both lists must hold the same calls, in the same order. */
 export function movesBetween(before: DecidedCall[], after: DecidedCall[]): Move[] {
   const sideOf = ({ decision, rules, reason, result }: DecidedCall): Side => ({
     decision,
@@ -97,30 +96,30 @@ export function movesBetween(before: DecidedCall[], after: DecidedCall[]): Move[
   });
 }
 
-export function printSummary({ calls, rules, results }: Summary): void {
-  const row = (count: number, label: string): void =>
-    print(`${String(count).padStart(7)}  ${visible(label)}`);
+export function* summaryLines({ calls, rules, results }: Summary): Iterable<string> {
+  const row = (count: number, label: string): string => `${String(count).padStart(7)}  ${label}`;
   for (const decision of ['allow', 'ask', 'deny'] as const) {
-    row(calls[decision], LABELS[decision]);
+    yield row(calls[decision], LABELS[decision]);
     for (const { rule, count } of rules.filter((found) => found.decision === decision))
-      row(count, `  ${rule}`);
+      yield row(count, `  ${rule}`);
   }
-  for (const [verdict, count] of Object.entries(results)) row(count, `results with the verdict ${verdict}`);
+  for (const [verdict, count] of Object.entries(results))
+    yield row(count, `results with the verdict ${verdict}`);
 }
 
-export function printHeld({ held }: Summary): void {
-  if (held.length > 0) print();
+export function* heldLines({ held }: Summary): Iterable<string> {
+  if (held.length > 0) yield '';
   for (const call of held)
-    print(visible(`${placeOf(call)}: ${describe(call)}${call.reason ? `: ${call.reason}` : ''}`));
+    yield `${placeOf(call)}: ${describe(call)}${call.reason ? `: ${call.reason}` : ''}`;
 }
 
-export function printMoves(moves: Move[], against: string): void {
-  print();
+export function* moveLines(moves: Move[], against: string): Iterable<string> {
+  yield '';
   for (const move of moves) {
     const human = move.human ? `; the prompt was ${move.human}` : '';
-    print(visible(`${placeOf(move)}: ${describe(move.old)} -> ${describe(move.new)}${human}`));
+    yield `${placeOf(move)}: ${describe(move.old)} -> ${describe(move.new)}${human}`;
   }
-  print(visible(`${formatCount(moves.length, 'decision')} moved against ${against}`));
+  yield `${formatCount(moves.length, 'decision')} moved against ${against}`;
 }
 
 function placeOf({ run, step, action_id, tool }: Omit<Move, 'old' | 'new'>): string {

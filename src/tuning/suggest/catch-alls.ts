@@ -1,4 +1,4 @@
-/** Entries that would admit far more than the calls that humans saw, however often they approved those. */
+/** Recognises entries of an allow list that would admit far more than the calls that humans approved. */
 import { programOf } from '../../guards/shell/words.js';
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join('|')})`;
@@ -19,7 +19,7 @@ const SYSTEM_FOLDER =
   /^\/(?:etc|bin|sbin|lib\w*|boot|dev|proc|sys|run|usr|system|library|private\/etc)(?:\/|$)/i;
 const SHARED_FOLDER = /^\/(?:[^/]*|(?:home|users|var|private|mnt|media|volumes)\/[^/]+)$/i;
 
-/** What follows any leading words of these can still run, send or destroy anything. */
+/** These programs can run, send or destroy anything, whatever their first arguments are. */
 const OPEN_ENDED = new RegExp(
   `^${oneOf(`
     sudo doas su env xargs eval exec command builtin source \\. nohup nice time timeout watch setsid stdbuf
@@ -33,7 +33,7 @@ const INTERPRETER = new RegExp(
 /** Subcommands whose next word says what really happens. */
 const RUNNER =
   /^(?:run|run-script|exec|x|dlx|eval|install|i|add|tool|compose|container|config|api|shell|submodule|bisect)$/;
-/** A prefix admits any further word, which for these is one more thing to overwrite or remove. */
+/** A prefix admits any further word, and after these subcommands each word is one more thing to overwrite or remove. */
 const DESTRUCTIVE = /^(?:push|publish|delete|destroy|drop|remove|rm|rmi|prune|reset|clean|restore)$/;
 
 export function isNarrowDomain(domain: string): boolean {
@@ -45,7 +45,7 @@ export function isNarrowFolder(folder: string): boolean {
   return !SYSTEM_FOLDER.test(folder) && !SHARED_FOLDER.test(folder) && !/\/\.|\*/.test(folder);
 }
 
-/** A program with at least the subcommand, script or module that fixes what it does. */
+/** A narrow command names a program and at least the subcommand, script or module that fixes what it does. */
 export function isNarrowCommand([name = '', ...args]: string[]): boolean {
   const program = programOf(name);
   const isOperand = (word?: string): boolean => word !== undefined && !word.startsWith('-');

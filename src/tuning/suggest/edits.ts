@@ -60,7 +60,7 @@ function addInFlow(text: string, collection: YAMLMap | YAMLSeq, addition: string
   return splice(text, at, at, last ? `, ${addition}` : addition);
 }
 
-/** Below the collection's last line, and so after any comment on that line. */
+/** Adds lines below the collection's last line, and so after any comment on that line. */
 function addLines(text: string, collection: YAMLMap | YAMLSeq, lines: string[]): string {
   const start = startOf(collection);
   const lead =

@@ -1,4 +1,4 @@
-/** What approved values have in common. Each function gives only what `minimum` calls bear out. */
+/** Finds what approved values have in common. Each function gives only what at least `minimum` calls share. */
 import { posix } from 'node:path';
 import type Big from 'big.js';
 import { readCommands } from '../../guards/shell/read-commands.js';
@@ -25,7 +25,7 @@ export function largestIn({ values }: Sample): Big | undefined {
   return values.flatMap((value) => amountOf(value) ?? []).sort((left, right) => right.cmp(left))[0];
 }
 
-/** The highest approved amount below every one of `limits`. One past twice the median is an exception, not a habit. */
+/** Gives the highest approved amount below all `limits`. An amount past twice the median is ignored as an exception. */
 export function usualCeiling(samples: Sample[], limits: Big[]): Big | undefined {
   const amounts = samples
     .flatMap((sample) => largestIn(sample) ?? [])
@@ -59,7 +59,7 @@ export function usualDomains(samples: Sample[], minimum: number): string[] {
   );
 }
 
-/** The deepest folders that hold enough of the paths outside `roots`. None holds any of `guarded`. */
+/** Gives the deepest folders that hold enough of the paths outside `roots`. None holds any of `guarded`. */
 export function usualFolders(
   samples: Sample[],
   minimum: number,
@@ -82,7 +82,7 @@ export function usualFolders(
   }
 }
 
-/** For each program and its next word, all the leading words that the approved commands share. */
+/** Gives, for each program and its next word, all the leading words that the approved commands share. */
 export function usualPrefixes(samples: Sample[], minimum: number): string[] {
   return prefixesOf(
     samples.flatMap(({ values }) => values.flatMap(commandsIn)),
@@ -91,7 +91,7 @@ export function usualPrefixes(samples: Sample[], minimum: number): string[] {
   );
 }
 
-/** `npm run` says too little, and so does `gh pr`, but `npm run lint` may be a habit. */
+/** Lengthens a prefix until it is narrow: `npm run` and `gh pr` say too little, but `npm run lint` is enough. */
 function prefixesOf(commands: string[][], length: number, minimum: number): string[] {
   const headOf = (words: string[]): string => words.slice(0, length).join(' ');
   const longEnough = commands.filter((words) => words.length >= length);
@@ -124,7 +124,7 @@ function selfAndFoldersOf(path: string): string[] {
   return path === '/' ? [] : [path, ...selfAndFoldersOf(posix.dirname(path))];
 }
 
-/** The texts that at least `minimum` items have, less any that a reader of the diff could not take in. */
+/** Gives the texts that at least `minimum` items have, except those too long or too odd to review in a diff. */
 function frequent<Item>(items: Item[], minimum: number, textsOf: (item: Item) => string[]): string[] {
   const counts = new Map<string, number>();
   for (const item of items)

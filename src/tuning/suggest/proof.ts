@@ -1,3 +1,4 @@
+/** Checks that an edit of the policy saves prompts and changes nothing else. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../../policy/config/schema.js';
 import type { PastCall } from '../replay/history.js';
@@ -6,15 +7,15 @@ import type { Edit } from './edits.js';
 
 export interface Proof {
   prompts_saved: number;
-  /** Calls that it would let through though a human refused them, never answered, or never saw them. */
+  /** Calls that the edit would let through though a human refused them, never answered, or never saw them. */
   refused_admitted: number;
-  /** Calls that it would newly hold, or no longer deny. */
+  /** Calls that the edit would newly hold, or no longer deny. */
   other_moves: number;
 }
 
 const CIRCUMSTANTIAL = /^(?:guard\.|max_per_day|max_calls_per_day)/;
 
-/** Holds a replay under an edited policy against one under the present policy. */
+/** Compares a replay under an edited policy with one under the present policy. */
 export function proofOf(calls: PastCall[], before: Decision[], after: Decision[]): Proof {
   const proof = { prompts_saved: 0, refused_admitted: 0, other_moves: 0 };
   for (const [index, call] of calls.entries()) {
@@ -28,7 +29,7 @@ export function proofOf(calls: PastCall[], before: Decision[], after: Decision[]
   return proof;
 }
 
-/** Only a guard or a day's total still holds the call, so in another run or on another day it would pass. */
+/** Says whether only a guard or a day's total still holds the call, so that on another day it would pass. */
 function isLeftToChance(old?: Decision, now?: Decision): boolean {
   const isHeldByRule = ({ rules }: Decision): boolean => rules.some((rule) => !CIRCUMSTANTIAL.test(rule));
   return old?.decision === 'ask' && now?.decision === 'ask' && isHeldByRule(old) && !isHeldByRule(now);
@@ -48,11 +49,12 @@ type Place = string[];
 interface Reach {
   /** The other rules that change too. */
   also: string[];
-  /** Whether it changes more than the approvals speak for. */
+  /** Whether the edit changes more than the approvals justify. */
   overreaches: boolean;
 }
 
 /**
+ * An edit under a YAML anchor changes every place that repeats it, and this finds those places.
  * Only a shell's allow list may be shared, since a command does the same whichever tool runs it.
  * A folder that was approved for reading says nothing about writing.
  */

@@ -1,3 +1,4 @@
+/** Proposes edits of a rule that would have saved prompts which humans approved. */
 import Big from 'big.js';
 import type { Constraint } from '../../policy/constraints/constraint.js';
 import type { ArgumentRule, Rule } from '../../policy/rule.js';
@@ -23,7 +24,7 @@ export interface Proposal {
   /** The rule's `name` or `match`. */
   tool: string;
   change: string;
-  /** Their paths start at the rule. */
+  /** The paths of these edits start at the rule. */
   edits: Edit[];
 }
 
@@ -37,6 +38,7 @@ export interface Evidence {
   guarded: string[];
 }
 
+/** Proposes one more entry for an allow list, or a higher bound. It touches nothing else of a constraint. */
 export function* widenConstraints(evidence: Evidence): Iterable<Proposal> {
   for (const argument of evidence.rule.args) {
     const constraint = evidence.rule.config.args?.[argument.key];
@@ -99,15 +101,16 @@ function samplesOf({ select }: ArgumentRule, calls: PastCall[]): Sample[] {
   return calls.map(({ args, binding: { cwd } }) => ({ values: select(args).values, cwd }));
 }
 
-/** Words for people, and the reference of the record in hand. Neither says where an effect lands. */
+/** These arguments hold prose or a record's reference. They do not say where an effect lands, so any value may pass. */
 const FREE =
   /^(?:subject|title|body|text|message|notes?|memo|comment|reason|description|summary|(?:order|invoice|ticket)_?id)$/i;
-/** A number under any other name may be an account or an id, for which a range means nothing. */
+/** Only these arguments get a range. A number under another name may be an account or an id. */
 const QUANTITY =
   /amount|total|price|cost|cents|quantity|qty|count$|limit|size|days|hours|minutes|seconds|percent/i;
 const COMMAND = /^(?:command|cmd|script)$/i;
 const PATH = /path|file|folder|dir/i;
 
+/** Proposes constraints in place of `require_approval`, if every argument of the approved calls can be given one. */
 export function* replaceApproval(evidence: Evidence): Iterable<Proposal> {
   const { config, key: tool } = evidence.rule;
   // A pattern covers tools that nobody has seen, and `on_mismatch: deny` would refuse what a human now decides.

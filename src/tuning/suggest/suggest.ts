@@ -1,10 +1,14 @@
+import { basename, isAbsolute, relative, sep } from 'node:path';
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { type LoadedConfig, loadConfig } from '../../policy/config/load.js';
 import { compilePolicy, type Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
+import { formatCount } from '../../wire/words.js';
 import type { PastCall } from '../replay/history.js';
 import { replayHistory } from '../replay/replay-history.js';
 import { forHistory } from '../replay/replayable.js';
 import type { Decision } from '../replay/summary.js';
+import type { Warn } from '../report.js';
 import { applyEdits, type Edit } from './edits.js';
 import { flawOf, type Proof, proofOf, reachOf, wasAccepted } from './proof.js';
 import type { Evidence, Proposal } from './proposals.js';
@@ -13,7 +17,7 @@ import { replaceApproval, widenConstraints } from './proposals.js';
 type Named = Pick<Proposal, 'tool' | 'change'>;
 
 export interface Suggestions {
-  /** Under the present policy. */
+  /** How many prompts the present policy raises. */
   prompts: number;
   /** `also` names the rules that share the edited list. */
   suggestions: (Named & Proof & { also: string[] })[];
@@ -34,15 +38,16 @@ interface Inquiry {
   text: string;
   calls: PastCall[];
   minimum: number;
-  /** Called after each replay. */
+  warn: Warn;
+  /** It is called after each replay. */
   tick(): void;
 }
 
 /** Keeps each proposal that is proved by itself, and again with all that were kept before it. */
 export async function suggest(inquiry: Inquiry): Promise<Suggestions> {
-  const { loaded, text, calls, minimum, tick } = inquiry;
+  const { loaded, text, calls, minimum, warn, tick } = inquiry;
   const replay = ({ config }: LoadedConfig): Promise<Decision[]> =>
-    replayHistory(forHistory(config), calls).finally(tick);
+    replayHistory(forHistory(config), calls, warn).finally(tick);
   const before = await replay(loaded);
   const found: Suggestions = {
     prompts: before.filter(({ decision }) => decision === 'ask').length,
@@ -122,4 +127,28 @@ function loadEdited(path: string, text: string): LoadedConfig | undefined {
     if (error instanceof SallyportError) return undefined;
     throw error;
   }
+}
+
+export function* suggestionLines(
+  { suggestions, withheld, together, prompts }: Omit<Suggestions, 'text'>,
+  minimum: number,
+): Iterable<string> {
+  for (const [index, { tool, change, prompts_saved, also }] of suggestions.entries()) {
+    const shared = also.length > 0 ? ` The list is shared with ${also.join(', ')}.` : '';
+    yield `${index + 1}. ${tool}: ${change}. Saves ${formatCount(prompts_saved, 'prompt')}.${shared}`;
+  }
+  for (const { tool, change, why } of withheld) yield `Withheld: ${tool}: ${change}: ${why}.`;
+  yield suggestions.length === 0
+    ? `Nothing to suggest: no narrow edit safely saves ${minimum} approved prompts.`
+    : `Together they save ${together.prompts_saved} of ${prompts} prompts. Alone or together, they admit no replayed call that a human refused or left unanswered.`;
+}
+
+/** The diff names the file from the working folder. One outside it gets its bare name, because `patch` refuses `..`. */
+export function diffOf(path: string, before: string, after: string): string {
+  const steps = relative('.', path).split(sep);
+  const name = steps[0] === '..' || isAbsolute(steps.join(sep)) ? basename(path) : steps.join('/');
+  return createTwoFilesPatch(`a/${name}`, `b/${name}`, before, after, undefined, undefined, {
+    context: 3,
+    headerOptions: FILE_HEADERS_ONLY,
+  });
 }

@@ -1,43 +1,72 @@
-import { Command } from 'commander';
+/** The commands that list and decide the calls that wait for a human. */
+
+import type { Command } from 'commander';
 import type { OperatorOptions } from '../../operator/access.js';
 import { findAccess } from '../../operator/access.js';
-import { listPending } from '../../operator/client.js';
+import type { HumanDecision } from '../../operator/client.js';
+import { listPending, sendDecision } from '../../operator/client.js';
 import type { StoredApproval } from '../../operator/store.js';
+import { loadConfig } from '../../policy/config/load.js';
 import type { PendingApproval } from '../../wire/answer.js';
 import { argumentLines } from '../../wire/argument-lines.js';
 import { formatDuration } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Json } from '../../wire/json.js';
-import { visible, visibleLines } from '../../wire/visible.js';
+import { visible } from '../../wire/visible.js';
 import { commandLine } from '../../wire/words.js';
-import { withOperatorOptions } from '../options.js';
-import { print, printJson } from '../print.js';
+import { operatorCommand, wholeNumberFrom } from '../options.js';
+import { printError, show } from '../print.js';
 
 type Approval = PendingApproval<Json>;
 type Fields = Record<string, string | string[] | undefined>;
+type DecisionOptions = OperatorOptions & Pick<HumanDecision, 'note' | 'revision'>;
 
 const LABEL_WIDTH = 10;
+const PAST_TENSE = { approve: 'approved', deny: 'denied' } as const;
 
-export function pendingCommand(): Command {
-  const command = new Command('pending').description('list the calls that wait for a human');
-  return withOperatorOptions(command).action(pending);
+export function commands(): Command[] {
+  return [
+    operatorCommand('pending', 'list the calls that wait for a human').action(pending),
+    decisionCommand('approve', 'let a waiting call run, once', 'the first'),
+    decisionCommand('deny', 'refuse a waiting call, with a note for the agent', 'any'),
+  ];
+}
+
+function decisionCommand(verb: HumanDecision['verb'], description: string, revision: string): Command {
+  return operatorCommand(verb, description)
+    .argument('<id>', 'the action, as `sallyport pending` lists it')
+    .option('--note <text>', 'words that the agent receives with the decision')
+    .option('--revision <number>', `the showing that you judged (default: ${revision})`, wholeNumberFrom(1))
+    .action((id: string, options: DecisionOptions) => decide(verb, id, options));
+}
+
+async function decide(
+  verb: HumanDecision['verb'],
+  actionId: string,
+  options: DecisionOptions,
+): Promise<void> {
+  const { note, revision } = options;
+  const { answer, counted } = await sendDecision(findAccess(options), { verb, actionId, note, revision });
+  show(options, answer, counted ? `${PAST_TENSE[verb]} ${actionId}` : []);
+  if (counted) return;
+  const help = answer.state === 'pending' ? '\n  see it as it now stands with `sallyport pending`' : '';
+  throw new SallyportError(
+    'conflict',
+    `could not ${verb} ${visible(`${actionId}: ${answer.reason}`)}${help}`,
+  );
 }
 
 async function pending(options: OperatorOptions): Promise<void> {
   const approvals = await askGate(options).catch((error: unknown) => askStore(options, error));
-  if (options.json) return printJson(approvals.map(withDraftcatFields));
-  if (approvals.length === 0) return print('No gates open.');
-  for (const [index, approval] of approvals.entries()) {
-    if (index > 0) print();
-    print(rowsOf(approval, 'args' in approval ? liveFields(approval, options) : storedFields(approval)));
-  }
+  const lines = approvals.flatMap((approval) => ['', ...linesOf(approval, options)]).slice(1);
+  show(options, approvals.map(withDraftcatFields), lines.length > 0 ? lines : 'No gates open.');
 }
 
 async function askGate(options: OperatorOptions): Promise<Approval[]> {
   return listPending(findAccess(options));
 }
 
-/** For a user with no operator token, or whose gate is down. The store here says nothing of a gate elsewhere. */
+/** Serves a user who has no operator token or whose gate is down, unless that gate is on another machine. */
 async function askStore({ config }: OperatorOptions, failure: unknown): Promise<StoredApproval[]> {
   const code = failure instanceof SallyportError && failure.code;
   const isElsewhere = process.env.SALLYPORT_URL && config === undefined;
@@ -45,12 +74,23 @@ async function askStore({ config }: OperatorOptions, failure: unknown): Promise<
 
   const { storedApprovals } = await import('../../operator/store.js');
   const why = messageOf(failure);
-  const approvals = await storedApprovals(config).catch((cause: unknown) => {
+  const read = async (): Promise<StoredApproval[]> => storedApprovals(loadConfig(config));
+  const approvals = await read().catch((cause: unknown) => {
     const message = why.includes(messageOf(cause)) ? why : `${why}\n${messageOf(cause)}`;
     throw new SallyportError('bad_setup', message, { cause });
   });
-  process.stderr.write(visibleLines(`listing from the store, without arguments: ${why.split('\n')[0]}\n`));
+  printError(`listing from the store, without arguments: ${why.split('\n')[0]}`);
   return approvals;
+}
+
+function linesOf(approval: Approval | StoredApproval, options: OperatorOptions): string[] {
+  const fields = 'args' in approval ? liveFields(approval, options) : storedFields(approval);
+  const rows = Object.entries(fields).flatMap(([label, value]) =>
+    [value || []]
+      .flat()
+      .map((line, index) => `  ${(index === 0 ? `${label}:` : '').padEnd(LABEL_WIDTH)}${line}`),
+  );
+  return [`${approval.action_id}  tool-gate / ${approval.tool}`, ...rows];
 }
 
 function withDraftcatFields(approval: Approval | StoredApproval): object {
@@ -90,15 +130,6 @@ function liveFields(approval: Approval, options: OperatorOptions): Fields {
 
 function deadlineOf({ expires_at: deadline }: Approval | StoredApproval): string {
   return `in ${formatDuration(Date.parse(deadline) - Date.now())}, at ${deadline}`;
-}
-
-function rowsOf(approval: Approval | StoredApproval, fields: Fields): string {
-  const rows = Object.entries(fields).flatMap(([label, value]) =>
-    [value || []]
-      .flat()
-      .map((line, index) => `  ${(index === 0 ? `${label}:` : '').padEnd(LABEL_WIDTH)}${line}`),
-  );
-  return [`${approval.action_id}  tool-gate / ${approval.tool}`, ...rows].map(visible).join('\n');
 }
 
 function approveLine({ action_id: id, revision }: Approval, { config, operator }: OperatorOptions): string {

@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { type CompactVerifyGetKey, createLocalJWKSet, createRemoteJWKSet } from 'jose';
 import { grantSigningOf } from '../../policy/config/credentials.js';
 import { loadConfig } from '../../policy/config/load.js';
@@ -7,30 +7,33 @@ import { parseDurationMs } from '../../wire/duration.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { checkGrant, openDcg1, openJws } from '../../wire/execution-grant.js';
 import { hashJson } from '../../wire/hash.js';
-import { visible } from '../../wire/visible.js';
-import { configOption, jsonOption, objectFrom } from '../options.js';
-import { print, printJson } from '../print.js';
+import type { ConfigOptions } from '../options.js';
+import { configOption, invalid, jsonOption, misuse, objectFrom } from '../options.js';
+import { show } from '../print.js';
 
-interface Options {
+interface Options extends ConfigOptions {
   tool: string;
   args?: string;
   maxAge?: number;
   jwks?: string;
-  config?: string;
-  json?: boolean;
 }
 
-export function gateVerifyGrantCommand(): Command {
-  return new Command('verify-grant')
+export function commands(): Command[] {
+  const verifyGrant = new Command('verify-grant')
     .description('check an execution grant before a tool acts: exit 0 if it is valid, 1 if not')
     .argument('<grant>', "the `execution_grant` of a consume's answer")
     .requiredOption('--tool <name>', 'the tool that is about to run')
     .option('--args <json>', 'the arguments that it is about to run with, as a JSON object')
-    .option('--max-age <duration>', 'refuse a grant consumed longer ago than this, such as 5m', parseMaxAge)
+    .option(
+      '--max-age <duration>',
+      'refuse a grant consumed longer ago than this, such as 5m',
+      (text) => parseDurationMs(text) ?? invalid('It must be a duration with its unit, such as 5m.'),
+    )
     .option('--jwks <file or url>', "check a JWS grant with the gate's public keys, and read no config")
     .addOption(configOption().conflicts('jwks'))
     .addOption(jsonOption())
     .action(verify);
+  return [verifyGrant];
 }
 
 async function verify(grant: string, { tool, args, maxAge, jwks, config, json }: Options): Promise<void> {
@@ -44,14 +47,13 @@ async function verify(grant: string, { tool, args, maxAge, jwks, config, json }:
   const valid = claims !== undefined && problem === undefined;
 
   process.exitCode = valid ? 0 : 1;
-  if (json) printJson({ grant: claims ?? null, problem, valid });
-  else {
-    const details = valid
-      ? [`action: ${claims.action_id}`, `consumed: ${claims.consumed_at}`]
-      : [`problem: ${problem}`];
-    print(`${valid ? 'VALID' : 'INVALID'}  ${visible(tool)}`);
-    for (const detail of details) print(`  ${visible(detail)}`);
-  }
+  const details = valid
+    ? [`  action: ${claims.action_id}`, `  consumed: ${claims.consumed_at}`]
+    : [`  problem: ${problem}`];
+  show({ json }, { grant: claims ?? null, problem, valid }, [
+    `${valid ? 'VALID' : 'INVALID'}  ${tool}`,
+    ...details,
+  ]);
 }
 
 /** Having no key is a usage error, so that a script can tell it from a grant that is refused. */
@@ -63,10 +65,7 @@ function secretFrom(path: string | undefined): string {
   } catch (cause) {
     throw new SallyportError('bad_input', messageOf(cause), { cause });
   }
-  throw new SallyportError(
-    'bad_input',
-    'no key: set `tool_gate.execution_grant.secret_env`, or pass --jwks for a JWS grant',
-  );
+  return misuse('no key: set `tool_gate.execution_grant.secret_env`, or pass --jwks for a JWS grant');
 }
 
 async function keysFrom(source: string): Promise<CompactVerifyGetKey> {
@@ -80,11 +79,4 @@ async function keysFrom(source: string): Promise<CompactVerifyGetKey> {
     const problem = cause instanceof SyntaxError ? 'the file is not JSON' : messageOf(cause);
     throw new SallyportError('bad_input', `--jwks: cannot get the keys: ${problem}`, { cause });
   }
-}
-
-function parseMaxAge(text: string): number {
-  const maxAgeMs = parseDurationMs(text);
-  if (maxAgeMs === undefined)
-    throw new InvalidArgumentError('It must be a duration with its unit, such as 5m.');
-  return maxAgeMs;
 }

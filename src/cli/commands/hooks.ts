@@ -1,0 +1,61 @@
+/** The commands that put the gate in front of a coding agent. */
+
+import { homedir } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { Argument, Command, Option } from 'commander';
+import { HOSTS } from '../../adapters/hooks/hosts.js';
+import { DEFAULT_TIMEOUT } from '../../adapters/hooks/run-hook.js';
+import { applyInstallation, planInstallation } from '../../coding/install.js';
+import { TARGETS, type Target } from '../../coding/targets.js';
+import { configOption } from '../options.js';
+import { print } from '../print.js';
+
+interface InstallOptions {
+  dir?: string;
+  user?: boolean;
+  dryRun?: boolean;
+  remove?: boolean;
+  config?: string;
+}
+
+const HOOK = fileURLToPath(new URL('../hook.cjs', import.meta.url));
+
+export function commands(): Command[] {
+  return [
+    // This command only gives the help text, because main.ts runs the hook without Commander.
+    new Command('hook')
+      .description("answer a coding agent's hook event, read from standard input")
+      .option('--format <host>', `whose event it is: ${Object.keys(HOSTS).join(', ')}`)
+      .option('--url <url>', 'the gate (default: SALLYPORT_URL)')
+      .option('--token-file <file>', "a file with the agents' token alone (default: SALLYPORT_TOKEN)")
+      .option('--timeout <duration>', `block the call after this long (default: ${DEFAULT_TIMEOUT})`),
+    new Command('install')
+      .description("put the gate's hooks in a coding agent's settings")
+      .addArgument(new Argument('<host>', 'the coding agent').choices(Object.keys(TARGETS)))
+      .option('--dir <folder>', 'the project (default: this folder)')
+      .addOption(new Option('--user', 'for all of your projects').conflicts('dir'))
+      .option('--dry-run', 'print the new settings, and write nothing')
+      .option('--remove', 'take the hooks out again')
+      .addOption(configOption())
+      .action((host: keyof typeof TARGETS, options: InstallOptions) => install(TARGETS[host], options)),
+  ];
+}
+
+function install(target: Target, options: InstallOptions): void {
+  const folder = options.user ? homedir() : (options.dir ?? '.');
+  const installation = planInstallation(target, folder, { ...options, hookFile: HOOK });
+  const { file, before, after, connection } = installation;
+  if (options.dryRun) {
+    print(after.trimEnd().split(/\r?\n/));
+    return;
+  }
+  applyInstallation(installation);
+  print(`${after === before ? 'kept   ' : 'updated'}  ${file}`);
+  if (!connection) return;
+  print([
+    `wrote    ${connection.tokenFile} (the agents' token, from ${connection.source})`,
+    '',
+    `Restart the agent. It is blocked whenever no gate answers at ${connection.url}.`,
+  ]);
+  if (target.nextStep) print(target.nextStep);
+}

@@ -1,0 +1,125 @@
+/** The commands that set a gate up, and check that setup. */
+
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Command, Option } from 'commander';
+import { CODING } from '../../coding/preset.js';
+import { DEFAULT_FILES, findConfig } from '../../policy/config/load.js';
+import { ConfigSchema } from '../../policy/config/schema.js';
+import { formatProblem } from '../../policy/yaml/problem.js';
+import { BILLING, MCP, STARTER } from '../../setup/presets.js';
+import { setUp } from '../../setup/set-up.js';
+import { problemsIn } from '../../setup/validate.js';
+import { placesOf, refuseGateInWorkspace, userConfigFolder } from '../../setup/workspace.js';
+import { commandLine } from '../../wire/words.js';
+import type { ConfigOptions } from '../options.js';
+import { configCommand } from '../options.js';
+import { indentedJson, print, printText, show } from '../print.js';
+
+interface InitOptions {
+  preset?: 'coding' | 'billing' | 'mcp';
+  dir?: string;
+  workspace?: string;
+}
+
+const [CONFIG_FILE, FALLBACK_FILE] = DEFAULT_FILES;
+const DOCTOR_MARGIN = 24;
+
+export function commands(): Command[] {
+  return [
+    new Command('init')
+      .description('write a starter policy and new tokens, keeping whatever is there')
+      .addOption(new Option('--preset <name>', 'the kind of agent').choices(['coding', 'billing', 'mcp']))
+      .option('--dir <folder>', 'where to write them (default: this folder; for coding, ~/.config/sallyport)')
+      .option('--workspace <folder>', 'for coding and mcp, where the agent works (default: this folder)')
+      .action(init),
+    configCommand('validate', 'check the config file, and list every problem with its line')
+      .option('--strict', 'fail on warnings too')
+      .option('--schema', "print the config's JSON Schema, for editors")
+      .action(validate),
+    configCommand('doctor', 'check the setup around the policy: tokens, files, store and approvers')
+      .option('--online', 'also reach the running gate and the chat bots')
+      .action(doctor),
+  ];
+}
+
+function init(options: InitOptions, command: Command): void {
+  const { preset, dir = '.', workspace } = options;
+  if (preset === 'coding' || preset === 'mcp') initForWorkspace(options);
+  else if (workspace !== undefined) command.error('error: --workspace needs --preset coding or mcp');
+  else initPlain(dir, preset ? BILLING : STARTER);
+}
+
+function initPlain(folder: string, policy: string): void {
+  write(folder, policy);
+  printText('\nNext:');
+  if (resolve(folder) !== process.cwd()) print(`  ${commandLine(['cd', resolve(folder)])}`);
+  print('  sallyport serve      start the gate; it prints a call to try');
+  print('  sallyport pending    in another terminal, see the calls that wait for you');
+  printText(
+    `\nThen list your own tools in ${CONFIG_FILE}. Give agents SALLYPORT_TOKEN, and nothing else from .env.`,
+  );
+}
+
+function initForWorkspace({ preset, dir, workspace = '.' }: InitOptions): void {
+  const isCoding = preset === 'coding';
+  const { policy, connect } = isCoding ? CODING : MCP;
+  const folder = dir ?? (isCoding ? userConfigFolder() : '.');
+  const places = placesOf(workspace, folder);
+  if (isCoding) refuseGateInWorkspace(places);
+
+  const configWords = ['--config', resolve(folder, CONFIG_FILE)];
+  const hadPolicy = existsSync(join(folder, CONFIG_FILE));
+  write(folder, policy(places));
+  if (hadPolicy)
+    printText(
+      '\nThe policy was there already. Add this workspace to its `under` list, or give another --dir.',
+    );
+  printText('\nNext, start the gate, connect the agent, and see the calls that wait for you:');
+  print(`  ${commandLine(['sallyport', 'serve', ...configWords])}`);
+  print(`  ${commandLine(connect(resolve(workspace), configWords))}`);
+  print(`  ${commandLine(['sallyport', 'pending', ...configWords])}`);
+  printText('\nGive agents SALLYPORT_TOKEN, and nothing else from .env.');
+}
+
+function write(folder: string, policy: string): void {
+  print(setUp(folder, policy));
+  if (existsSync(join(folder, FALLBACK_FILE)))
+    printText(
+      `\nCommands read ${CONFIG_FILE} before ${FALLBACK_FILE}. To use that one, pass --config ${FALLBACK_FILE}.`,
+    );
+}
+
+async function validate(options: ConfigOptions & { strict?: boolean; schema?: boolean }): Promise<void> {
+  if (options.schema) return printText(indentedJson(ConfigSchema));
+  const file = findConfig(options.config);
+  const problems = await problemsIn(file);
+  const errors = problems.filter(({ level }) => level === 'error').length;
+  const warnings = problems.length - errors;
+  const failed = errors > 0 || (options.strict && warnings > 0);
+  if (failed) process.exitCode = 1;
+  const lines = problems.flatMap((problem) =>
+    `${problem.level === 'error' ? 'ERROR' : 'WARN '} ${formatProblem(file, problem)}`.split('\n'),
+  );
+  const findings = problems.map((problem) => ({ ...problem, file }));
+  show(options, { errors, warnings, findings }, [
+    ...lines,
+    failed ? `${errors} error(s), ${warnings} warning(s)` : 'OK',
+  ]);
+}
+
+async function doctor(options: ConfigOptions & { online?: boolean }): Promise<void> {
+  const { examine } = await import('../../doctor/examine.js');
+  const checks = await examine(options);
+  const ok = checks.every(({ status }) => status !== 'fail');
+  if (!ok) process.exitCode = 1;
+  const lines = checks.flatMap(({ name, status, detail, hint }) =>
+    (hint ? `${detail}\n${hint}` : detail)
+      .split('\n')
+      .map(
+        (line, index) =>
+          (index === 0 ? status.toUpperCase().padEnd(6) + name : '').padEnd(DOCTOR_MARGIN) + line,
+      ),
+  );
+  show(options, { ok, checks }, lines);
+}

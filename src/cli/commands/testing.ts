@@ -1,0 +1,124 @@
+/** The commands that try a policy with no server and no store. */
+
+import { Command } from 'commander';
+import { readText } from '../../policy/config/read-text.js';
+import { counterOf } from '../../policy/limits/limit.js';
+import { compilePolicy } from '../../policy/policy.js';
+import { idleTotals, withLoneCalls } from '../../tuning/lone-call.js';
+import { reportLines } from '../../tuning/report.js';
+import { amountOf } from '../../wire/amount.js';
+import { definitionHashOf, hashJson } from '../../wire/hash.js';
+import { parseTimeMs } from '../../wire/time.js';
+import { quoted } from '../../wire/visible.js';
+import type { ConfigOptions } from '../options.js';
+import { configCommand, invalid, jsonOption, loadWithWarnings, misuse, objectFrom } from '../options.js';
+import { show, warn } from '../print.js';
+
+interface CheckOptions extends ConfigOptions {
+  args?: string;
+  spent?: Map<string, string>;
+  calls?: string;
+  definition?: string;
+  cwd?: string;
+  caller?: string;
+  at?: number;
+}
+
+export function commands(): Command[] {
+  return [
+    configCommand('check', 'decide one call as the gate would, without a server or a store')
+      .argument('<tool>', "the tool's name")
+      .option('--args <json>', "the call's arguments, as a JSON object")
+      .option('--spent <arg=amount>', "an argument's total already allowed today (repeatable)", addSpent)
+      .option('--calls <count>', "the tool's calls already allowed today", (text) =>
+        /^\d+$/.test(text) ? BigInt(text).toString() : invalid('It must be a whole number of 0 or more.'),
+      )
+      .option('--definition <file>', "a JSON file with the tool's definition")
+      .option('--cwd <folder>', 'the absolute folder in which the tool would run', (text) =>
+        text.startsWith('/') ? text : invalid('It must be an absolute path, such as "$PWD".'),
+      )
+      .option('--caller <name>', 'ask as this entry of tool_gate.callers')
+      .option(
+        '--at <time>',
+        'the time of the call, such as 2031-04-09T18:30:00Z (default: now)',
+        (text) => parseTimeMs(text) ?? invalid('Write it with its zone, as 2031-04-09T18:30:00Z.'),
+      )
+      .action(check),
+    configCommand('test', 'decide a file of cases, and fail when one differs from what it expects')
+      .argument('<cases>', 'a YAML file of cases')
+      .option('--compare <file>', 'list the cases that this older config decides differently')
+      .action(test),
+    new Command('hash-definition')
+      .description("print the `definition_sha256` that pins a tool's definition")
+      .argument('<file>', 'a JSON file with the definition, or - for standard input')
+      .addOption(jsonOption())
+      .action(hashDefinition),
+  ];
+}
+
+function addSpent(pair: string, earlier: Map<string, string> = new Map()): Map<string, string> {
+  const [, key, text = ''] = /^(.+)=(.*)$/.exec(pair) ?? [];
+  const total = amountOf(text);
+  if (!total?.gte(0)) return invalid('Write it as amount=9800, with a total of 0 or more.');
+  return earlier.set(counterOf(key ?? ''), total.toFixed());
+}
+
+async function check(tool: string, options: CheckOptions): Promise<void> {
+  const args = objectFrom('--args', () => options.args ?? 'null');
+  const definition = objectFrom('--definition', () =>
+    options.definition === undefined ? 'null' : readText(options.definition),
+  );
+  const totals = new Map(options.spent);
+  if (options.calls !== undefined) totals.set('calls', options.calls);
+
+  const { config } = loadWithWarnings(options.config);
+  const { cwd, caller } = options;
+  if (caller !== undefined && !config.tool_gate.callers.some(({ name }) => name === caller))
+    misuse(`--caller: ${quoted(caller)} is not in tool_gate.callers`);
+  if (caller === undefined && config.tool_gate.require_caller)
+    warn('`require_caller` is set, so the gate refuses this call unless a caller asks: see --caller');
+  const policy = compilePolicy(config);
+  idleTotals(policy, tool, totals).forEach(warn);
+
+  const call = { tool, args, cwd, caller, batch: [tool], definitionHash: definitionHashOf(definition) };
+  const { report } = await withLoneCalls(policy, warn, (decideAlone) =>
+    decideAlone(call, totals, options.at),
+  );
+  show(options, report, reportLines(report));
+}
+
+async function test(file: string, options: ConfigOptions & { compare?: string }): Promise<void> {
+  // Cases with steps need the whole engine, which `gate check` should not have to load.
+  const [
+    { readCases },
+    { doubtsAbout, runCases },
+    { differenceLines, differencesBetween, resultLines, resultOf },
+  ] = await Promise.all([
+    import('../../tuning/cases/file.js'),
+    import('../../tuning/cases/run.js'),
+    import('../../tuning/cases/results.js'),
+  ]);
+  const cases = readCases(file, { needsExpect: options.compare === undefined });
+  const { config } = loadWithWarnings(options.config);
+  doubtsAbout(config, cases).forEach(warn);
+  const outcomes = await runCases(config, cases, warn);
+
+  if (options.compare === undefined) {
+    const results = outcomes.map(resultOf);
+    show(options, results, resultLines(results));
+    if (results.some(({ pass }) => !pass)) process.exitCode = 1;
+  } else {
+    const before = await runCases(loadWithWarnings(options.compare).config, cases, warn);
+    const differences = differencesBetween(before, outcomes);
+    show(options, differences, differenceLines(differences, cases.length));
+    if (differences.length > 0) process.exitCode = 1;
+  }
+}
+
+async function hashDefinition(file: string, options: ConfigOptions): Promise<void> {
+  const piped = file === '-' ? Buffer.concat(await process.stdin.toArray()) : undefined;
+  const source = piped ? 'standard input' : file;
+  const definition = objectFrom(source, () => readText(source, piped));
+  if (!definition?.size) misuse(`${source}: an empty definition counts as missing, so it cannot be pinned`);
+  show(options, { definition_sha256: hashJson(definition) }, hashJson(definition));
+}
