@@ -96,6 +96,16 @@ test.each([
   expect(await run(cases)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
 });
 
+test('each mistake in a cases file is reported once', async () => {
+  const { stderr } = await run('cases:\n- {tool: [t], expect: deny}\n- {steps: 3}\n- text\n-');
+  expect(stderr.match(/^cases.yaml.*/gm)).toEqual([
+    expect.stringContaining('`cases[0].tool` must be text'),
+    expect.stringContaining('`cases[1].steps` must be a list'),
+    expect.stringContaining('`cases[2]` must be a mapping'),
+    expect.stringContaining('`cases[3]` has no value'),
+  ]);
+});
+
 test('a misspelled caller or total gets a warning', async () => {
   const { stderr } = await run(
     'cases: [{tool: create_invoice, caller: inbx, spent: {amout: 1}, expect: deny}]',

@@ -89,11 +89,8 @@ function either<With extends TObject, Without extends TObject>(
   without: Without,
 ): TUnsafe<Static<With> | Static<Without>> {
   return Type.Unsafe({
-    if: { type: 'object', required: [key] },
-    // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword.
-    then: withKey,
-    else: without,
-    [VARIANT]: (typed: Json) => (typed instanceof Map && typed.has(key) ? withKey : without),
+    type: 'object',
+    [VARIANT]: (typed: Json) => (typed instanceof Map ? (typed.has(key) ? withKey : without) : undefined),
   });
 }
 
