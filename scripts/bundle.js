@@ -1,6 +1,6 @@
 // Node takes longer to find and compile hundreds of small modules than most commands take to run.
 // This script joins what `tsc` wrote into a few files in dist/bundle, and compiles them ahead.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'vite';
@@ -116,8 +116,9 @@ await Promise.all([
   // It leaves out the `node` condition, under which @noble/hashes would load `node:crypto` at once.
   bundle(
     'hook',
-    { hook: 'dist/cli/hook-main.js' },
+    { 'hook-main': 'dist/cli/hook-main.js' },
     { plugins: [loadOnFirstUse], resolve: { conditions: ['module'] }, minify: true },
   ),
 ]);
 for (const name of readdirSync(FOLDER)) if (name.endsWith('.cjs')) saveBytecode(`${FOLDER}/${name}`);
+copyFileSync('dist/cli/load-bundle.cjs', 'dist/cli/hook.cjs');

@@ -26,3 +26,6 @@ function load(id: string): unknown {
 }
 
 module.exports = { compile, load };
+
+// The build copies this file to hook.cjs, which installed hooks start, so that they read no other file first.
+if (require.main === module) load('./hook-main.cjs');

@@ -9,4 +9,4 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 // A hook runs around every tool call of an agent, so it has a bundle of its own, without Commander.
 const isHook = first === 'gate' && second === 'hook' && !flags.includes('--help') && !flags.includes('-h');
-load(isHook ? './hook.cjs' : './program.cjs');
+load(isHook ? './hook-main.cjs' : './program.cjs');

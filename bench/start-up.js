@@ -1,26 +1,29 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseEnv } from 'node:util';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 /** What `gate install` has a host run. */
 const HOOK = fileURLToPath(new URL('../dist/cli/hook.cjs', import.meta.url));
 const ROUNDS = 40;
 const WARM_UP_ROUNDS = 10;
-const BUDGET_MS = 30;
-const TOKEN = 'token-for-the-benchmark';
-const CONFIG = `
-webhook: {addr: "127.0.0.1:0", secret_env: SALLYPORT_TOKEN}
-tool_gate: {enabled: true, tools: [{name: Bash}]}
-`;
+const HOOK_BUDGET_MS = 30;
+const COMMAND_BUDGET_TIMES = 4;
 
 const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
 const env = { PATH: process.env.PATH };
-writeFileSync(join(folder, 'sallyport.yaml'), CONFIG);
-writeFileSync(join(folder, 'token'), TOKEN);
+const config = join(folder, 'sallyport.yaml');
+const listenOn = (address) =>
+  writeFileSync(config, readFileSync(config, 'utf8').replace(/addr: \S+/, `addr: ${address}`));
+
+// The commands read the starter config, and the hook reaches a gate that runs it.
+execFileSync(process.execPath, [MAIN, 'init'], { cwd: folder, env });
+listenOn('127.0.0.1:0');
+writeFileSync(join(folder, 'token'), parseEnv(readFileSync(join(folder, '.env'), 'utf8')).SALLYPORT_TOKEN);
 writeFileSync(join(folder, 'empty.cjs'), '');
 
 function urlOf(gate) {
@@ -37,8 +40,8 @@ function urlOf(gate) {
   });
 }
 
-/** Runs Node under bash, whose `time` sees the whole process. */
-function measure(args, input) {
+/** Runs Node under bash, whose `time` sees the whole process, and fails unless it prints what is expected. */
+function measure(args, expected, input) {
   const script = 'TIMEFORMAT="%3R %3U %3S"; time "$@"';
   const options = { cwd: folder, env, input, encoding: 'utf8' };
   const { stdout, stderr } = spawnSync(
@@ -46,8 +49,10 @@ function measure(args, input) {
     ['--norc', '-c', script, 'bash', process.execPath, ...args],
     options,
   );
+  if (!stdout.startsWith(expected) || !/^[\d. ]+\n$/.test(stderr))
+    throw new Error(`${args.join(' ')}: ${stdout}${stderr}`);
   const [wallMs, userMs, systemMs] = stderr.split(' ').map((seconds) => 1000 * seconds);
-  return { stdout, wallMs, cpuMs: userMs + systemMs };
+  return { wallMs, cpuMs: userMs + systemMs };
 }
 
 function allowedCall(url, round) {
@@ -56,13 +61,11 @@ function allowedCall(url, round) {
     session_id: 'bench',
     tool_use_id: `call-${round}`,
     cwd: folder,
-    tool_name: 'Bash',
-    tool_input: { command: `git log -${round}` },
+    tool_name: 'read_calendar',
+    tool_input: { day: round },
   };
   const args = [HOOK, 'gate', 'hook', '--format', 'claude', '--url', url, '--token-file', 'token'];
-  const run = measure(args, JSON.stringify(event));
-  if (run.stdout !== '{}\n') throw new Error(`the call was not allowed: ${run.stdout}`);
-  return run;
+  return measure(args, '{}\n', JSON.stringify(event));
 }
 
 function quantile(runs, key, share) {
@@ -78,25 +81,38 @@ const summary = (runs) => ({
   upperQuartileMs: quantile(runs, 'wallMs', 0.75),
 });
 
-const gate = spawn(process.execPath, [MAIN, 'serve'], {
-  cwd: folder,
-  env: { ...env, SALLYPORT_TOKEN: TOKEN },
-});
+const gate = spawn(process.execPath, [MAIN, 'serve', '--log-level', 'silent'], { cwd: folder, env });
 const closed = once(gate, 'close');
 try {
   const url = await urlOf(gate);
-  // In turns, so that other load on the machine falls on both alike.
+  listenOn(new URL(url).host);
+  // They run in turns, so that other load on the machine falls on all alike.
   const rounds = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, (_, round) => ({
-    bare: measure(['empty.cjs']),
+    'bare node': measure(['empty.cjs'], ''),
     hook: allowedCall(url, round),
+    pending: measure([MAIN, 'pending'], 'No gates open.'),
+    'gate check': measure([MAIN, 'gate', 'check', 'refund', '--args', '{"amount": 40}'], 'ALLOW'),
   })).slice(WARM_UP_ROUNDS);
-  const bare = summary(rounds.map((round) => round.bare));
-  const hook = summary(rounds.map((round) => round.hook));
-  const added = Object.fromEntries(Object.keys(hook).map((key) => [key, hook[key] - bare[key]]));
-  console.log(`Medians of ${ROUNDS} rounds on Node ${process.version}; the budget is ${BUDGET_MS} ms added.`);
-  console.table({ 'bare node': bare, 'allowed call': hook, added });
+  const bare = summary(rounds.map((round) => round['bare node']));
+  const table = {};
+  for (const name of Object.keys(rounds[0])) {
+    const row = summary(rounds.map((round) => round[name]));
+    const times = (key) => Number((row[key] / bare[key]).toFixed(1));
+    table[name] = {
+      ...row,
+      addedMs: row.wallMs - bare.wallMs,
+      wallTimes: times('wallMs'),
+      cpuTimes: times('cpuMs'),
+    };
+  }
+  console.log(`Medians of ${ROUNDS} rounds on Node ${process.version}.`);
+  console.table(table);
+  console.log(
+    `A hook may add ${HOOK_BUDGET_MS} ms, and a command may take ${COMMAND_BUDGET_TIMES} times a bare start.`,
+  );
   console.log(`Load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores.`);
-  process.exitCode = added.wallMs <= BUDGET_MS ? 0 : 1;
+  const slowest = Math.max(table.pending.wallTimes, table['gate check'].wallTimes);
+  process.exitCode = table.hook.addedMs <= HOOK_BUDGET_MS && slowest <= COMMAND_BUDGET_TIMES ? 0 : 1;
 } finally {
   gate.kill();
   await closed;
