@@ -3,7 +3,7 @@
 import { copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { build } from 'vite';
+import { build, transformWithOxc } from 'vite';
 import { compile } from '../dist/cli/load-bundle.cjs';
 
 const FOLDER = 'dist/bundle';
@@ -60,6 +60,18 @@ const keepModuleMeaning = {
   renderChunk: (code) => code.replaceAll('__import(', 'import('),
 };
 
+/** In Node 20, object spread takes most of the time that XState needs for an event. `Object.assign` is much faster. */
+const assignInXState = {
+  name: 'assign-in-xstate',
+  transform: {
+    filter: { id: /node_modules.xstate/ },
+    async handler(source, id) {
+      const { code } = await transformWithOxc(source, id, { target: 'es2017', sourcemap: false });
+      return code.replace(/import (\w+) from "[^"]*\/objectSpread2";/, 'const $1 = Object.assign;');
+    },
+  },
+};
+
 function bundle(name, input, { plugins, resolve, minify = false }) {
   const output = {
     format: 'cjs',
@@ -110,7 +122,7 @@ await Promise.all([
       ...WORKERS,
       ...Object.fromEntries(LAZY_LIBRARIES.map((id) => [libraryName(id), id])),
     },
-    { plugins: [separateLibraries, loadOnFirstUse, keepModuleMeaning] },
+    { plugins: [separateLibraries, loadOnFirstUse, keepModuleMeaning, assignInXState] },
   ),
   // A hook starts twice for every tool call, so it gets one small file that shares nothing with the rest.
   // It leaves out the `node` condition, under which @noble/hashes would load `node:crypto` at once.

@@ -148,6 +148,13 @@ class BatchTransaction implements Transaction {
     return row && this.isLive(row) ? recordOf(table, row.value) : undefined;
   }
 
+  peek<Value>(table: Table<Value>, key: string): Readonly<Value> | undefined {
+    const row = this.batch.table(table.name).get(key);
+    if (!row || !this.isLive(row)) return undefined;
+    row.parsed ??= recordOf(table, row.value);
+    return row.parsed as Value;
+  }
+
   list<Value>(table: Table<Value>, prefix = '', limit = Infinity, after?: string): [string, Value][] {
     return this.scanRecords(table, prefix, limit, after).map(({ key, value }) => [
       key,

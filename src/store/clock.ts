@@ -47,16 +47,9 @@ const LONGEST_BELIEVED_GAP_MS = 60 * MINUTE_MS;
 
 const MOST_DAYS = 8;
 
-const clocks = new WeakMap<View, Clock>();
-
 /** The clock as of the view's instant, with any jump since the last reading taken into account. */
 export function clockOf(view: View): Clock {
-  let clock = clocks.get(view);
-  if (!clock) {
-    clock = advanced(recordedClock(view) ?? newClock(view.nowMs), view.nowMs);
-    clocks.set(view, clock);
-  }
-  return clock;
+  return advanced(recordedClock(view) ?? newClock(view.nowMs), view.nowMs);
 }
 
 function recordedClock(view: View): Clock | undefined {
@@ -81,7 +74,6 @@ function newClock(seenMs: number): Clock {
 export function startClock(transaction: Transaction, lastReceiptMs: number): void {
   if (recordedClock(transaction)) return;
   const clock = advanced(newClock(lastReceiptMs || transaction.nowMs), transaction.nowMs);
-  clocks.set(transaction, clock);
   transaction.put(CLOCK, KEY, clock);
 }
 

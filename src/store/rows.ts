@@ -23,6 +23,7 @@ export interface RecordRow {
   key: string;
   /** JSON. */
   value: string;
+  parsed?: unknown;
   expiresAtMs: number | null;
 }
 
@@ -64,10 +65,10 @@ export function recordOf<Value>(table: Table<Value>, json: string): Value {
   return value as Value;
 }
 
-/** For the few readers to whom a damaged record is safely the same as none. */
+/** For the few readers to whom a damaged record is safely the same as none. The value must not be changed. */
 export function getUnlessDamaged<Value>(view: View, table: Table<Value>, key: string): Value | undefined {
   try {
-    return view.get(table, key);
+    return view.peek(table, key);
   } catch (error) {
     if (error instanceof SallyportError) return undefined;
     throw error;

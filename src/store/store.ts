@@ -30,7 +30,7 @@ export interface Table<Value> {
   readonly value?: Value;
 }
 
-/** The store at one instant. Every read returns a fresh copy. */
+/** The store at one instant. Every read but `peek` returns a fresh copy. */
 export interface View {
   /** The one clock that deadlines and days are judged by. */
   readonly nowMs: number;
@@ -43,6 +43,8 @@ export interface View {
   openActionIds(): string[];
   /** A record is gone from its `expiresAtMs` on, whether or not it has been pruned. */
   get<Value>(table: Table<Value>, key: string): Value | undefined;
+  /** `get` for a record that every command reads. It is parsed once for a batch, so it must not be changed. */
+  peek<Value>(table: Table<Value>, key: string): Readonly<Value> | undefined;
   /** The first `limit` records whose keys start with `prefix` and follow `after`, in the order of their keys. */
   list<Value>(
     table: Table<Value>,

@@ -12,6 +12,7 @@ export function unicodeEscape(character: string): string {
 
 /** Someone else's text as one line in which every character can be seen and none can move the cursor. */
 export function visible(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   hidden ??= new RegExp(HIDDEN, 'gu');
   return text.replace(hidden, (character) => (character === '\n' ? '\\n' : unicodeEscape(character)));
 }

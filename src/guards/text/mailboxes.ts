@@ -21,6 +21,8 @@ const LONGEST_DOMAIN_TEXT = 1024;
 const CONTROL = /[\p{Cc}\p{Cs}\u2028\u2029]/u;
 /** Colons are left out, as mailers differ on groups and source routes; so are nested comments. */
 const ENTRY = /((?:"(?:[^"\\]|\\.)*"|\([^()\\]*\)|[^"(,:])*)(?:,|$)/gy;
+/** Most addresses have this form, for which the parser would take longer than the whole rest of an ask. */
+const PLAIN_ADDRESS = /^([\w+-]+(?:\.[\w+-]+)*)@([a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*)$/;
 const FINAL_DOT = /(?<=[\p{L}\p{N}])\.(?=>?$)/u;
 const NOT_ADDRESSES = { flaw: 'is not a list of email addresses' };
 const LABEL = /^(?!-)[a-z0-9-]{1,63}(?<!-)$/;
@@ -76,9 +78,15 @@ function entriesOf(list: string): string[] | undefined {
 }
 
 function mailboxOf(entry: string): Mailbox | undefined {
+  const [, plainLocal, plainDomain = ''] = PLAIN_ADDRESS.exec(entry) ?? [];
+  if (plainLocal !== undefined) return withDomain(plainLocal, plainDomain);
   const parsed = emailAddresses.parseOneAddress({ input: entry.replace(FINAL_DOT, ''), rfc6532: true });
   if (parsed?.type !== 'mailbox') return undefined;
   // As written, because the parser joins `other.test .acme.test` into one name and a mailer may not.
-  const domain = domainOf(parsed.parts.domain.tokens.replace(/\([^()]*\) *$/, '').trim());
-  return domain === undefined ? undefined : { local: parsed.local, domain };
+  return withDomain(parsed.local, parsed.parts.domain.tokens.replace(/\([^()]*\) *$/, '').trim());
+}
+
+function withDomain(local: string, domainText: string): Mailbox | undefined {
+  const domain = domainOf(domainText);
+  return domain === undefined ? undefined : { local, domain };
 }

@@ -90,7 +90,7 @@ function recordsFor(
     limit.period === 'run' ||
     (days.length === 1 && getUnlessDamaged(view, CAP_LAYOUTS, day) === policy.capLayout)
   )
-    return [[scope, view.get(TOTALS, `${day} ${scope}`) ?? {}]];
+    return [[scope, view.peek(TOTALS, `${day} ${scope}`) ?? {}]];
   return days
     .flatMap((each) => view.list(TOTALS, `${each} `))
     .map(([key, totals]) => [key.slice(day.length + 1), totals]);
@@ -157,5 +157,6 @@ export function refund(transaction: Transaction, charges: Charge[]): void {
 function add(transaction: Transaction, { day, scope, counter }: Charge, amount: string): void {
   const key = `${day} ${scope}`;
   const totals = transaction.get(TOTALS, key) ?? {};
-  transaction.put(TOTALS, key, { ...totals, [counter]: addAmounts(totals[counter] ?? '0', amount) });
+  totals[counter] = addAmounts(totals[counter] ?? '0', amount);
+  transaction.put(TOTALS, key, totals);
 }
