@@ -17,7 +17,10 @@ function plant(source, { name, file, from, to }) {
 async function simulate(bug) {
   const transform = (source, id) => (id.endsWith(`/src/${bug.file}`) ? plant(source, bug) : undefined);
   const plugins = bug ? [{ name: 'plant', enforce: 'pre', transform }] : [];
-  const [{ histories, error }] = await runSimulation({ shrink: false }, { plugins, reporters: QUIET });
+  const [{ histories, error }] = await runSimulation(
+    { seed: 1, shrink: false },
+    { plugins, reporters: QUIET },
+  );
   const promise = error?.cause?.name === 'AssertionError' ? error.cause.message.split(':')[0] : undefined;
   return { histories, promise, problem: (error?.cause ?? error)?.message };
 }

@@ -37,7 +37,7 @@ export function createMeters() {
     actions: new Gauge({ ...named('actions', 'Actions by their state now.'), labelNames: ['state'] }),
     openApprovals: new Gauge(named('open_approvals', 'Actions that wait for a human.')),
     queueDepth: new Gauge({
-      ...named('queue_depth', "Commands that have their turn in a tool's queue, or wait for it."),
+      ...named('queue_depth', "A tool's calls that are being scanned, or wait behind one that is."),
       labelNames: ['tool'],
     }),
     frozen: new Gauge(named('frozen', '1 while the gate is frozen.')),

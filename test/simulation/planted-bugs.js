@@ -2,7 +2,7 @@
 export const BUGS = [
   {
     name: 'a consumed permit can be consumed again',
-    file: 'machines/action-machine.ts',
+    file: 'machines/action.ts',
     from: "admit: { guard: 'firstResult',",
     to: "consume: { guard: 'mayConsume', actions: assign({}) }, admit: { guard: 'firstResult',",
   },
@@ -14,62 +14,57 @@ export const BUGS = [
   },
   {
     name: 'an approval ignores an overshoot that has grown',
-    file: 'machines/commands/approve.ts',
-    from: 'overshootGrew(cap, action.context.shownCaps)',
+    file: 'machines/approvals/decisions.ts',
+    from: 'overshootGrew(cap, context.shownCaps)',
     to: 'false',
   },
   {
     name: 'a child run has a budget of its own',
     file: 'machines/runs/ledger.ts',
-    from: 'scope: this.treeKey,',
-    to: 'scope: keyOf(this.address),',
+    from: 'this.run.lineage[0] ?? address.runId',
+    to: 'address.runId',
   },
   {
     name: "a refund goes to today's total",
-    file: 'machines/totals.ts',
-    from: '({ ...charge, amount:',
-    to: "({ ...charge, day: charge.day === 'run' ? 'run' : new Date(transaction.nowMs).toISOString().slice(0, 10), amount:",
+    file: 'machines/permits/totals.ts',
+    from: 'add(transaction, charge, `-',
+    to: "add(transaction, { ...charge, day: charge.day === 'run' ? 'run' : daysOf(transaction)[0] }, `-",
   },
   {
     name: 'a grant is not counted down',
-    file: 'machines/grants.ts',
-    from: '{ ...grant, used }',
-    to: 'grant',
+    file: 'machines/approvals/grants.ts',
+    from: '{ ...stored, used }',
+    to: 'stored',
   },
   {
     name: 'an answer is sent before its commit',
-    file: 'machines/supervisor.ts',
-    from: 'const { committed } = await schedule(write);',
-    to: `let early;
-      const usual = work;
-      work = (turn) => (early = { result: usual(turn) }).result;
-      const { committed } = await schedule(write);
-      committed.catch(() => {});
-      if (early) return early.result;`,
+    file: 'store/sqlite/group-commit.ts',
+    from: 'return current.committed.then(',
+    to: 'current.committed.catch(() => {}); return Promise.resolve().then(',
   },
   {
     name: 'an event is sent before its commit',
     file: 'machines/supervisor.ts',
-    from: 'const announced =',
-    to: 'this.announce(events.splice(0)); const announced =',
+    from: 'return committing.then(',
+    to: 'for (const event of events.splice(0)) this.announce(event); return committing.then(',
   },
   {
     name: 'a restart drops prompts whose arguments were kept',
-    file: 'machines/commands/reconcile.ts',
+    file: 'machines/upkeep/reconcile.ts',
     from: 'if (call) turn',
     to: 'if (call && action.waiters === 0) turn',
   },
   {
     name: 'a reload leaves no receipt',
-    file: 'machines/commands/reload.ts',
+    file: 'machines/controls/reload.ts',
     from: "recordChange(turn, { decision: 'reload', reason: 'config reloaded', operator: by })",
     to: 'turn',
   },
   {
     name: "the chain's head is cached past a failed commit",
-    file: 'store/sqlite/transaction.ts',
-    from: 'nextLink(signer, batch.head ?? run(chain.head), facts, nowMs)',
-    to: '(chain.last = nextLink(signer, chain.last ?? run(chain.head), facts, nowMs))',
+    file: 'store/batch.ts',
+    from: 'nextLink(chain.signer, receipts.at(-1) ?? chain.head(), facts, this.nowMs)',
+    to: '(chain.signer.last = nextLink(chain.signer, chain.signer.last ?? chain.head(), facts, this.nowMs))',
   },
   {
     name: 'a consume ignores freeze and containment',
@@ -79,8 +74,20 @@ export const BUGS = [
   },
   {
     name: 'an ask that joins is not counted as waiting',
-    file: 'machines/settle.ts',
+    file: 'machines/ask/retry.ts',
     from: 'return wait(turn, twin);',
     to: 'return accepted(twin);',
+  },
+  {
+    name: 'a clock that is set back extends deadlines',
+    file: 'store/clock.ts',
+    from: 'return Math.max(0, clockOf(view).setBackMs - setBackMs);',
+    to: 'return 0;',
+  },
+  {
+    name: 'a clock that leaps ahead prunes history',
+    file: 'store/clock.ts',
+    from: 'return view.nowMs - recentMs - earlierMs;',
+    to: 'return view.nowMs;',
   },
 ];

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, inject, test } from 'vitest';
 import { audit } from './audit.js';
@@ -15,11 +16,18 @@ import { CHOICES, type Settings } from './policy.js';
 import { MOST_RACING, race } from './race.js';
 import { newWorld, shutDown } from './world.js';
 
+/** CI plays the same histories every time, and they must meet every case. Elsewhere each run tries new ones. */
 const USUAL_SEED = 1;
 /** Only the longer of these is enough to meet every case. */
 const USUAL_RUNS = { SQLite: 60, PostgreSQL: 8 };
 /** Given by `npm run simulate`. */
-const { seed = USUAL_SEED, runs, path, shrink = true, database: only } = inject('simulation') ?? {};
+const {
+  seed = process.env.CI ? USUAL_SEED : randomInt(2, 1e9),
+  runs,
+  path,
+  shrink = true,
+  database: only,
+} = inject('simulation') ?? {};
 
 interface Group {
   /** Commands, which may race one another. */
@@ -97,6 +105,7 @@ test.for(Object.entries(DATABASES).filter(([name]) => !only || name.toLowerCase(
   'on %s, the gate keeps its promises through any history of races, clock jumps, failed commits and restarts',
   { timeout: 0 },
   async ([name, newDatabase], { task }) => {
+    console.log(`Simulating on ${name} with seed ${seed}`);
     const numRuns = runs ?? USUAL_RUNS[name];
     const tally = { histories: 0, steps: 0, cases: Object.fromEntries(CASES.map((name) => [name, 0])) };
     const property = fc.asyncProperty(settings, history, async (first, steps) => {

@@ -17,9 +17,9 @@ export const CONTAINMENTS: Table<Containment> = { name: 'containments' };
 const MCP_TOOL = /^mcp__(.+?)__/;
 const UNREADABLE = 'its record cannot be read; `contain` or `release` mends it';
 
-/** The key names the whole target and its holder, so that a damaged record still says what it holds. */
-function keyOf({ kind, id, caller, by }: Target & { by: string }): string {
-  return JSON.stringify([kind, normalized(id), caller ?? null, by]);
+/** The key names the whole target, so that a damaged record still says what it holds. A second holder adds their name. */
+function keyOf({ kind, id, caller }: Target, ...holder: string[]): string {
+  return JSON.stringify([kind, normalized(id), caller ?? null, ...holder]);
 }
 
 /** Normalising can triple a name, which would then fit neither a store's key nor an order to release it. */
@@ -92,12 +92,14 @@ export function putInContainment(
   order: Omit<Containment, 'atMs'>,
 ): { changed: boolean; containment: Containment } | undefined {
   const { transaction } = turn;
-  const key = keyOf(order);
-  const earlier = listContainments(transaction, order).find(
+  const others = listContainments(transaction, order);
+  const earlier = others.find(
     ({ caller, by, unreadable }) => caller === order.caller && (by === order.by || unreadable),
   );
   if (earlier && !earlier.unreadable) return { changed: false, containment: earlier };
-  if (earlier) transaction.delete(CONTAINMENTS, earlier.key);
+  const key =
+    earlier?.key ??
+    (others.some((other) => other.key === keyOf(order)) ? keyOf(order, order.by) : keyOf(order));
   // An agent can raise storms at will, and must not use up the room that an operator needs.
   const room = order.origin ? LIMITS.guardContainments : LIMITS.containments;
   if (!earlier && countContainments(transaction) >= room) return undefined;

@@ -42,8 +42,6 @@ export async function admit(sql: Sql, name: string, masterKey: Uint8Array): Prom
   const identity = await identityOf(sql, name, masterKey);
   if (!identity)
     throw refusal(`there is no store in ${name}. Check its URL, or run \`sallyport serve\` once to make it`);
-  if (identity.version < MIGRATIONS.length)
-    throw refusal(`${name} is from an older release of Sallyport. Restart \`sallyport serve\` to upgrade it`);
   return identity.receiptIdPrefix;
 }
 

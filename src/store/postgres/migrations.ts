@@ -69,4 +69,6 @@ export const MIGRATIONS: readonly string[] = [
      PRIMARY KEY (chain, sequence)
    );
    CREATE INDEX old_announcements ON announcements (sent_at);`,
+  // Format 2 has the same tables, with other snapshots and totals, which a gate of format 1 would misread.
+  'SELECT',
 ];

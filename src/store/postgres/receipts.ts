@@ -4,7 +4,7 @@ import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import type { Sql } from './driver.js';
 
-/** No query needs it to be right, so it is no part of the store's version, and older replicas run beside it. */
+/** Queries are right without it, so it is no part of the store's version. */
 export const TIME_INDEX = 'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)';
 
 /** Other replicas cannot write while the index is built, so a store too large for this time goes without. */

@@ -1,6 +1,5 @@
 import { chmodSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
 import { noStoreAt } from '../failures.js';
 import { fingerprintOf, keyRefusal } from '../keys.js';
 import { newIdPrefix } from '../receipts/chain.js';
@@ -8,7 +7,6 @@ import type { Role } from '../store.js';
 import { ensurePrivateFile, takeServerLock } from './files.js';
 import { versionOf, versionOfFile } from './identify.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
-import { TIME_INDEX } from './receipts.js';
 import { isSealed, unseal } from './seal.js';
 import { refuseStrayLog } from './stray-log.js';
 
@@ -47,7 +45,7 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
 
   refuseStrayLog(path);
   const version = versionOfFile(path);
-  if (role === 'cli') requireCurrent(path, version);
+  if (role === 'cli') requireStore(path, version);
   try {
     if (role === 'server') {
       ensurePrivateFile(path);
@@ -61,7 +59,6 @@ export function connect(path: string, masterKey: Uint8Array, role: Role): Connec
     }
     if (role === 'server') migrate(writer, path, masterKey);
     const receiptIdPrefix = admitKey(writer, path, masterKey);
-    if (role === 'server') writer.exec(TIME_INDEX);
     return { writer, reader: keep(new Database(path, { readonly: true })), receiptIdPrefix, close };
   } catch (error) {
     close();
@@ -80,7 +77,7 @@ export function connectToScratch(masterKey: Uint8Array): Connections {
 /** For a file that must stay as it is, down to its log. */
 export function connectReadOnly(path: string, masterKey: Uint8Array): Connections {
   refuseStrayLog(path);
-  requireCurrent(path, versionOfFile(path));
+  requireStore(path, versionOfFile(path));
   const database = new Database(path, { readonly: true });
   try {
     const receiptIdPrefix = admitKey(database, path, masterKey);
@@ -91,13 +88,9 @@ export function connectReadOnly(path: string, masterKey: Uint8Array): Connection
   }
 }
 
-export function requireCurrent(path: string, version: number): void {
+/** Every released format has the same tables, so only a server needs to migrate one. */
+function requireStore(path: string, version: number): void {
   if (version === 0) throw noStoreAt(path);
-  if (version === MIGRATIONS.length) return;
-  throw new SallyportError(
-    'bad_setup',
-    `${path} is from an older release of Sallyport. Restart \`sallyport serve\` to upgrade it`,
-  );
 }
 
 /** All steps or none, and none under the wrong key. */

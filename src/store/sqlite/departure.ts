@@ -2,7 +2,7 @@ import Database from 'better-sqlite3';
 import { SallyportError } from '../../wire/errors.js';
 import { BACKUP_MARK } from '../backup-mark.js';
 import type { Contents, Row, RowCounts } from '../contents.js';
-import { admitKey, requireCurrent, WRITER_SETTINGS } from './connect.js';
+import { admitKey, WRITER_SETTINGS } from './connect.js';
 import { takeServerLock } from './files.js';
 import { versionOfFile } from './identify.js';
 import { retire, retiredError, retirementOf } from './retirement.js';
@@ -27,7 +27,6 @@ export async function withDeparture<Result>(
   refuseStrayLog(path);
   const version = versionOfFile(path, { mayBeRetired: true });
   if (version === 0) throw new SallyportError('bad_setup', `there is no store at ${path}`);
-  requireCurrent(path, version);
   const lock = takeServerLock(path, 'Stop it before you migrate');
   let database: Database.Database | undefined;
   try {

@@ -56,4 +56,6 @@ export const MIGRATIONS: readonly string[] = [
      hash TEXT NOT NULL,
      signature TEXT NOT NULL
    ) STRICT;`,
+  // Format 2 also has other snapshots and totals, which a gate of format 1 would misread.
+  'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)',
 ];

@@ -12,9 +12,6 @@ interface ReceiptRow extends Receipt {
   atMs: number;
 }
 
-/** No query needs it to be right, so it is no part of the store's version, and older files still open. */
-export const TIME_INDEX = 'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)';
-
 const CHAIN_SPAN = 2 ** 48;
 const PAGE_ROWS = 500;
 
