@@ -1,6 +1,6 @@
 /**
- * The parts that schemas of YAML files are built from. Each is plain JSON Schema, which editors and
- * ajv read. Under symbols, which neither sees, it also says how typed input becomes a clean value
+ * The parts that schemas of YAML files are built from. Each is plain JSON Schema, which editors
+ * read. Under symbols, which they do not see, it also says how typed input becomes a clean value
  * and what else must hold of that value.
  */
 import {
@@ -37,7 +37,7 @@ export interface Complaint {
 }
 
 export interface Field extends TSchema {
-  /** Converts typed input. It returns anything that it cannot convert unchanged, for ajv to refuse. */
+  /** Converts typed input. It returns anything that it cannot convert unchanged, for the schema to refuse. */
   [CLEAN]?: (typed: Json) => unknown;
   /** The schema that this particular value must be read with. */
   [VARIANT]?: (typed: Json) => Field | undefined;

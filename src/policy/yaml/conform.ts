@@ -1,30 +1,8 @@
 import type { Static } from '@sinclair/typebox';
-import { Ajv, type ErrorObject } from 'ajv';
 import { CHECKS, CLEAN, type Complaint, type Field, type Path, VARIANT } from '../../wire/fields.js';
 import { type Json, type JsonObject, toPlain } from '../../wire/json.js';
-import { pointerSteps } from '../../wire/selector.js';
-import {
-  childOf,
-  describePlace,
-  formatPath,
-  inFileOrder,
-  isError,
-  type Problem,
-  suggest,
-} from './problem.js';
+import { describePlace, formatPath, inFileOrder, isError, type Problem, suggest } from './problem.js';
 import type { YamlFile } from './read-yaml.js';
-
-// The schemas are our own, and the tests check them. Checking them again would slow every command.
-const ajv = new Ajv({
-  allErrors: true,
-  allowUnionTypes: true,
-  verbose: true,
-  validateSchema: false,
-  meta: false,
-  code: { optimize: false },
-});
-// Only `tagged` uses it. Compiling just the variants that a file has saves every command a quarter second.
-ajv.removeKeyword('allOf').addKeyword('allOf');
 
 const TYPE_WORDS: Record<string, string> = {
   object: 'a mapping of `key: value` pairs',
@@ -38,6 +16,42 @@ const EMPTY: Complaint = {
   message: 'has no value',
   help: 'give it one or remove it; text that starts with `#` needs quotes',
 };
+
+const NOT_EMPTY = { message: 'must not be empty' };
+
+/** Each keyword of JSON Schema that our schemas use, with what it finds wrong with a value. */
+const KEYWORDS: Record<string, (value: unknown, setting: never) => Complaint | Complaint[] | false> = {
+  type(value, type: string | string[]) {
+    const types = [type].flat();
+    return (
+      !types.some((each) => hasType(value, each)) && { message: `must be ${TYPE_WORDS[types[0] ?? '']}` }
+    );
+  },
+  enum(value, words: string[]) {
+    if (words.includes(value as string)) return false;
+    const help = suggest(String(value), words);
+    return { message: `must be one of: ${words.join(', ')}`, help: help.endsWith('?') ? help : undefined };
+  },
+  required: (value, keys: string[]) =>
+    isMapping(value) &&
+    keys.filter((key) => !Object.hasOwn(value, key)).map((key) => ({ message: `needs \`${key}\`` })),
+  minimum: (value, least: number) =>
+    typeof value === 'number' && value < least && { message: `must be at least ${least}` },
+  maximum: (value, most: number) =>
+    typeof value === 'number' && value > most && { message: `must be at most ${most}` },
+  minLength: (value, least: number) => typeof value === 'string' && value.length < least && NOT_EMPTY,
+  maxLength: (value, most: number) =>
+    typeof value === 'string' &&
+    [...value].length > most && { message: `must not have more than ${most} characters` },
+  minItems: (value, least: number) => Array.isArray(value) && value.length < least && NOT_EMPTY,
+  maxItems: (value, most: number) =>
+    Array.isArray(value) && value.length > most && { message: `must not have more than ${most} items` },
+  minProperties: (value, least: number) => isMapping(value) && Object.keys(value).length < least && NOT_EMPTY,
+};
+/** These keywords describe a value or lead to its parts. Only editors read `allOf`, which repeats the variants. */
+const OTHER_KEYWORDS = new Set(
+  '$schema title description default items properties additionalProperties allOf'.split(' '),
+);
 
 interface Conformed<Value> {
   /** Absent if any problem is an error. */
@@ -84,14 +98,8 @@ export function conform<Schema extends Field>(
   /** The places whose checks would meet a value of the wrong shape. */
   const unsound = new Set<string>();
   for (const part of [{ path: [], schema, value }, ...walk.variants]) {
-    const validate = ajv.compile(part.schema);
-    validate(part.value);
-    for (const error of validate.errors ?? []) {
-      const path = [
-        ...part.path,
-        ...pathOf(part.path.reduce<Json | undefined>(childOf, file.value), error.instancePath),
-      ];
-      complain(path, complaintOf(error));
+    for (const { path, complaint } of shapeErrors(part.schema, part.value, part.path)) {
+      complain(path, complaint);
       for (let length = 0; length <= path.length; length += 1)
         unsound.add(JSON.stringify(path.slice(0, length)));
     }
@@ -107,7 +115,7 @@ export function conform<Schema extends Field>(
 
 /**
  * Only a section or list that is empty by default may be left blank. Any other blank stays null, for
- * ajv to refuse: taking it for absent could loosen a rule.
+ * `shapeErrors` to refuse: taking it for absent could loosen a rule.
  */
 function clean(schema: Field, typed: Json, path: Path, walk: Walk): unknown {
   if (typed === null && typeof schema.default !== 'object') return null;
@@ -148,37 +156,43 @@ function cleanMapping(schema: Field, typed: JsonObject, path: Path, walk: Walk):
   return Object.fromEntries(entries);
 }
 
-function pathOf(root: Json | undefined, pointer: string): Path {
-  let value: Json | undefined = root;
-  return pointerSteps(pointer).map((key) => {
-    const step = Array.isArray(value) ? Number(key) : key;
-    value = childOf(value, step);
-    return step;
-  });
+/** Checks a value against the keywords of its schema. Compiling a validator would take a quarter of a command's time. */
+function* shapeErrors(
+  schema: Field,
+  value: unknown,
+  path: Path,
+): Iterable<{ path: Path; complaint: Complaint }> {
+  for (const [keyword, setting] of Object.entries(schema)) {
+    const check = KEYWORDS[keyword];
+    if (!check && !OTHER_KEYWORDS.has(keyword))
+      throw new Error(`nothing checks the schema keyword ${keyword}`);
+    for (const complaint of [check?.(value, setting as never) || []].flat())
+      yield {
+        path,
+        complaint: value !== null ? complaint : path.length > 0 ? EMPTY : { message: 'is empty' },
+      };
+  }
+  if (Array.isArray(value)) {
+    if (schema.items)
+      for (const [index, item] of value.entries()) yield* shapeErrors(schema.items, item, [...path, index]);
+  } else if (isMapping(value)) {
+    for (const [key, item] of Object.entries(value)) {
+      const itemSchema = Object.hasOwn(schema.properties ?? {}, key)
+        ? schema.properties[key]
+        : schema.additionalProperties;
+      if (itemSchema && item !== undefined) yield* shapeErrors(itemSchema, item, [...path, key]);
+    }
+  }
 }
 
-function complaintOf({ keyword, params, data, message, instancePath }: ErrorObject): Complaint {
-  if (data === null) return instancePath ? EMPTY : { message: 'is empty' };
-  switch (keyword) {
-    case 'type':
-      return { message: `must be ${TYPE_WORDS[[params.type].flat()[0]]}` };
-    case 'enum': {
-      const help = suggest(String(data), params.allowedValues);
-      return {
-        message: `must be one of: ${params.allowedValues.join(', ')}`,
-        help: help.endsWith('?') ? help : undefined,
-      };
-    }
-    case 'required':
-      return { message: `needs \`${params.missingProperty}\`` };
-    case 'minLength':
-    case 'minItems':
-      return { message: 'must not be empty' };
-    case 'minimum':
-      return { message: `must be at least ${params.limit}` };
-    case 'maximum':
-      return { message: `must be at most ${params.limit}` };
-    default:
-      return { message: message ?? 'is not valid' };
-  }
+function isMapping(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function hasType(value: unknown, type: string): boolean {
+  if (type === 'object') return isMapping(value);
+  if (type === 'array') return Array.isArray(value);
+  if (type === 'integer') return Number.isInteger(value);
+  if (type === 'number') return Number.isFinite(value);
+  return type === 'null' ? value === null : typeof value === type;
 }
