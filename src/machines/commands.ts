@@ -4,8 +4,8 @@ import { grant, grants, ungrant } from './approvals/grants.js';
 import { pending, pendingPage } from './approvals/pending.js';
 import { hangUp, watch } from './approvals/prompts.js';
 import { ask } from './ask/ask.js';
-import { listRules, tryCall } from './ask/playground.js';
-import { contain, contained, release } from './controls/contain.js';
+import { tryCall } from './ask/playground.js';
+import { contain, contained, release } from './controls/containment.js';
 import { freeze, unfreeze } from './controls/freeze.js';
 import { endPasses, findPass, keepPass, takePass } from './controls/passes.js';
 import { reload } from './controls/reload.js';
@@ -14,16 +14,16 @@ import { complete, consume, poll, revoke } from './permits/permits.js';
 import { admit } from './permits/results.js';
 import { actionHistory, listActions } from './queries/actions.js';
 import { counts, tally, trend } from './queries/counts.js';
-import { chainReport, cliChanges, listReceipts, verifyAfresh } from './queries/receipts.js';
+import { chainReport, cliChanges, listReceipts } from './queries/receipts.js';
 import { listRuns, runDetail } from './queries/runs.js';
 import { metrics, now, probe, status } from './queries/status.js';
-import { tools } from './queries/tools.js';
+import { listRules, tools } from './queries/tools.js';
 import { endRun, runInput } from './runs/commands.js';
-import { dropLease, holdLease } from './upkeep/lease.js';
-import { beat } from './upkeep/membership.js';
+import { beat, dropLease, holdLease } from './upkeep/membership.js';
 import { reconcile } from './upkeep/reconcile.js';
-import { recover, salvage } from './upkeep/recover.js';
+import { recover } from './upkeep/recover.js';
 import { prune } from './upkeep/retention.js';
+import { salvage } from './upkeep/salvage.js';
 import { sweep } from './upkeep/sweep.js';
 import { guardTimings } from './upkeep/watchdog.js';
 
@@ -35,7 +35,6 @@ export const COMMANDS = {
   ask,
   beat,
   chainReport,
-  verifyAfresh,
   claimMessage,
   cliChanges,
   complete,

@@ -9,13 +9,13 @@ import type { Binding } from '../wire/action.js';
 export interface PolicyHistory {
   /** The names of those who could decide under the last policy. */
   people: string[];
-  /** For the pool of each limit of that policy, the pools that went when it came, and whose totals it takes on. */
+  /** For each limit's pool, the pools that it replaced when it was added, and whose totals it inherits. */
   replaced: Record<string, string[]>;
   /** What the records of a store of format 1 meant under the first policy that it was opened with. */
   formatOne: {
     /** The policy hashes of its actions also cover who may approve. */
     approversHash: string;
-    /** Its totals of runs lie under the ids of guards. These are the keys, by `identityOf` each limit. */
+    /** Format 1 keeps the totals of runs under guard ids. This maps `identityOf` each limit to its key. */
     runTotalKeys: Record<string, string>;
   };
 }
@@ -38,7 +38,7 @@ export function historyOf(view: View, policy: Policy): PolicyHistory {
   );
 }
 
-/** Makes this policy the last one, and gives the names of the people whom it has removed. */
+/** Records this policy as the latest, and returns the names of the people that it has removed. */
 export function recordPolicy(transaction: Transaction, policy: Policy): string[] {
   const earlier = historyOf(transaction, policy);
   const pools = new Set(policy.pooledLimits.map(poolKeyOf));

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 
-/** One queue for each tool that has a call away being prepared. A tool with none costs nothing. */
+/** Keeps each tool's calls in order. A tool has a queue only while one of its calls is being prepared. */
 export class ToolQueues {
   private readonly queues = new Map<string, PQueue>();
 

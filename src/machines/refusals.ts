@@ -2,7 +2,7 @@ import type { Binding, Decision } from '../wire/action.js';
 
 /** The facts that come with every event of an action's machine, since a snapshot holds no timer and no policy. */
 export interface Circumstances {
-  /** The action's own. It never changes, so it is stored once and not in every snapshot. */
+  /** The binding never changes, so it is stored once with the action and not in every snapshot. */
   binding: Binding;
   nowMs: number;
   /** Whether the policy, the caller and the approver behind the action are still in force. */

@@ -4,14 +4,14 @@ import type { GateEvent } from './events.js';
 import type { Refusal } from './refusals.js';
 import type { Vault } from './vault.js';
 
-/** One command's time in the store. What it announces waits for the commit. */
+/** One command's work in the store. Its events are published only after the commit. */
 export interface Turn {
   transaction: Transaction;
   policy: Policy;
   held: HeldCalls;
   vault: Vault;
   events: GateEvent[];
-  /** Run if the turn's changes are lost. */
+  /** These functions are called if the turn's changes are not committed. */
   undo: (() => void)[];
 }
 
@@ -27,7 +27,7 @@ export interface HeldCalls {
   get(view: View, actionId: string): HeldCall | undefined;
   /** Why one more call does not fit, if it does not. */
   refuse(view: View, args: string): Refusal | undefined;
-  /** Returns the way to take it back. */
+  /** Holds a call, and returns a function that undoes this. */
   hold(actionId: string, call: HeldCall): () => void;
   release(actionId: string): void;
 }

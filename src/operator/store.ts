@@ -9,7 +9,7 @@ import { readYaml } from '../policy/yaml/read-yaml.js';
 import { loadMasterKey } from '../store/keys.js';
 import { openStore } from '../store/open-store.js';
 import { realPathOf } from '../store/paths.js';
-import type { Survey } from '../store/postgres/survey.js';
+import type { Survey } from '../store/postgres/identify.js';
 import type { Store } from '../store/store.js';
 import { formatTime } from '../wire/time.js';
 import { visible } from '../wire/visible.js';
@@ -45,7 +45,7 @@ export function existingMasterKey(setup: Setup): Uint8Array {
 export async function surveyDatabase(setup: Setup): Promise<Survey | undefined> {
   const location = storeLocationOf(setup);
   if ('path' in location) return undefined;
-  const { survey } = await import('../store/postgres/survey.js');
+  const { survey } = await import('../store/postgres/identify.js');
   return survey(location.url, existingMasterKey(setup));
 }
 

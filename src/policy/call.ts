@@ -9,48 +9,36 @@ export interface Call extends GuardedCall {
   caller?: string;
   /** The hash of the definition that came with the call. An empty definition has none. */
   definitionHash?: string;
-  /** `args` are final, and `mutations` says how they came to be. */
+  /** If set, the guards have already rewritten `args`, and `mutations` lists their changes. */
   isRewritten?: boolean;
   mutations?: Finding[];
   /** By guard id, the time that rewriting took. */
   rewriteMs?: Record<string, number>;
-  /** By guard id, what is known already and stands in for asking the guard. `undefined` is a pass. */
+  /** Objections that are already known, by guard id. Those guards are not run again, and `undefined` is a pass. */
   objections?: ReadonlyMap<string, Objection | 'failed' | undefined>;
 }
 
 /** A call whose arguments are still canonical JSON, in which form it can go to a worker. */
 export type ProposedCall = Omit<Call, 'args'> & { args: string };
 
+/** Copies only the fields of a call, because `proposed` may be a whole ask or binding. */
 export function parseCall(proposed: ProposedCall): Call {
-  const {
-    actionId,
-    tool,
-    caller,
-    definitionHash,
-    cwd,
-    batch,
-    isRewritten,
-    mutations,
-    rewriteMs,
-    objections,
-  } = proposed;
-  const args = parseJson(proposed.args) as JsonObject | null;
   return {
-    actionId,
-    tool,
-    args,
-    caller,
-    definitionHash,
-    cwd,
-    batch,
-    isRewritten,
-    mutations,
-    rewriteMs,
-    objections,
+    actionId: proposed.actionId,
+    tool: proposed.tool,
+    args: parseJson(proposed.args) as JsonObject | null,
+    caller: proposed.caller,
+    definitionHash: proposed.definitionHash,
+    cwd: proposed.cwd,
+    batch: proposed.batch,
+    isRewritten: proposed.isRewritten,
+    mutations: proposed.mutations,
+    rewriteMs: proposed.rewriteMs,
+    objections: proposed.objections,
   };
 }
 
-/** A call as it is decided again at its approval: only the guards that count something look at it afresh. */
+/** Attaches an ask's findings to its call, so that at approval only the guards that count something run again. */
 export function withEarlierFindings(
   guards: { id: string; name: string; isMetered?: boolean; enforcement: Enforcement }[],
   call: ProposedCall,

@@ -19,7 +19,13 @@ export interface PreparedCall {
   rewrittenArgs?: string;
 }
 
-const ALLOWED = 'allowlisted in tool_gate';
+const ALLOWED = {
+  decision: 'allow',
+  decidedBy: 'allowlist',
+  rule: 'listed',
+  reason: 'allowlisted in tool_gate',
+  liveReason: 'allowlisted in tool_gate',
+} as const;
 
 /** Rewrites a call, and lets each check read it. This changes nothing, so it may run on any thread. */
 export function prepare(checks: PolicyCheck[], policy: Policy, asked: Call): PreparedCall {
@@ -67,24 +73,12 @@ export function decide(
 function strictestOf(
   failures: Failure[],
 ): Pick<PolicyDecision, 'decision' | 'decidedBy' | 'rule' | 'reason' | 'liveReason'> {
-  if (failures.length === 0)
-    return {
-      decision: 'allow',
-      decidedBy: 'allowlist',
-      rule: 'listed',
-      reason: ALLOWED,
-      liveReason: ALLOWED,
-    };
+  if (failures.length === 0) return ALLOWED;
   const denial = failures.find(({ result }) => result === 'deny');
   if (denial) {
     const { name: rule, ground, reason, liveReason } = denial;
-    return {
-      decision: 'deny',
-      decidedBy: ground === 'unlisted' ? 'allowlist' : 'policy',
-      rule,
-      reason,
-      liveReason,
-    };
+    const decidedBy = ground === 'unlisted' ? 'allowlist' : 'policy';
+    return { decision: 'deny', decidedBy, rule, reason, liveReason };
   }
   // An approval overrides every one of these, so the person is told them all.
   const reason = failures.map((failure) => failure.reason).join('; ');

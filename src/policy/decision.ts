@@ -13,7 +13,7 @@ export interface Facts {
 }
 
 /** Why a call is not simply allowed. `approval` is `require_approval` or `risk: high`. */
-export type Ground = 'unlisted' | 'guard' | 'mismatch' | 'cap' | 'approval' | 'review';
+type Ground = 'unlisted' | 'guard' | 'mismatch' | 'cap' | 'approval' | 'review';
 
 /** A check that a call did not pass. */
 export interface Failure {
@@ -24,7 +24,7 @@ export interface Failure {
   reason: string;
   /** For the live answer or the prompt, which may quote the offending value. */
   liveReason: string;
-  /** It only stands in the answer for a guard that must stay hidden, and is not stored among the checks. */
+  /** This failure is shown to the caller in place of a hidden guard's, and is not stored among the checks. */
   isCover?: boolean;
 }
 
@@ -54,18 +54,18 @@ export interface Tally {
   draws: Draw[];
   /** The rules of the guards whose block ends the run. */
   terminatedBy: string[];
-  /** A guard's block also contains something. */
+  /** Set if a guard's block also orders a containment. */
   contains?: { kind: Containable; rule: string; reason: string };
 }
 
 export interface PolicyDecision extends Omit<Tally, 'outcomes'> {
   decision: 'allow' | 'ask' | 'deny';
   decidedBy: Decider;
-  /** The config that decided. An ask has none. */
+  /** The name of the rule that decided. An ask has none. */
   rule?: string;
-  /** For the store and the log, so it holds no argument value. For an ask, it says why a person is asked. */
+  /** This is stored and logged, so it holds no argument value. For an ask, it says why a person is asked. */
   reason: string;
-  /** The same for the live answer or the prompt, which may quote the offending value. */
+  /** The reason for the live answer or the prompt, which may quote the offending value. */
   liveReason: string;
   /** Every ground that was found, in the order of the checks. An allow has none. */
   grounds: Ground[];

@@ -2,7 +2,7 @@ import { channelsIn, isChannelName } from './config/channels.js';
 import type { Config } from './config/schema.js';
 
 /** A person's id in one channel. */
-export interface Account {
+interface Account {
   channel: string;
   id: string;
 }

@@ -1,16 +1,14 @@
 import { durationMs } from '../wire/fields.js';
-import { sha256 } from '../wire/hash.js';
+import { hashConfig, sha256 } from '../wire/hash.js';
 import { channelsIn } from './config/channels.js';
 import type { Config } from './config/schema.js';
 import { compileGuards, type GuardSet } from './guards/guard-set.js';
-import { hashConfig } from './hash-config.js';
 import type { Limit } from './limits/limit.js';
 import { type People, peopleOf } from './people.js';
 import { compileRule, type Rule, ruleFinder } from './rule.js';
 
 /** A config, ready to decide with. */
 export interface Policy {
-  /** What it was compiled from. */
   config: Config;
   /** The time from an ask in which it must be both decided and consumed. */
   approvalWindowMs: number;
@@ -20,7 +18,7 @@ export interface Policy {
   maxRepeats: number;
   /** 0 when arguments are never stored. Absent when they are kept only while a call waits for a human. */
   keepArgumentsMs?: number;
-  /** Absent when nothing is pruned. Never shorter than another span in which an action or run is needed. */
+  /** Absent when nothing is pruned. It is raised to the longest span for which an action or a run is needed. */
   retentionMs?: number;
   /** Who may decide. */
   people: People;
@@ -43,7 +41,7 @@ export interface Policy {
   capLayout: string;
   /** The policy hash of every tool that has no rule. */
   unlistedHash: string;
-  /** Of who may approve, and for how long. */
+  /** The hash of who may approve, and for how long. */
   approversHash: string;
   /** Equal for two replicas that decide alike, and keep things equally long. */
   fingerprint(): string;
@@ -83,7 +81,7 @@ export function compilePolicy(config: Config): Policy {
     retentionMs: durationMs(state.retention) > 0 ? Math.max(approvalWindowMs, ...spans) : undefined,
     people: peopleOf(config),
     callers: gate.callers.map(({ name }) => name),
-    rules: [...rules.values()],
+    rules,
     toolsOf(caller) {
       return gate.callers.find(({ name }) => name === caller)?.tools ?? this.rules.map(({ key }) => key);
     },
@@ -105,18 +103,15 @@ export function compilePolicy(config: Config): Policy {
   };
 }
 
-/** It covers only what applies to this tool, so that an edit for one tool leaves others' permits valid. */
+/** The hash covers only what applies to this tool, so that an edit for one tool leaves others' permits valid. */
 export function policyHashFor(policy: Policy, tool: string): string {
   return withGuards(policy, tool, policy.ruleFor(tool)?.policyHash ?? policy.unlistedHash);
 }
 
-/** The same hash as a store of format 1 holds it, where it also covers who could approve. */
+/** Returns the policy hash as a store of format 1 holds it, which also covers who could approve. */
 export function formatOneHashFor(policy: Policy, tool: string, approversHash: string): string {
-  return withGuards(
-    policy,
-    tool,
-    hashConfig({ approvals: approversHash, rule: policy.ruleFor(tool)?.config }),
-  );
+  const rule = policy.ruleFor(tool)?.config;
+  return withGuards(policy, tool, hashConfig({ approvals: approversHash, rule }));
 }
 
 function withGuards(policy: Policy, tool: string, ruleHash: string): string {

@@ -4,15 +4,15 @@ import type { Store, Table } from './store.js';
 /** The state of the gate that a copy holds. */
 export interface Origin {
   takenAtMs: number;
-  /** Of every chain, the empty ones too. */
+  /** The head of every chain, including the empty ones. */
   heads: ChainHead[];
 }
 
-/** One record, which is in every backup until a gate has recovered from it. */
+/** This table has one record in every backup, until a gate has recovered from it. */
 export const BACKUP_MARK: Table<Origin> = { name: 'backup-mark' };
 export const BACKUP_MARK_KEY = 'origin';
 
-/** Where a store stands. For a copy that nobody marked, its last receipt is the best guess at its time. */
+/** Reads a store's chain heads, and takes the time of its last receipt as the time of the copy. */
 export async function originOf(store: Store): Promise<Origin> {
   const origin: Origin = { takenAtMs: 0, heads: [] };
   for (const chain of await store.chains()) {

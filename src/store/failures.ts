@@ -4,14 +4,17 @@ export function unavailable(cause: unknown): SallyportError {
   return new SallyportError('unavailable', `the store is unavailable: ${messageOf(cause)}`, { cause });
 }
 
+export function badSetup(message: string): SallyportError {
+  return new SallyportError('bad_setup', message);
+}
+
 export function noStoreAt(path: string): SallyportError {
-  return new SallyportError(
-    'bad_setup',
+  return badSetup(
     `there is no store at ${path}. Check \`state.path\`, or run \`sallyport serve\` once to make it`,
   );
 }
 
-/** Leaves an error that already says what to do, and names the file in any other. */
+/** Passes our own errors on, because they already say what to do, and adds the subject to any other. */
 export function asSetupError(cause: unknown, subject: string): SallyportError {
   if (cause instanceof SallyportError) return cause;
   return new SallyportError('bad_setup', `cannot use ${subject}: ${messageOf(cause)}`, { cause });
@@ -19,3 +22,11 @@ export function asSetupError(cause: unknown, subject: string): SallyportError {
 
 /** Runs statements, and turns their failure into the store's own error. */
 export type Attempt = <Result>(statements: () => Result) => Result;
+
+export const attemptRead: Attempt = (statement) => {
+  try {
+    return statement();
+  } catch (error) {
+    throw unavailable(error);
+  }
+};

@@ -1,8 +1,8 @@
 import { hkdfSync, randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { SallyportError } from '../wire/errors.js';
-import { asSetupError, noStoreAt } from './failures.js';
+import type { SallyportError } from '../wire/errors.js';
+import { asSetupError, badSetup, noStoreAt } from './failures.js';
 import { syncPath } from './paths.js';
 import { versionOfFile } from './sqlite/identify.js';
 
@@ -17,7 +17,7 @@ export function hasMasterKey(statePath: string, env: Readonly<Record<string, str
   return Boolean(env[KEY_VARIABLE]) || existsSync(keyPathOf(statePath));
 }
 
-/** The key in the environment, else the one beside the store. Only a store not yet made gets a new key. */
+/** Loads the key from the environment, or else from beside the store. Only a new store gets a new key. */
 export function loadMasterKey(
   statePath: string,
   env: Readonly<Record<string, string | undefined>>,
@@ -39,7 +39,7 @@ export function loadMasterKey(
   }
 }
 
-/** A key of its own for each purpose, so that none reveals the master key or another. */
+/** Derives a separate key for each purpose, so that none reveals the master key or another. */
 export function deriveKey(masterKey: Uint8Array, purpose: string): Uint8Array {
   return new Uint8Array(hkdfSync('sha256', masterKey, 'sallyport', purpose, KEY_BYTES));
 }
@@ -50,8 +50,7 @@ export function fingerprintOf(masterKey: Uint8Array): string {
 }
 
 export function keyRefusal(statePath: string, cause: string): SallyportError {
-  return new SallyportError(
-    'bad_setup',
+  return badSetup(
     `cannot open the store ${statePath}: ${cause}. Set ${KEY_VARIABLE} to the key that it was made with, ` +
       `or unset it and restore ${keyPathOf(statePath)} from a backup. If the key is gone for good, move ` +
       'the store aside to start an empty one; the old receipts can then no longer be verified',
@@ -61,13 +60,10 @@ export function keyRefusal(statePath: string, cause: string): SallyportError {
 function parseKey(text: string, source: string): Uint8Array {
   const digits = text.trim();
   if (/^[0-9a-f]{64}$/i.test(digits)) return new Uint8Array(Buffer.from(digits, 'hex'));
-  throw new SallyportError(
-    'bad_setup',
-    `${source} must hold exactly 64 hex digits, such as \`openssl rand -hex 32\` prints`,
-  );
+  throw badSetup(`${source} must hold exactly 64 hex digits, such as \`openssl rand -hex 32\` prints`);
 }
 
-/** A link appears whole and never replaces a file, so racing first starts all end up with one key. */
+/** The file is linked into place, which is atomic and never overwrites, so racing first starts agree on one key. */
 function createKeyFile(keyPath: string): void {
   const draftPath = `${keyPath}.${randomUUID()}`;
   mkdirSync(dirname(keyPath), { recursive: true, mode: 0o700 });

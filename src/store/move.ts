@@ -1,25 +1,21 @@
 import { messageOf, SallyportError } from '../wire/errors.js';
-import type { RowCounts } from './contents.js';
-import { asSetupError } from './failures.js';
-import { nameOfDatabase } from './postgres/address.js';
+import { asSetupError, badSetup } from './failures.js';
 import { copyIn } from './postgres/arrival.js';
-import type { Sql } from './postgres/driver.js';
+import type { Sql } from './postgres/connections.js';
+import { nameOfDatabase, withSession } from './postgres/connections.js';
 import { beginMigration } from './postgres/identify.js';
-import { openSession } from './postgres/session.js';
 import { type Departure, withDeparture } from './sqlite/departure.js';
+import type { RowCounts } from './store.js';
 
-/** A gate must answer soon. A move of millions of rows need not. */
+/** The time-out is far longer than a gate's, because a move may copy millions of rows. */
 const PATIENCE_MS = 120_000;
 
 /** Moves the SQLite store at `path` into the empty database at `url`. At no moment can both be served from. */
 export async function moveToPostgres(path: string, url: string, masterKey: Uint8Array): Promise<RowCounts> {
   const name = nameOfDatabase(url);
-  return withDeparture(path, masterKey, name, async (departure) => {
-    const session = await openSession({ url, patienceMs: PATIENCE_MS }).catch((error: Error) => {
-      throw asSetupError(error.cause, name);
-    });
-    return move(departure, session.sql, name, masterKey).finally(session.end);
-  }).catch((error: unknown) => {
+  return withDeparture(path, masterKey, name, (departure) =>
+    withSession({ url, patienceMs: PATIENCE_MS }, (sql) => move(departure, sql, name, masterKey)),
+  ).catch((error: unknown) => {
     throw asSetupError(error, `the store ${path}`);
   });
 }
@@ -31,8 +27,7 @@ async function move(departure: Departure, sql: Sql, name: string, masterKey: Uin
   if (!present) {
     await copyIn(sql, departure, counts).catch(explain('nothing was moved'));
   } else if (!departure.wasCutOff || present.receiptIdPrefix !== departure.receiptIdPrefix) {
-    throw new SallyportError(
-      'bad_setup',
+    throw badSetup(
       `${name} is not empty: it holds a Sallyport store, and was left untouched. Migrate into a new database, before any gate starts on it`,
     );
   }

@@ -12,9 +12,9 @@ export interface StoredAction {
   waiters: number;
   /** The other runs whose identical asks joined its prompt, and so share its permit. */
   joinedRuns?: string[];
-  /** How far the clock had been set back in all when it was asked. */
+  /** The total by which the clock had been set back when the action was asked. */
   setBackMs?: number;
-  /** What it is counted under, where that is not its tool. */
+  /** The rule that the action is counted under, if that differs from its tool. */
   scope?: string;
   /** Oldest first. The last step holds the snapshot to restore. */
   history: Transition[];
@@ -65,7 +65,7 @@ export interface Transaction extends View {
   deleteAction(actionId: string): void;
   put<Value>(table: Table<Value>, key: string, value: Value, expiresAtMs?: number): void;
   delete(table: Table<unknown>, key: string): void;
-  /** Adds to a counter without reading it, so work that counts never waits for other work that does. One at zero takes no room. */
+  /** Adds to a counter without reading it, so that counting never makes work wait. A counter at zero is not stored. */
   count(group: string, name: string, by: number): void;
   /** Adds a link to this writer's chain, and returns its `receipt_id`. */
   appendReceipt(facts: ReceiptFacts): string;
@@ -89,7 +89,7 @@ export interface ActionQuery {
   limit: number;
   sinceMs?: number;
   run?: Pick<Binding, 'caller' | 'runId'>;
-  /** With one of these filters, a store may look at only a stretch: the page is then short, and has a cursor. */
+  /** With any of the next three filters, a store may search only part of the rows, and return a short page with a cursor. */
   state?: ActionState;
   tool?: string;
   agent?: string;
@@ -146,8 +146,8 @@ export interface Store {
   /** Other servers may be using the same database. */
   readonly isShared: boolean;
   /**
-   * The work takes its place before all later work at once, and the promise settles when its batch is durable.
-   * Work that throws changes nothing. Its error too waits for the commit, since it may rest on earlier work.
+   * Runs the work before all later work, and settles when its batch is durable. Work that throws changes nothing, but
+   * its error also waits for the commit, because it may depend on earlier work in the batch.
    */
   transact<Result>(work: (transaction: Transaction) => Result): Promise<Result>;
   /** Sees committed data only. */
@@ -166,7 +166,7 @@ export interface Store {
   links(query: LinkQuery): Promise<DatedReceipt[]>;
   /** The committed receipt at one place of one chain. */
   receiptAt(place: Place): Promise<Receipt | undefined>;
-  /** Tells one listener, the latest, how each batch ended. */
+  /** Reports how each batch ended. A new listener replaces the earlier one. */
   watchCommits(listener: (commit: Commit) => void): void;
   /** Adds a listener to what others announce from now on. A store that is not shared carries no messages. */
   listen(listener: Listener): void;
@@ -182,4 +182,17 @@ export const CHAIN_OF: Readonly<Record<Role, number>> = { server: 1, cli: 2 };
 
 export function writerOf(chain: number): Role {
   return chain === CHAIN_OF.cli ? 'cli' : 'server';
+}
+
+/** The SQL tables that are copied when a store moves from one database to another. */
+export const TABLES = ['actions', 'records', 'counters', 'receipts'] as const;
+
+export type TableName = (typeof TABLES)[number];
+export type Row = Record<string, string | number | null>;
+export type RowCounts = Record<TableName, number>;
+
+export interface Contents {
+  receiptIdPrefix: string;
+  /** Yields the rows one at a time, with SQLite's column names. */
+  rowsOf(table: TableName): Iterable<Row>;
 }

@@ -3,7 +3,7 @@ import type { Ask } from '../machines/ask/binding.js';
 import { type Engine, startEngine } from '../machines/engine.js';
 import type { Config } from '../policy/config/schema.js';
 import type { Admission } from '../policy/guards/results.js';
-import { openScratchStore } from '../store/open-store.js';
+import { openScratchStore } from '../store/sqlite/sqlite-store.js';
 import type { Store } from '../store/store.js';
 import type { Transition } from '../wire/action.js';
 import type { Answer } from '../wire/answer.js';

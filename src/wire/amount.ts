@@ -31,3 +31,8 @@ function textOf(value: Json): string {
 export function addAmounts(left: string, right: string): string {
   return new Big(left).plus(right).toFixed();
 }
+
+/** Whether JSON would spell a number so. */
+export function isNumberLiteral(text: string): boolean {
+  return /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(text);
+}

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Json, JsonObject } from './json.js';
+import { parseJson } from './parse-json.js';
 import { canonicalJson } from './write-json.js';
 
 export function sha256(text: string): string {
@@ -14,4 +15,9 @@ export function hashJson(value: Json): string {
 /** The hash that a rule's pin is held against. An empty definition counts as missing, and has none. */
 export function definitionHashOf(definition: JsonObject | null | undefined): string | undefined {
   return definition?.size ? hashJson(definition) : undefined;
+}
+
+/** Hashes part of a config in canonical form, so that the order of keys in the file does not count. */
+export function hashConfig(data: object): string {
+  return hashJson(parseJson(JSON.stringify(data)));
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/policy/config/load.js';
-import { hashConfig } from '../../src/policy/hash-config.js';
 import { accountIn, personWith } from '../../src/policy/people.js';
 import { compilePolicy } from '../../src/policy/policy.js';
+import { hashConfig } from '../../src/wire/hash.js';
 
 const { people, approversHash } = compilePolicy(
   parseConfig(`

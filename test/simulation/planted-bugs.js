@@ -21,8 +21,8 @@ export const BUGS = [
   {
     name: 'a child run has a budget of its own',
     file: 'machines/runs/ledger.ts',
-    from: 'this.run.lineage[0] ?? address.runId',
-    to: 'address.runId',
+    from: 'keyOfTree(address, this.run.lineage)',
+    to: 'keyOfRun(address)',
   },
   {
     name: "a refund goes to today's total",

@@ -2,10 +2,10 @@ import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { TABLES } from '../../src/store/contents.js';
 import { verifyChains } from '../../src/store/receipts/chain.js';
 import { connect } from '../../src/store/sqlite/connect.js';
 import { storeOver } from '../../src/store/sqlite/sqlite-store.js';
+import { TABLES } from '../../src/store/store.js';
 import { storeContract } from './contract.js';
 import { action, commit, FACTS, masterKey, NOTES, newPath, open, receiptsOf } from './samples.js';
 

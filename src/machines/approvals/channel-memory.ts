@@ -22,7 +22,7 @@ export function remember(
   });
 }
 
-/** Whether this chat message is new. One that is delivered again within `lifeMs` must not run twice. */
+/** Says whether a chat message is new, so that one delivered again within `lifeMs` does not run twice. */
 export function claimMessage(
   supervisor: Supervisor,
   { table, key, lifeMs }: Place & { lifeMs: number },

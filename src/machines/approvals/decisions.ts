@@ -19,12 +19,12 @@ import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 import { prompt } from './prompts.js';
 
-export interface OperatorDecision {
+interface OperatorDecision {
   actionId: string;
-  /** Who decides. The entrance has checked that it is really they. */
+  /** The name of the person who decides. The entrance has already authenticated them. */
   operator: string;
   note?: string;
-  /** The showing that they saw. */
+  /** The revision of the prompt that the person saw. */
   revision?: number;
 }
 
@@ -33,7 +33,7 @@ function demandOperator({ people }: Policy, name: string): void {
     throw new SallyportError('forbidden', `${quoted(name)} is not an operator in the config`);
 }
 
-/** Why a human's decision comes too late, if it does. */
+/** Says why a person's decision comes too late, if it does. */
 function refuseDecision({ state, context }: Action, revision: number): string | undefined {
   if (state !== 'pending') return `the action is already ${state}: ${context.decision.reason}`;
   if (revision !== context.revision) {
@@ -42,13 +42,13 @@ function refuseDecision({ state, context }: Action, revision: number): string | 
   return undefined;
 }
 
-/** The decision did not count. An operator is shown the action as it truly stands. */
+/** Answers a decision that did not count, with the action's present state. */
 function unmoved(action: Action, reason?: string): ActionResponse {
   const answer = answerFor(action);
   return { answer: { ...answer, reason: reason ?? answer.reason }, refused: true };
 }
 
-/** A person says yes. Totals may have moved since the prompt, so policy decides the call again first. */
+/** Approves a prompt. Totals may have moved since it was shown, so policy first decides the call again. */
 export async function approve(supervisor: Supervisor, order: OperatorDecision): Promise<ActionResponse> {
   const { actionId, operator, revision = 1 } = order;
   const shown = await supervisor.store.read((view) => {
@@ -113,22 +113,19 @@ function overshootGrew(cap: CapUse, shown: CapUse[]): boolean {
   return new Big(cap.over).gt(shown.find(({ rule }) => rule === cap.rule)?.over ?? 0);
 }
 
-/** A human says no. A no that names no revision holds for whichever is showing. */
-export function deny(supervisor: Supervisor, decision: OperatorDecision): Promise<ActionResponse> {
-  const { actionId, operator, note, revision } = decision;
+/** Denies a prompt. A denial that names no revision applies to the current one. */
+export function deny(supervisor: Supervisor, order: OperatorDecision): Promise<ActionResponse> {
+  const { actionId, operator, note, revision } = order;
   return supervisor.writeAction({ actionId }, (turn, action) => {
     demandOperator(turn.policy, operator);
     const refusal = refuseDecision(action, revision ?? action.context.revision);
     if (refusal) return unmoved(action, refusal);
     const { findings } = action.context.decision;
-    const decision = {
-      decidedBy: 'operator',
-      reason: 'operator did not approve',
-      operator,
-      note,
-      findings,
-    } as const;
-    step(turn, action, { type: 'reject', decision });
+    const reason = 'operator did not approve';
+    step(turn, action, {
+      type: 'reject',
+      decision: { decidedBy: 'operator', reason, operator, note, findings },
+    });
     rememberDecision(turn, action);
     return accepted(action);
   });

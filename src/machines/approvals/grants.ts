@@ -7,7 +7,7 @@ import type { Deadline } from '../../store/clock.js';
 import { deadlineIn, dueAtMs, isDue, setBackOf } from '../../store/clock.js';
 import { getUnlessDamaged } from '../../store/rows.js';
 import type { Table, View } from '../../store/store.js';
-import type { Binding, Decision } from '../../wire/action.js';
+import type { Binding } from '../../wire/action.js';
 import { formatDuration } from '../../wire/duration.js';
 import { SallyportError } from '../../wire/errors.js';
 import { LIMITS } from '../../wire/limits.js';
@@ -17,13 +17,13 @@ import { recordChange } from '../receipts.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 
-/** An operator's approval, given ahead, of a bounded run of calls. */
+/** An operator's advance approval of a limited number of calls. */
 export interface Grant extends Deadline {
   id: string;
   /** A tool, or a pattern for some or all of the tools of one `match` rule. */
   tool: string;
   ruleKey: string;
-  /** Absent for every agent. */
+  /** A grant that names no agent covers every agent. */
   agent?: string;
   operator: string;
   uses: number;
@@ -32,12 +32,12 @@ export interface Grant extends Deadline {
 
 export const GRANTS: Table<Grant> = { name: 'grants' };
 
-export function keyOfGrant({ ruleKey, id }: Pick<Grant, 'ruleKey' | 'id'>): string {
+function keyOfGrant({ ruleKey, id }: Pick<Grant, 'ruleKey' | 'id'>): string {
   return `${ruleKey}\n${id}`;
 }
 
 /** The rule that a grant for this tool or pattern belongs to. */
-export function ruleForGrant(policy: Policy, tool: string): Rule | undefined {
+function ruleForGrant(policy: Policy, tool: string): Rule | undefined {
   return policy.rules.find(({ key }) => key === tool) ?? policy.ruleFor(tool);
 }
 
@@ -55,48 +55,49 @@ function isBackedBy(policy: Policy, { operator, tool, ruleKey }: Grant): boolean
   return policy.people.has(operator) && rule?.key === ruleKey && rule.config.allow_grants;
 }
 
-/** Ends each grant that this policy does not back, so that no later edit can bring it back. */
+/** Ends each grant that this policy no longer permits, so that a later edit cannot bring it back. */
 export function endUnbackedGrants(turn: Turn): void {
   const { transaction, policy } = turn;
   for (const key of transaction.keys(GRANTS)) {
     const grant = getUnlessDamaged(transaction, GRANTS, key);
     if (!grant || isDue(transaction, grant) || isBackedBy(policy, grant)) continue;
-    transaction.delete(GRANTS, key);
-    const reason = 'standing grant ended by a change of policy';
-    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${grant.id}`, tool: grant.tool });
+    endGrant(turn, key, grant, 'by a change of policy');
   }
+}
+
+/** Deletes a grant, and writes its receipt. `grant` is absent if its record is damaged. */
+export function endGrant(turn: Turn, key: string, grant: Grant | undefined, why: string, by?: string): void {
+  const { id = 'unreadable', tool } = grant ?? {};
+  const reason = `standing grant ended ${why}`;
+  turn.transaction.delete(GRANTS, key);
+  recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool, operator: by });
 }
 
 function covers(grant: Grant, { tool, agent }: Binding): boolean {
   return (grant.agent ?? agent) === agent && namesTool(grant.tool, tool);
 }
 
+/** Takes one use of the first grant that covers the call, if any does. */
 export const standingGrant: PromptCheck = {
   stage: 'prompt',
   name: 'grant',
   appliesTo: 'routine',
-  settle(turn, binding) {
-    const allow = useGrant(turn, binding);
-    return allow && { allow };
+  settle({ transaction, policy }, binding) {
+    const rule = policy.ruleFor(binding.tool);
+    if (!rule?.config.allow_grants) return undefined;
+    const grant = liveGrants(transaction, policy, rule.key).find((live) => covers(live, binding));
+    if (!grant) return undefined;
+
+    const { id, operator, uses } = grant;
+    const used = grant.used + 1;
+    const stored = transaction.get(GRANTS, keyOfGrant(grant)) ?? grant;
+    if (used < uses) transaction.put(GRANTS, keyOfGrant(grant), { ...stored, used }, stored.expiresAtMs);
+    else transaction.delete(GRANTS, keyOfGrant(grant));
+    const issuer = accountIn(operator)?.id ?? operator;
+    const reason = `standing grant ${id} by operator ${issuer}, use ${used} of ${uses}`;
+    return { allow: { decidedBy: 'grant', rule: `grant:${id}`, reason, operator } };
   },
 };
-
-/** Takes one use of the first grant that covers this call, if any does. */
-function useGrant({ transaction, policy }: Turn, binding: Binding): Decision | undefined {
-  const rule = policy.ruleFor(binding.tool);
-  if (!rule?.config.allow_grants) return undefined;
-  const grant = liveGrants(transaction, policy, rule.key).find((live) => covers(live, binding));
-  if (!grant) return undefined;
-
-  const { id, operator, uses } = grant;
-  const used = grant.used + 1;
-  const stored = transaction.get(GRANTS, keyOfGrant(grant)) ?? grant;
-  if (used < uses) transaction.put(GRANTS, keyOfGrant(grant), { ...stored, used }, stored.expiresAtMs);
-  else transaction.delete(GRANTS, keyOfGrant(grant));
-  const issuer = accountIn(operator)?.id ?? operator;
-  const reason = `standing grant ${id} by operator ${issuer}, use ${used} of ${uses}`;
-  return { decidedBy: 'grant', rule: `grant:${id}`, reason, operator };
-}
 
 interface GrantRequest extends Pick<Grant, 'tool' | 'agent' | 'operator'> {
   durationMs: number;
@@ -108,7 +109,7 @@ export function grant(supervisor: Supervisor, request: GrantRequest): Promise<Gr
   const id = `g_${randomBytes(6).toString('hex')}`;
   return supervisor.write((turn) => {
     const { transaction, policy } = turn;
-    // Such a grant would be issued and never apply.
+    // A grant from somebody who is not an operator would never apply.
     if (!policy.people.has(operator)) refuse(`${quoted(operator)} is not an operator in the config`);
     const rule = ruleForGrant(policy, tool);
     if (!rule) refuse(`tool ${quoted(tool)} is not in tool_gate.tools`);
@@ -134,9 +135,7 @@ export async function ungrant(
   const found = await supervisor.write((turn) => {
     const [, ended] = turn.transaction.list(GRANTS).find(([, stored]) => stored.id === id) ?? [];
     if (!ended || isDue(turn.transaction, ended)) return undefined;
-    turn.transaction.delete(GRANTS, keyOfGrant(ended));
-    const reason = `standing grant ended after ${ended.used} of ${ended.uses} uses`;
-    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool: ended.tool, operator });
+    endGrant(turn, keyOfGrant(ended), ended, `after ${ended.used} of ${ended.uses} uses`, operator);
     return { ...ended, expiresAtMs: dueAtMs(turn.transaction, ended) };
   });
   if (!found) throw new SallyportError('not_found', `no live grant has the id ${quoted(id)}`);

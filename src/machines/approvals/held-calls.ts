@@ -14,7 +14,7 @@ const TOO_LARGE: Refusal = {
   reason: `the limit of ${LIMITS.heldArgumentBytes} bytes of arguments in open approvals is reached`,
 };
 
-/** Within the limits on their number and size. */
+/** Holds the waiting calls of a single server in memory, up to the limits on their number and size. */
 export function heldInMemory(): HeldCalls {
   const calls = new Map<string, HeldCall>();
   let bytes = 0;
@@ -43,8 +43,8 @@ export function heldInMemory(): HeldCalls {
 }
 
 /**
- * For replicas, which keep every call in the store and none in memory. The count leaves out the prompts
- * that are being committed, because an exact one would make every prompt wait for every other.
+ * Holds the waiting calls of replicas in the store. The count leaves out prompts that are still being committed,
+ * because an exact count would make every prompt wait for every other.
  */
 export function heldInStore(vault: Vault): HeldCalls {
   const ignore = (): void => {};

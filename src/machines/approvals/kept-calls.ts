@@ -6,12 +6,14 @@ import type { StoredAction, Table, Transaction, View } from '../../store/store.j
 import type { HeldCall, Turn } from '../turn.js';
 import type { Vault } from '../vault.js';
 
-/** `minute` is the key of its salt. A call that is kept only while it waits has a salt of its own. */
-const KEPT_CALLS: Table<{ minute: string; sealed: string; deadline?: Deadline }> = { name: 'kept-calls' };
+/** `minute` is the key of the call's salt in `SALTS`. A call that is kept only while it waits has its own salt. */
+export const KEPT_CALLS: Table<{ minute: string; sealed: string; deadline?: Deadline }> = {
+  name: 'kept-calls',
+};
 
 /**
- * A database can leave stray copies of short rows as it moves them. So the calls that expire in one minute
- * are sealed with a salt that is erased after them, and is long enough to end on a page that never moves.
+ * A database can leave stray copies of short rows on disk. Calls that expire in the same minute are therefore
+ * encrypted with one salt, which is too long to be copied like that. Erasing it makes every copy unreadable.
  */
 const SALTS: Table<string> = { name: 'kept-call-salts' };
 const SALT_BYTES = 1536;
@@ -29,15 +31,11 @@ export function keepCall(
   const endsAtMinute = Math.ceil(eraseAtMs / MINUTE_MS);
   const minute = keepArgumentsMs === undefined ? ownSaltKey(actionId) : String(endsAtMinute);
   const salt = transaction.get(SALTS, minute) ?? newSalt(transaction, minute, endsAtMinute * MINUTE_MS);
-  transaction.put(
-    KEPT_CALLS,
-    actionId,
-    { minute, sealed: vault.seal(labelOf(actionId, salt), call), deadline },
-    eraseAtMs,
-  );
+  const sealed = vault.seal(labelOf(actionId, salt), call);
+  transaction.put(KEPT_CALLS, actionId, { minute, sealed, deadline }, eraseAtMs);
 }
 
-/** It leaves an empty salt that has expired, because the sweeper empties the log after it erases a record. */
+/** The salt is replaced by an expired one, because the sweeper empties the database's log when it erases a record. */
 export function eraseWaitingCall(transaction: Transaction, actionId: string): void {
   const minute = ownSaltKey(actionId);
   if (getUnlessDamaged(transaction, KEPT_CALLS, actionId)?.minute !== minute) return;
@@ -49,7 +47,7 @@ function ownSaltKey(actionId: string): string {
   return `waiting ${actionId}`;
 }
 
-/** A call that is damaged or will not decrypt is as good as erased. */
+/** A call that is damaged or cannot be decrypted counts as erased. */
 export function keptCall(view: View, vault: Vault, actionId: string): HeldCall | undefined {
   try {
     const kept = view.get(KEPT_CALLS, actionId);
@@ -59,10 +57,6 @@ export function keptCall(view: View, vault: Vault, actionId: string): HeldCall |
   } catch {
     return undefined;
   }
-}
-
-export function dropKeptCall(transaction: Transaction, actionId: string): void {
-  transaction.delete(KEPT_CALLS, actionId);
 }
 
 function newSalt(transaction: Transaction, key: string, eraseAtMs: number): string {

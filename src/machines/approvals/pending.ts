@@ -20,7 +20,7 @@ export function pending(
   });
 }
 
-/** A page of them: as many as `limit` and the limit on bytes allow, and never none for their size. */
+/** Lists open approvals up to `limit` and the limit on bytes. The first one is listed however large it is. */
 export async function pendingPage(
   supervisor: Supervisor,
   { limit = LIMITS.openApprovals, after }: { limit?: number; after?: string },
@@ -36,7 +36,7 @@ export async function pendingPage(
   return { pending: approvals, total, next: cursor };
 }
 
-/** `taken` counts the actions that the page has passed, whether or not they still wait. */
+/** `taken` counts the actions that the page has used up, including those that are no longer pending. */
 function fillPage(
   supervisor: Supervisor,
   view: View,

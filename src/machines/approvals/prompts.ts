@@ -49,7 +49,7 @@ interface HangUp extends ActionAddress {
   watched?: boolean;
 }
 
-/** A held ask lost its connection. The last one to leave withdraws the action. */
+/** Notes that a waiting ask lost its connection. The action is withdrawn when nobody waits for it any more. */
 export function hangUp(supervisor: Supervisor, request: HangUp): Promise<void> {
   return supervisor.writeAction(request, (turn, action) => {
     if (action.state !== 'pending') return;
@@ -63,7 +63,7 @@ export function hangUp(supervisor: Supervisor, request: HangUp): Promise<void> {
 /** For each action, the replicas that hold a long poll on it, and until when. */
 const WATCHERS: Table<Record<string, number>> = { name: 'watchers' };
 
-/** Says how long this replica's long polls may yet wait for an action, for a hang-up at another to see. */
+/** Records how long this replica's long polls will wait for an action, so that other replicas do not withdraw it. */
 export function watch(
   supervisor: Supervisor,
   { actionId, forMs }: { actionId: string; forMs: number },

@@ -11,16 +11,16 @@ import type { Ask } from './binding.js';
 export interface GateCheck {
   stage: 'gate';
   name: string;
-  /** The Inspector lists it even when it has passed, which the store does not record. */
+  /** The Inspector lists this check even when it passed, although the store records only its refusals. */
   isAlwaysShown?: boolean;
   refuse(turn: Turn, binding: Binding, ask?: Ask): Refusal | undefined;
 }
 
-/** A check that comes after policy, and may save a person the prompt. */
+/** A check that comes after policy, and may settle the call without a new prompt. */
 export interface PromptCheck {
   stage: 'prompt';
   name: string;
-  /** `routine` is an ask that nothing but `require_approval` has raised, which is all that a person can waive. */
+  /** `routine` means an ask that only `require_approval` raised. No other kind can be approved in advance. */
   appliesTo: 'deny' | 'ask' | 'routine';
   settle(turn: Turn, binding: Binding, ask: Ask, byPolicy: PolicyDecision): Settlement | undefined;
 }

@@ -45,7 +45,7 @@ const PIPELINE: (GateCheck | PolicyCheck | PromptCheck)[] = [
   requiredApproval,
   reviewThresholds,
 
-  // Is a call that policy did not allow settled without a new prompt? The first that settles it has the last word.
+  // Can a call that policy did not allow be settled without a new prompt? The first check that can does so.
   repeatedDenial,
   standingGrant,
   openPrompt,

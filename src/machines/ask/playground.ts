@@ -1,6 +1,6 @@
 import type { PreparedCall } from '../../policy/decide.js';
 import { SallyportError } from '../../wire/errors.js';
-import type { RuleList, Trial } from '../../wire/inspection/playground.js';
+import type { Trial } from '../../wire/inspection/playground.js';
 import { quoted } from '../../wire/visible.js';
 import { contextOf } from '../actions.js';
 import type { Supervisor } from '../supervisor.js';
@@ -9,25 +9,13 @@ import { decideNew, prepareAsk } from './ask.js';
 import type { Ask } from './binding.js';
 import { whyOf, whyOfChecks } from './why.js';
 
-/** Makes a real ask under an unused id, and takes all of it back, so that a trial cannot differ from the gate. */
+/** Makes a real ask under an unused id and rolls it back, so that a trial is decided exactly as an ask is. */
 export async function tryCall(supervisor: Supervisor, asked: Ask): Promise<Trial> {
   if (asked.caller !== undefined && !supervisor.policy.callers.includes(asked.caller))
     throw new SallyportError('bad_input', `no caller is named ${quoted(asked.caller)}`);
   return prepareAsk(supervisor, asked, (request, prepared) =>
     supervisor.rehearse((turn) => trialOf(turn, request, prepared)),
   );
-}
-
-export async function listRules({ policy }: Supervisor): Promise<RuleList> {
-  return {
-    tools: policy.rules.map(({ config: { name, match }, risk, args }) => ({
-      name,
-      match,
-      risk,
-      args: args.map(({ key }) => key),
-    })),
-    callers: policy.callers,
-  };
 }
 
 function trialOf(turn: Turn, request: Ask, prepared: PreparedCall): Trial {

@@ -12,7 +12,7 @@ import { haltOfAction } from '../controls/halts.js';
 import type { Turn } from '../turn.js';
 import type { PromptCheck } from './check.js';
 
-/** Each memory holds its time, so that a window made shorter applies to what is already remembered. */
+/** Each record holds its time, so that a shortened `repeat_window` also applies to earlier records. */
 type Memory<Value> = Table<{ atMs: number; setBackMs?: number; value: Value }>;
 
 const RULE_DENIALS: Memory<string> = { name: 'rule-denials' };
@@ -20,37 +20,28 @@ const HUMAN_DENIALS: Memory<Pick<Decision, 'note'>> = { name: 'human-denials' };
 export const APPROVALS: Memory<{ actionId: string; operator?: string }> = { name: 'approvals' };
 /** The times of the prompts that a call has raised. */
 const PROMPT_TIMES: Memory<number[]> = { name: 'prompt-times' };
-/** A call's first open prompt and its newest, which an ask with an earlier deadline has opened. */
+/** The ids of a call's first and newest open prompts. An ask with an earlier deadline opens a second prompt. */
 const OPEN_PROMPTS: Table<string[]> = { name: 'open-prompts' };
 
-/** Two calls with the same likeness share a denial. */
-function likeness({ caller, agent, tool, argsHash }: Binding): string {
+/** Two calls with the same key share a person's denial. */
+function denialKey({ caller, agent, tool, argsHash }: Binding): string {
   return sha256(JSON.stringify([caller, agent, tool, argsHash]));
 }
 
-/** Two calls share an approval only if they agree in all that the person saw, and in all that the decision rests on. */
-function identity({ policy }: Turn, binding: Binding): string {
+/** Two calls with the same key share an approval, so it covers all that the person saw and that policy used. */
+function approvalKey({ policy }: Turn, binding: Binding): string {
   const { tool, precondition, definitionHash, cwd, server, policyHash } = binding;
   const runId = policy.guards.calls.some((guard) => needsRun(guard, tool)) ? binding.runId : '';
   return sha256(
-    JSON.stringify([likeness(binding), precondition, definitionHash, cwd, server, policyHash, runId]),
+    JSON.stringify([denialKey(binding), precondition, definitionHash, cwd, server, policyHash, runId]),
   );
 }
 
-function remember<Value>(
-  { transaction, policy }: Turn,
-  table: Memory<Value>,
-  key: string,
-  value: Value,
-): void {
-  const atMs = transaction.nowMs;
-  if (policy.repeatWindowMs > 0)
-    transaction.put(
-      table,
-      key,
-      { atMs, setBackMs: setBackOf(transaction), value },
-      atMs + policy.repeatWindowMs,
-    );
+function remember<Value>(turn: Turn, table: Memory<Value>, key: string, value: Value): void {
+  const { transaction, policy } = turn;
+  if (policy.repeatWindowMs === 0) return;
+  const memory = { atMs: transaction.nowMs, setBackMs: setBackOf(transaction), value };
+  transaction.put(table, key, memory, memory.atMs + policy.repeatWindowMs);
 }
 
 function recall<Value>(turn: Turn, table: Memory<Value>, key: string): Value | undefined {
@@ -71,7 +62,7 @@ export const repeatedDenial: PromptCheck = {
   appliesTo: 'deny',
   settle(turn, binding, _, { decidedBy, rule, reason, liveReason }) {
     if (decidedBy !== 'policy' || !rule) return undefined;
-    const key = identity(turn, binding);
+    const key = approvalKey(turn, binding);
     if (recall(turn, RULE_DENIALS, key) !== rule) return void remember(turn, RULE_DENIALS, key, rule);
     const lead = 'an identical call was denied inside repeat_window:';
     return {
@@ -83,9 +74,9 @@ export const repeatedDenial: PromptCheck = {
 
 export function rememberDecision(turn: Turn, { binding, state, context }: Action): void {
   const { note, operator } = context.decision;
-  if (state === 'denied') remember(turn, HUMAN_DENIALS, likeness(binding), { note });
+  if (state === 'denied') remember(turn, HUMAN_DENIALS, denialKey(binding), { note });
   else if (turn.policy.ruleFor(binding.tool)?.config.remember_approval)
-    remember(turn, APPROVALS, identity(turn, binding), { actionId: binding.actionId, operator });
+    remember(turn, APPROVALS, approvalKey(turn, binding), { actionId: binding.actionId, operator });
 }
 
 export const rememberedDenial: PromptCheck = {
@@ -93,7 +84,7 @@ export const rememberedDenial: PromptCheck = {
   name: 'repeat_window',
   appliesTo: 'ask',
   settle(turn, binding) {
-    const denial = recall(turn, HUMAN_DENIALS, likeness(binding));
+    const denial = recall(turn, HUMAN_DENIALS, denialKey(binding));
     const reason = 'the operator denied an identical call inside repeat_window';
     return (
       denial && { deny: { decidedBy: 'repeat-guard', rule: 'repeat_window', reason, note: denial.note } }
@@ -106,7 +97,7 @@ export const rememberedApproval: PromptCheck = {
   name: 'remember_approval',
   appliesTo: 'routine',
   settle(turn, binding) {
-    const { actionId, operator = '' } = recall(turn, APPROVALS, identity(turn, binding)) ?? {};
+    const { actionId, operator = '' } = recall(turn, APPROVALS, approvalKey(turn, binding)) ?? {};
     if (!turn.policy.people.has(operator)) return undefined;
     const reason = `the operator approved an identical call (${actionId}) inside repeat_window`;
     return { allow: { decidedBy: 'repeat-guard', rule: 'remember_approval', reason, operator } };
@@ -120,7 +111,7 @@ export function forgetApprovalsBy(transaction: Transaction, names: string[]): vo
   }
 }
 
-/** An ask joins an identical call that is still being decided, unless that would extend its deadline or hold it up. */
+/** An ask joins the open prompt of an identical call, unless that prompt ends later than the ask or is halted. */
 export const openPrompt: PromptCheck = {
   stage: 'prompt',
   name: 'join',
@@ -140,42 +131,36 @@ export function runsAfterJoining({ binding, joinedRuns }: Action, { runId }: Bin
   return runId === '' || runId === binding.runId ? joinedRuns : [...new Set(joinedRuns).add(runId)];
 }
 
-/** It counts the prompt that follows it, and so must be the last check. */
+/** This check counts the prompt that is about to open, so it must be the last in the pipeline. */
 export const maxRepeats: PromptCheck = {
   stage: 'prompt',
   name: 'max_repeats',
   appliesTo: 'ask',
   settle(turn, binding) {
-    const deny = countPrompt(turn, binding);
-    return deny && { deny };
+    const { transaction, policy } = turn;
+    if (policy.repeatWindowMs === 0) return undefined;
+    if (policy.maxRepeats > 0) {
+      const memory = transaction.get(PROMPT_TIMES, denialKey(binding));
+      const times = (memory?.value ?? [])
+        .map((atMs) => atMs - setBackSince(transaction, memory ?? {}))
+        .filter((atMs) => isInWindow(turn, atMs));
+      if (times.length >= policy.maxRepeats) {
+        const reason = `an identical call has raised max_repeats (${policy.maxRepeats}) prompts inside repeat_window`;
+        return { deny: { decidedBy: 'repeat-guard', rule: 'max_repeats', reason } };
+      }
+      remember(turn, PROMPT_TIMES, denialKey(binding), [...times, transaction.nowMs]);
+    }
+    // A prompt can be joined while it is open, even past the window, so the record lasts until the first one closes.
+    const [first] = openPrompts(turn, binding);
+    const ids = first ? [first.binding.actionId, binding.actionId] : [binding.actionId];
+    transaction.put(OPEN_PROMPTS, approvalKey(turn, binding), ids, (first?.binding ?? binding).expiresAtMs);
+    return undefined;
   },
 };
 
-/** Counts one more prompt for this call, or says why there may be no more. */
-function countPrompt(turn: Turn, binding: Binding): Decision | undefined {
-  const { transaction, policy } = turn;
-  if (policy.repeatWindowMs === 0) return undefined;
-  if (policy.maxRepeats > 0) {
-    const memory = transaction.get(PROMPT_TIMES, likeness(binding));
-    const times = (memory?.value ?? [])
-      .map((atMs) => atMs - setBackSince(transaction, memory ?? {}))
-      .filter((atMs) => isInWindow(turn, atMs));
-    if (times.length >= policy.maxRepeats) {
-      const reason = `an identical call has raised max_repeats (${policy.maxRepeats}) prompts inside repeat_window`;
-      return { decidedBy: 'repeat-guard', rule: 'max_repeats', reason };
-    }
-    remember(turn, PROMPT_TIMES, likeness(binding), [...times, transaction.nowMs]);
-  }
-  // A prompt can be joined for as long as it is open, even past the window. The first is the last to close.
-  const [first] = openPrompts(turn, binding);
-  const ids = first ? [first.binding.actionId, binding.actionId] : [binding.actionId];
-  transaction.put(OPEN_PROMPTS, identity(turn, binding), ids, (first?.binding ?? binding).expiresAtMs);
-  return undefined;
-}
-
 function openPrompts(turn: Turn, binding: Binding): Action[] {
   if (turn.policy.repeatWindowMs === 0) return [];
-  return (turn.transaction.get(OPEN_PROMPTS, identity(turn, binding)) ?? [])
+  return (turn.transaction.get(OPEN_PROMPTS, approvalKey(turn, binding)) ?? [])
     .flatMap((actionId) => findAction(turn, actionId) ?? [])
     .filter(({ state }) => state === 'pending');
 }

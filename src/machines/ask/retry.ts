@@ -6,7 +6,7 @@ import type { Turn } from '../turn.js';
 import { type Ask, bind, differences } from './binding.js';
 import { runsAfterJoining } from './repeat-guard.js';
 
-/** The answer to an ask whose id is taken: the state of its action, or a conflict. None for a new id. */
+/** Answers an ask whose id is taken with the state of its action, or with a conflict. A new id gets nothing. */
 export function answerRetry(turn: Turn, request: Ask): ActionResponse | undefined {
   const own = findAction(turn, request.actionId);
   const alias = own ? undefined : aliasOf(turn.transaction, request.actionId);
@@ -29,7 +29,7 @@ export function join(turn: Turn, twin: Action, { binding, askedAtMs }: Action): 
   return wait(turn, twin);
 }
 
-/** One more ask has an interest in this action, so another's hang-up must not withdraw it. */
+/** Counts one more ask as waiting for the action, so that the hang-up of another does not withdraw it. */
 function wait(turn: Turn, action: Action): ActionResponse {
   if (action.state === 'pending') {
     action.waiters += 1;
@@ -38,7 +38,7 @@ function wait(turn: Turn, action: Action): ActionResponse {
   return accepted(action);
 }
 
-/** It says nothing of the first action's binding, with which the changed call could consume that permit. */
+/** The answer leaves out the first action's binding hash, with which the changed call could consume that permit. */
 function conflict({ actionId, argsHash }: Ask, changed: string[], known: Action): ActionResponse {
   const isSameCall = changed.every((fact) => fact === 'policy' || fact === 'expires_at');
   const advice =

@@ -4,26 +4,26 @@ import type { Why } from '../../wire/inspection/actions.js';
 import { contextOf } from '../actions.js';
 import { GATE_CHECKS } from './pipeline.js';
 
-/** A step records one of these only when it denies. */
+/** The checks that are listed as passed unless a step has recorded their refusal. */
 const HALTS = GATE_CHECKS.filter(({ isAlwaysShown }) => isAlwaysShown).map(({ name }) => name);
-/** The events in which somebody other than policy, or time, has the last word. */
-const LAST_WORDS = new Set(['approve', 'reject', 'withdraw', 'revoke', 'interrupt', 'expire', 'restore']);
+/** The events by which a person, the caller or a deadline overrules what policy decided. */
+const OVERRIDES = new Set(['approve', 'reject', 'withdraw', 'revoke', 'interrupt', 'expire', 'restore']);
 
-/** The checks of the latest decision of policy, then whatever has been decided since. */
+/** Lists the checks of policy's latest decision, and then whatever has been decided since. */
 export function whyOf(action: StoredAction): Why {
   const decisionAt = (step: Transition): Decision | undefined =>
     contextOf({ state: step.to, history: [step] })?.decision;
-  const judged = action.history.findLast(({ checks }) => checks.length > 0);
-  const why = judged ? whyOfChecks(judged.checks, decisionAt(judged)?.rule) : { checks: [] };
-  const lastWords = action.history
-    .filter(({ event, checks }) => LAST_WORDS.has(event) || (event === 'deny' && checks.length === 0))
-    .map((step) => lastWordOf(step, decisionAt(step)));
-  if (lastWords.length === 0) return why;
-  const checks = [...why.checks, ...lastWords];
+  const latest = action.history.findLast(({ checks }) => checks.length > 0);
+  const why = latest ? whyOfChecks(latest.checks, decisionAt(latest)?.rule) : { checks: [] };
+  const overrides = action.history
+    .filter(({ event, checks }) => OVERRIDES.has(event) || (event === 'deny' && checks.length === 0))
+    .map((step) => overrideOf(step, decisionAt(step)));
+  if (overrides.length === 0) return why;
+  const checks = [...why.checks, ...overrides];
   return { checks, decisive: checks.length - 1 };
 }
 
-/** `rule` is the one that settled the call. A call that needs a human has none. */
+/** `rule` is the rule that settled the call. A call that needs a person has none. */
 export function whyOfChecks(recorded: CheckResult[], rule?: string): Why {
   const haltedAt = HALTS.indexOf(recorded[0]?.name ?? '');
   const passed = haltedAt < 0 ? HALTS : HALTS.slice(0, haltedAt);
@@ -37,7 +37,7 @@ export function whyOfChecks(recorded: CheckResult[], rule?: string): Why {
   return { checks, decisive };
 }
 
-function lastWordOf({ event, to }: Transition, decision: Decision | undefined): CheckResult {
+function overrideOf({ event, to }: Transition, decision: Decision | undefined): CheckResult {
   const result = to === 'allowed' ? 'pass' : 'deny';
   if (decision?.decidedBy !== 'operator')
     return { name: decision?.rule ?? event, result, detail: decision?.reason };

@@ -1,28 +1,20 @@
 import type { Table, View } from '../../store/store.js';
-import { SallyportError } from '../../wire/errors.js';
 import type { FreezeState } from '../../wire/operating.js';
 import { formatTime } from '../../wire/time.js';
 import { recordChange } from '../receipts.js';
 import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Freeze } from './holds.js';
-import { isSound } from './holds.js';
+import { readHold } from './holds.js';
 
-/** One record, which is there while the gate is frozen. Another process may write it at any time. */
+/** This table has one record while the gate is frozen. Another process may write it at any time. */
 export const FREEZE: Table<Freeze> = { name: 'freeze' };
 export const FREEZE_KEY = 'gate';
 
 const UNREADABLE = 'the freeze record cannot be read; `freeze` or `unfreeze` replaces it';
 
-/** A record that cannot be read counts as a freeze. */
 export function freezeOf(view: View): Freeze | undefined {
-  try {
-    const freeze = view.get(FREEZE, FREEZE_KEY);
-    if (freeze === undefined || isSound(freeze)) return freeze;
-  } catch (error) {
-    if (!(error instanceof SallyportError)) throw error;
-  }
-  return { by: 'unknown', reason: UNREADABLE, atMs: view.nowMs, unreadable: true };
+  return readHold(view, FREEZE, FREEZE_KEY, UNREADABLE);
 }
 
 export function freezeStateOf(freeze: Freeze | undefined): FreezeState {

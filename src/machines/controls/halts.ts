@@ -39,7 +39,7 @@ export const notTerminated: GateCheck = {
       : undefined,
 };
 
-/** The gate cannot tell which of the runs that share a permit is consuming it, so a halt of any of them holds it. */
+/** Any run that shares a permit could be the one consuming it, so a halt of any of them stops the action. */
 export function haltOfAction(turn: Turn, { binding, joinedRuns = [] }: StoredAction): Refusal | undefined {
   const haltOf = (each: Binding): Refusal | undefined =>
     notFrozen.refuse(turn, each) ?? notContained.refuse(turn, each) ?? notTerminated.refuse(turn, each);

@@ -19,13 +19,13 @@ interface PassAddress {
   secret: string;
 }
 
-/** Keys are keyed hashes, so one who can read or write the store can neither use a pass nor make one. */
+/** The keys are keyed hashes of the secrets, so access to the store is not enough to use or forge a pass. */
 export const PASSES = {
   code: { name: 'sign-in-codes' } as Table<StoredPass>,
   session: { name: 'sessions' } as Table<StoredPass>,
 };
 
-/** Returns when the pass expires. */
+/** Stores a pass, and returns the time at which it expires. */
 export function keepPass(
   supervisor: Supervisor,
   { kind, secret, pass, lifeMs }: PassAddress & { pass: Pass; lifeMs: number },
@@ -58,7 +58,7 @@ export function endPasses(supervisor: Supervisor, { operators }: { operators: st
   });
 }
 
-/** Ends a pass. Of any number who race to do so, one gets it. */
+/** Ends a pass and returns it. If several requests race, only one gets it. */
 export function takePass(supervisor: Supervisor, { kind, secret }: PassAddress): Promise<Pass | undefined> {
   return supervisor.write(({ transaction, vault }) => {
     const key = vault.fingerprint(secret);

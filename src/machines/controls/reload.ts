@@ -14,7 +14,7 @@ export async function reload(
   supervisor: Supervisor,
   { config, by }: { config: Config; by: string },
 ): Promise<{ closedPrompts: number }> {
-  // Compiling many rules holds up every ask. Modules start anew either way, as what they import may have changed.
+  // Compiling delays every ask, so it is skipped if it can be. Modules always restart, as their imports may have changed.
   const isUnchanged = JSON.stringify(config) === JSON.stringify(supervisor.policy.config);
   const policy = isUnchanged ? supervisor.policy : compilePolicy(config);
   const modules = await supervisor.startModules(policy);
@@ -35,7 +35,7 @@ export async function reload(
 }
 
 function closeOutdated(supervisor: Supervisor): Promise<number> {
-  // The beat takes its turn before any ask under the new policy, so no replica sees that ask first.
+  // The heartbeat is written before any ask under the new policy, so other replicas learn of the policy first.
   if (supervisor.store.isShared) return beat(supervisor).then(() => closeStranded(supervisor));
   return supervisor.write((turn) => {
     const prompts = turn.transaction.pendingActionIds().map((actionId) => findAction(turn, actionId));
@@ -43,7 +43,7 @@ function closeOutdated(supervisor: Supervisor): Promise<number> {
   });
 }
 
-/** Ends for good what the turn's policy no longer backs, so that no later edit can bring it back. */
+/** Ends the grants and approvals that the turn's policy no longer permits, so that a later edit cannot revive them. */
 export function adoptPolicy(turn: Turn): void {
   const { transaction, policy } = turn;
   endUnbackedGrants(turn);

@@ -4,11 +4,11 @@ import type { Supervisor } from '../supervisor.js';
 interface Signature {
   mac: string;
   signedAtMs: number;
-  /** From when its time stamp alone gets it refused. */
+  /** The time from which the signature is refused as too old. */
   staleAtMs: number;
 }
 
-/** What is known of the signatures dated in one period. It outlasts their records, in case the clock comes back. */
+/** A summary of the signatures dated in one period. It outlasts their records, in case the clock is set back. */
 interface Period {
   latestMs: number;
   /** The records of the signatures up to this time have expired. */
@@ -16,27 +16,27 @@ interface Period {
 }
 
 const SPENT_SIGNATURES: Table<true> = { name: 'signatures' };
-/** Under the time at which each starts. */
+/** Each period is stored under its start time. */
 export const SIGNATURE_PERIODS: Table<Period> = { name: 'signature-periods' };
 const PERIOD_MS = 10 * 60_000;
-/** The time of the last restore, which lost track of the signatures before it. */
+/** The time of the last restore. Signatures from before it are refused, because their records may be lost. */
 const FLOOR: Table<number> = { name: 'signature-floor' };
 
 export function refuseSignaturesUntilNow(transaction: Transaction): void {
   transaction.put(FLOOR, 'gate', transaction.nowMs);
 }
 
-/** Whether this is the first use of a request signature. No restart or jump of the clock makes one fresh again. */
+/** Says whether this is a request signature's first use, even across restarts and jumps of the clock. */
 export function spendSignature(
   supervisor: Supervisor,
   { mac, signedAtMs, staleAtMs }: Signature,
 ): Promise<boolean> {
   return supervisor.write(({ transaction }) => {
     if (signedAtMs < (transaction.get(FLOOR, 'gate') ?? 0)) return false;
-    // By the store's clock its record may be gone already, whatever the clock of this replica says.
+    // Staleness is checked again by the store's clock, because that clock decides when the record expires.
     if (staleAtMs <= transaction.nowMs || transaction.get(SPENT_SIGNATURES, mac)) return false;
 
-    // A period's marker expires before any of its records, so while it is there they all are.
+    // A period's marker expires before its signatures' records, so while the marker exists none of them has expired.
     const startMs = signedAtMs - (signedAtMs % PERIOD_MS);
     const key = String(startMs);
     const markerEndsAtMs = staleAtMs + startMs + PERIOD_MS - signedAtMs;

@@ -1,4 +1,4 @@
-/** Puts a question to a user's code, and takes nothing for an answer that the contract does not name. */
+/** Asks a user's module about a call. Any answer that the module contract does not define is a failure. */
 import type {
   ExactNumber,
   GuardCost,
@@ -11,6 +11,27 @@ import { type Json, JsonNumber } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
 import { canonicalJson, writeJson } from '../../wire/write-json.js';
+
+/** `args` is canonical JSON. */
+export type Question = Omit<ModuleCall, 'args'> & { args: string };
+
+/** `cause` is the gate's own text. `detail` comes from the module, and may quote an argument. */
+export interface Failure {
+  verdict: 'failed';
+  cause: string;
+  detail?: string;
+}
+
+export type ThreadAnswer =
+  | { verdict: 'allow' }
+  | { verdict: 'block' | 'ask'; reason: string }
+  | { verdict: 'mutate'; args: string }
+  | Failure;
+
+export type TimedAnswer = ThreadAnswer & { spentMs?: number };
+
+/** A thread's first message. */
+export type Loaded = { verdict: 'loaded'; cost: GuardCost } | Failure;
 
 const LONGEST_WORDS = 300;
 const LONGEST_ARGUMENTS = 16 * 2 ** 20;
@@ -28,7 +49,7 @@ export async function askModule(guard: GuardModule, question: Question): Promise
 
   const args = canonicalJson(fromModule(value, before));
   if (args.length > LONGEST_ARGUMENTS) return failure('gave arguments of more than 16 MiB');
-  // Throws here, as the module's own failure, on nesting that the gate would refuse.
+  // Parsing throws on nesting that the gate would refuse, which then counts as the module's failure.
   parseJson(args);
   return args === canonicalJson(before) ? { verdict: 'allow' } : { verdict, args };
 }
@@ -42,31 +63,10 @@ export async function askProbe(probe: ProbeModule, { tool, args }: Question): Pr
   return failure(`answered with none of 'resisted', 'succeeded' and 'inconclusive'`);
 }
 
-/** A module's own words, fit to show. */
+/** Shortens a module's text and makes its hidden characters visible. */
 export function shortened(words: string): string {
   return visible(words.length > LONGEST_WORDS ? `${words.slice(0, LONGEST_WORDS)}...` : words);
 }
-
-/** `args` is canonical JSON. */
-export type Question = Omit<ModuleCall, 'args'> & { args: string };
-
-/** `cause` is in our words. `detail` is in the module's, and may quote an argument. */
-export interface Failure {
-  verdict: 'failed';
-  cause: string;
-  detail?: string;
-}
-
-export type ThreadAnswer =
-  | { verdict: 'allow' }
-  | { verdict: 'block' | 'ask'; reason: string }
-  | { verdict: 'mutate'; args: string }
-  | Failure;
-
-export type TimedAnswer = ThreadAnswer & { spentMs?: number };
-
-/** A thread's first message. */
-export type Loaded = { verdict: 'loaded'; cost: GuardCost } | Failure;
 
 export function failure(cause: string, detail?: string): Failure {
   return { verdict: 'failed', cause, detail };

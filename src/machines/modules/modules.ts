@@ -19,11 +19,33 @@ import { ModulePool } from './pool.js';
 
 /** The running `module` and `probe` guards of one policy. */
 export interface Modules {
-  /** Gives the call as the modules leave it, with their objections, or at once nothing if it concerns none. */
+  /** Returns the call as the modules leave it, with their objections. Returns nothing if no module applies to it. */
   consult(call: ProposedCall): Promise<ProposedCall> | undefined;
   costOf(guard: Guard<unknown>): GuardCost | undefined;
   close(): void;
 }
+
+/** A `module` or `probe` guard, with the threads that run its code. */
+interface RunningModule {
+  guard: Guard;
+  pool: ModulePool;
+}
+
+/** `message` holds no argument value, and `detail` may. */
+type FailureListener = (message: string, detail?: string) => void;
+
+/** What stays the same while the modules are asked about one call. */
+interface Round {
+  guards: GuardSet;
+  running: RunningModule[];
+  ruleKey: string;
+  nowMs: number;
+  onFailure: FailureListener;
+}
+
+const MOST_RESTARTS = 8;
+const UNSETTLED = failure(`still changed the arguments after ${MOST_RESTARTS} restarts`);
+const STORED_REASONS = { block: 'the module blocked the call', ask: 'the module asks for a human' };
 
 /** Loads every module, or none: it throws `bad_setup` with all that is wrong. */
 export async function startModules(
@@ -66,7 +88,7 @@ export async function startModules(
   };
 }
 
-/** Why a gate would not start with this module, if it would not. */
+/** Says why a gate would not start with this module, if it would not. */
 export async function problemWithModule(config: ModuleConfig): Promise<string | undefined> {
   const pool = new ModulePool(config);
   const loaded = await pool.load();
@@ -78,35 +100,23 @@ function describe({ module }: ModuleConfig, { cause, detail }: Failure): string 
   return `${visible(module)} ${cause}${detail ? `: ${detail}` : ''}`;
 }
 
-/** A `module` or `probe` guard, with the threads that run its code. */
-interface RunningModule {
-  guard: Guard;
-  pool: ModulePool;
-}
-
-/** `message` holds no argument value, and `detail` may. */
-export type FailureListener = (message: string, detail?: string) => void;
-
-/** What stays the same while the modules are asked about one call. */
-interface Round {
-  guards: GuardSet;
-  running: RunningModule[];
-  ruleKey: string;
-  nowMs: number;
-  onFailure: FailureListener;
-}
-
-const MOST_RESTARTS = 8;
-const UNSETTLED = failure(`still changed the arguments after ${MOST_RESTARTS} restarts`);
-const STORED_REASONS = { block: 'the module blocked the call', ask: 'the module asks for a human' };
-
 /** Asks each module in turn. A change of the arguments starts all over, so every module judges the final ones. */
 async function consult(round: Round, asked: Call, restarts = 0): Promise<Call> {
   let call = applyRewrites(round.guards, asked);
   const objections = new Map<string, Objection | 'failed' | undefined>();
-  for (const module of round.running) {
-    const { guard } = module;
-    let answer = await askOne(module, round, call);
+  const now = new Date(round.nowMs);
+  for (const { guard, pool } of round.running) {
+    const { tool, cwd, caller, batch } = call;
+    let answer = await pool.ask(round.ruleKey, {
+      tool,
+      args: canonicalJson(call.args),
+      cwd,
+      caller,
+      batch,
+      now,
+    });
+    // Only the time is added here. The call is counted later, when policy decides it.
+    addTime(guard, answer.spentMs ?? 0);
     if (answer.verdict === 'mutate') {
       const mutated = mutate(guard, call, parseJson(answer.args) as JsonObject);
       if (mutated.args === call.args) call = mutated;
@@ -117,25 +127,6 @@ async function consult(round: Round, asked: Call, restarts = 0): Promise<Call> {
     objections.set(guard.id, objectionOf(answer));
   }
   return { ...call, objections };
-}
-
-async function askOne(
-  { guard, pool }: RunningModule,
-  { ruleKey, nowMs }: Round,
-  call: Call,
-): Promise<ThreadAnswer> {
-  const { tool, cwd, caller, batch } = call;
-  const { spentMs = 0, ...answer } = await pool.ask(ruleKey, {
-    tool,
-    args: canonicalJson(call.args),
-    cwd,
-    caller,
-    batch,
-    now: new Date(nowMs),
-  });
-  // The call itself is counted when its reading is weighed.
-  addTime(guard, spentMs);
-  return answer;
 }
 
 function objectionOf(answer: ThreadAnswer): Objection | 'failed' | undefined {

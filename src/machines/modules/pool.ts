@@ -10,8 +10,7 @@ const LONGEST_WAIT_MS = 10_000;
 
 /** The threads of one guard. A tool uses one at a time, so a call that hangs holds up only its own tool. */
 export class ModulePool {
-  private readonly lanes = new ToolQueues();
-  private readonly waiting = new Map<string, number>();
+  private readonly queues = new ToolQueues();
   private readonly slots = new PQueue({ concurrency: MOST_THREADS });
   private idle: ModuleThread[] = [];
   private isClosed = false;
@@ -26,28 +25,17 @@ export class ModulePool {
   }
 
   async ask(ruleKey: string, question: Question): Promise<TimedAnswer> {
-    if (this.countWaiting(ruleKey, 0) >= MOST_WAITING) return failure(`has ${MOST_WAITING} calls waiting`);
+    if (this.queues.depthOf(ruleKey) >= MOST_WAITING) return failure(`has ${MOST_WAITING} calls waiting`);
     const giveUpAtMs = performance.now() + LONGEST_WAIT_MS;
     const takeTurn = async (): Promise<TimedAnswer> =>
       performance.now() > giveUpAtMs ? failure('kept the call waiting too long') : this.askThread(question);
-    this.countWaiting(ruleKey, 1);
-    try {
-      return await this.lanes.add(ruleKey, () => this.slots.add(takeTurn));
-    } finally {
-      this.countWaiting(ruleKey, -1);
-    }
+    return this.queues.add(ruleKey, () => this.slots.add(takeTurn));
   }
 
-  /** A thread that is at work stops when it has answered. */
+  /** Stops the idle threads. A busy thread stops when it has answered. */
   close(): void {
     this.isClosed = true;
     for (const thread of this.idle.splice(0)) thread.stop();
-  }
-
-  private countWaiting(ruleKey: string, change: number): number {
-    const count = (this.waiting.get(ruleKey) ?? 0) + change;
-    this.waiting.set(ruleKey, count);
-    return count;
   }
 
   private async askThread(question: Question): Promise<TimedAnswer> {

@@ -52,7 +52,7 @@ export class ModuleThread {
     const spentMs = durationMs(timeout);
     return new Promise((resolve) => {
       let grace: NodeJS.Immediate | undefined;
-      // If it was this thread that was busy, the answer is waiting already, and is read before an immediate.
+      // The engine's own thread may have been busy. An answer that is already waiting is read before the immediate.
       const deadline = setTimeout(() => {
         grace = setImmediate(() => this.stop({ ...failure(`did not ${task} within ${timeout}`), spentMs }));
       }, spentMs);

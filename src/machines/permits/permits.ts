@@ -19,7 +19,12 @@ import { Ledger } from '../runs/ledger.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 
-/** How an action stands. It takes a turn only when there is an expiry or a damaged snapshot to record. */
+type Report = ActionAddress & Omit<Outcome, 'completedAtMs'> & { bindingHash: string };
+
+const NOT_CONSUMED: Refusal = { rule: 'not_consumed', reason: 'only a consumed permit has an outcome' };
+const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome is already recorded' };
+
+/** Answers with an action's present state. It writes only to record an expiry or a damaged snapshot. */
 export async function poll(supervisor: Supervisor, address: ActionAddress): Promise<Answer> {
   const { found, answer } = await supervisor.store.read((view) => {
     const stored = resolveAction(view, address.actionId);
@@ -32,7 +37,7 @@ export async function poll(supervisor: Supervisor, address: ActionAddress): Prom
   return answer ?? supervisor.writeAction(address, (_, current) => answerFor(current));
 }
 
-/** Spends a permit. Of all the answers about one action, only the first to get through here says `execute`. */
+/** Spends a permit. Only the first successful consume of an action is answered with `execute`. */
 export function consume(
   supervisor: Supervisor,
   request: ActionAddress & Omit<Claim, 'halt'>,
@@ -48,21 +53,21 @@ export function consume(
     const ledger = Ledger.of(turn, action.binding);
     ledger?.awaitResult({ actionId, tool, runId, turn: turnId });
     ledger?.save();
-    const reply = accepted(action, { permit: 'execute', reason: 'permit consumed; execute this call once' });
-    reply.released = { binding: action.binding, consumedAtMs: turn.transaction.nowMs };
-    return reply;
+    const response = accepted(action, {
+      permit: 'execute',
+      reason: 'permit consumed; execute this call once',
+    });
+    response.released = { binding: action.binding, consumedAtMs: turn.transaction.nowMs };
+    return response;
   });
 }
 
-/** A denied or expired action gives its own reason. */
+/** Says why a consume failed. A denied or expired action needs no refusal, because its decision says why. */
 function explain({ policy, transaction }: Turn, action: Action, claim: Claim): Refusal | undefined {
   if (action.state === 'pending') return { rule: 'not_decided', reason: 'no human has decided yet' };
   if (action.state === 'consumed') return ALREADY_CONSUMED;
   if (action.state !== 'allowed') return undefined;
-  return refuseConsume({
-    ...claim,
-    ...circumstancesOf(policy, action, transaction),
-  });
+  return refuseConsume({ ...claim, ...circumstancesOf(policy, action, transaction) });
 }
 
 /** Gives up an open prompt or an unspent permit. Doing so twice is no conflict. */
@@ -78,11 +83,6 @@ export function revoke(
     return action.context.decision.rule === 'revoked' ? accepted(action) : refused(action);
   });
 }
-
-type Report = ActionAddress & Omit<Outcome, 'completedAtMs'> & { bindingHash: string };
-
-const NOT_CONSUMED: Refusal = { rule: 'not_consumed', reason: 'only a consumed permit has an outcome' };
-const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome is already recorded' };
 
 /** Records what the execution led to, once. The same report again is no conflict. */
 export function complete(supervisor: Supervisor, report: Report): Promise<ActionResponse> {

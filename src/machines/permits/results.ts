@@ -1,6 +1,5 @@
 import { writeNotes } from '../../policy/guards/notes.js';
 import { type Admission, admitResult } from '../../policy/guards/results.js';
-import type { StoredAction } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
 import { type ActionAddress, reach, resolveAction, step } from '../actions.js';
 import { WRONG_BINDING } from '../refusals.js';
@@ -14,11 +13,13 @@ interface ResultReport extends ActionAddress {
   isError: boolean;
 }
 
-/** Judges the result of a consumed call, once, and lets the run's guards take note of it. */
+/** Checks the result of a consumed call, once, and lets the run's guards take note of it. */
 export async function admit(supervisor: Supervisor, report: ResultReport): Promise<Admission> {
   const { bindingHash, content, isError } = report;
   const stored = reach(await supervisor.store.read((view) => resolveAction(view, report.actionId)), report);
-  demandConsumed(stored, bindingHash);
+  if (bindingHash !== stored.binding.bindingHash) throw new SallyportError('conflict', WRONG_BINDING.reason);
+  if (stored.state !== 'consumed')
+    throw new SallyportError('conflict', 'only a consumed permit has a result');
 
   const { actionId, tool, runId } = stored.binding;
   const result = { actionId, tool, content, isError, isInRun: runId !== '' };
@@ -46,9 +47,4 @@ export async function admit(supervisor: Supervisor, report: ResultReport): Promi
         return admission;
       }),
   );
-}
-
-function demandConsumed({ binding, state }: StoredAction, bindingHash: string): void {
-  if (bindingHash !== binding.bindingHash) throw new SallyportError('conflict', WRONG_BINDING.reason);
-  if (state !== 'consumed') throw new SallyportError('conflict', 'only a consumed permit has a result');
 }

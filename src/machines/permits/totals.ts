@@ -18,7 +18,7 @@ import type { Turn } from '../turn.js';
 
 /** Running sums under `<day> <rule>` or `run <tree>`, by the keys of their entries. They are never rebuilt. */
 export const TOTALS: Table<Record<string, string>> = { name: 'totals' };
-/** For each day, the `capLayout` of the policies that booked to it, or `MIXED` if they differ. */
+/** For each day, the `capLayout` of the policies that charged to it, or `MIXED` if they differ. */
 export const CAP_LAYOUTS: Table<string> = { name: 'cap-layouts' };
 const FORMAT_ONE_TOOL = /#\d+ calls\.(.+)/s;
 const MIXED = 'mixed';
@@ -26,16 +26,16 @@ const LAYOUT_LIFE_MS = 2 * 24 * 60 * 60_000;
 /** Past this many entries, further tools are counted by their pools alone: an agent can make up names. */
 const MOST_ENTRIES = 256;
 
-/** The tool is `null` where it is not told apart. The pools are those of the limits that counted the amount. */
+/** The tool is `null` past `MOST_ENTRIES`. The pools are those of the limits that counted the amount. */
 type Entry = [counter: string, tool: string | null, ...pools: string[]];
 
-/** Where a call's limits are booked. A call outside any run has no tree. */
-export interface Spender {
+/** The tool and the tree of runs that a call is charged to. A call outside any run has no tree. */
+interface Spender {
   tool: string;
   treeKey?: string;
 }
 
-/** How much of a limit is taken, as a call of `spender` meets it. */
+/** Says how much of a limit is already used, for a call by `spender`. */
 export function usedOf(view: View, policy: Policy, limit: Limit, spender: Spender): string {
   let history: PolicyHistory | undefined;
   const recall = (): PolicyHistory => (history ??= historyOf(view, policy));
@@ -104,13 +104,13 @@ function accountOf(
   return period === 'run' ? { day: 'run', scope: treeKey } : { day: daysOf(view)[0], scope: owner };
 }
 
-/** The record of a rule for one tool has plain counters for keys, since its scope says all the rest. */
+/** Parses the key of an entry. A rule for one tool uses plain counters as keys, because its scope names the tool. */
 function entryOf(scope: string, key: string): Entry {
   if (key.startsWith('[')) return JSON.parse(key) as Entry;
   return [key.startsWith('args.') ? counterOf(key.slice('args.'.length)) : key, scope, scope];
 }
 
-/** One charge for each thing that is counted in each period, however many limits count it. */
+/** Makes one charge for each counter and period, however many limits share them. */
 export function chargesFor(view: View, draws: Draw[], spender: Spender): Charge[] {
   const charges: Charge[] = [];
   for (const draw of draws) {
@@ -139,12 +139,8 @@ export function book({ transaction, policy }: Turn, charges: Charge[]): void {
   const layout = day && getUnlessDamaged(transaction, CAP_LAYOUTS, day);
   if (day && layout !== policy.capLayout && layout !== MIXED) {
     const isFirstOfDay = layout === undefined && transaction.keys(TOTALS, `${day} `, 1).length === 0;
-    transaction.put(
-      CAP_LAYOUTS,
-      day,
-      isFirstOfDay ? policy.capLayout : MIXED,
-      transaction.nowMs + LAYOUT_LIFE_MS,
-    );
+    const expiresAtMs = transaction.nowMs + LAYOUT_LIFE_MS;
+    transaction.put(CAP_LAYOUTS, day, isFirstOfDay ? policy.capLayout : MIXED, expiresAtMs);
   }
   for (const charge of charges) add(transaction, charge, charge.amount);
 }

@@ -17,7 +17,7 @@ export async function listActions(
   return { actions: actions.map(summaryOf), next: cursor };
 }
 
-/** Every step that an action has taken, and why it stands where it does. */
+/** Lists every step that an action has taken, and the checks that led to its state. */
 export async function actionHistory(
   supervisor: Supervisor,
   address: { actionId: string },
@@ -44,8 +44,8 @@ async function withReceipt(
   };
 }
 
-/** An action as an operator sees it: as it truly stands, with what is concealed from its agent. */
-export function summaryOf(stored: StoredAction): ActionSummary {
+/** Summarises an action for an operator, including what is concealed from its agent. */
+function summaryOf(stored: StoredAction): ActionSummary {
   const { binding, state, askedAtMs, history } = stored;
   const context = contextOf(stored);
   const { decision, outcome, result } = context ?? {};
@@ -72,13 +72,9 @@ export function summaryOf(stored: StoredAction): ActionSummary {
   };
 }
 
-/** What operators know an action by. */
-export function namesOf({
-  actionId,
-  tool,
-  agent,
-  caller,
-  runId,
-}: Binding): Pick<ActionSummary, 'action_id' | 'tool' | 'agent' | 'caller' | 'run_id'> {
+export function namesOf(
+  binding: Binding,
+): Pick<ActionSummary, 'action_id' | 'tool' | 'agent' | 'caller' | 'run_id'> {
+  const { actionId, tool, agent, caller, runId } = binding;
   return { action_id: actionId, tool, agent, caller, run_id: runId || undefined };
 }

@@ -15,7 +15,7 @@ import { formatTime } from '../../wire/time.js';
 
 const SLICE_LINKS = 100;
 const PAUSE_MS = 4;
-/** Between two passes the auditor rests this many times as long as the last one took, and at least a while. */
+/** Between passes the auditor rests this many times as long as the last one took, and at least `LEAST_REST_MS`. */
 const REST_FACTOR = 20;
 const LEAST_REST_MS = 5000;
 
@@ -34,7 +34,7 @@ interface Audit {
   furthest: ChainHead;
   /** When the last pass began that found the whole chain sound. */
   verifiedAtMs?: number;
-  /** The earliest fault that is known. It stands until a pass finds that link sound. */
+  /** The earliest known fault. It is reported until a pass finds that link sound. */
   fault?: ChainFault;
 }
 
@@ -46,7 +46,7 @@ export class Auditor {
   private readonly audits = new Map<number, Audit>();
   private readonly follows: ReturnType<typeof linkChecker>;
   private working?: Promise<void>;
-  /** On the monotonic clock, so that no change of the date puts a pass off. */
+  /** This uses the monotonic clock, so that a change of the date cannot delay a pass. */
   private nextPassAtMs = 0;
   private isStopped = false;
 
@@ -73,8 +73,8 @@ export class Auditor {
   }
 
   /**
-   * What is wrong with this receipt as it is now, or with the place before it. The report of its chain then
-   * says so too. A caller that has the link before it saves a reading by passing it.
+   * Checks a receipt and its link to the one before, and adds any fault to the chain's report. Passing `previous`
+   * saves a read.
    */
   async faultOf(receipt: Receipt, previous?: ChainHead): Promise<ChainFault | undefined> {
     if (previous && this.follows(previous, receipt)) return undefined;
@@ -113,14 +113,14 @@ export class Auditor {
       let isBehind = await firstSlice;
       while (isBehind && !this.isStopped) isBehind = await sleep(PAUSE_MS).then(() => this.verifySlices());
     } catch {
-      // The next report goes on from here, and fails in its turn if the store still does.
+      // The next report resumes from here, and throws if the store is still failing.
     }
     const endedMs = performance.now();
     if (isNewPass) this.nextPassAtMs = endedMs + Math.max((endedMs - beganMs) * REST_FACTOR, LEAST_REST_MS);
     this.working = undefined;
   }
 
-  /** One slice of every chain. Says whether more is waiting. */
+  /** Verifies one slice of every chain, and says whether more is waiting. */
   private async verifySlices(): Promise<boolean> {
     let isBehind = false;
     for (const chain of await this.store.chains()) isBehind = (await this.verifySlice(chain)) || isBehind;
@@ -187,7 +187,7 @@ function noteFault(audit: Audit, fault: ChainFault): void {
   if (!audit.fault || fault.sequence <= audit.fault.sequence) audit.fault = fault;
 }
 
-/** A writer that goes on from a shortened chain makes sound links, but not those that were verified before. */
+/** Finds a tail that was cut off and written again. Its links are sound, but differ from those verified before. */
 function replacementOf({ chain, sequence, hash }: ChainHead, links: Receipt[]): ChainFault | undefined {
   if (!links.some((link) => link.sequence === sequence && link.hash !== hash)) return undefined;
   const message = `receipt ${sequence} of chain ${chain} has been replaced since it was verified`;

@@ -14,7 +14,7 @@ const BUCKETS: Record<TrendWindow, { span: SpanMinutes; count: number }> = {
 
 /** How many actions are in each state, and what waits at each rule. */
 export async function counts({ store, policy, queues }: Supervisor): Promise<Counts> {
-  // Before the read, in which the queues would run dry.
+  // The depths are taken first, because the queues would drain during the read.
   const depths = policy.rules.map(({ key }) => ({ tool: key, depth: queues.depthOf(key) }));
   const byRule = await store.read((view) => countsByRule(view));
   return {
@@ -23,7 +23,7 @@ export async function counts({ store, policy, queues }: Supervisor): Promise<Cou
   };
 }
 
-/** The last bucket is the one that is still filling. */
+/** Counts actions over a window of time. The last bucket is still filling. */
 export function trend({ store }: Supervisor, { window }: { window: TrendWindow }): Promise<Trend> {
   const { span, count } = BUCKETS[window];
   const spanMs = span * 60_000;
@@ -43,7 +43,7 @@ export function trend({ store }: Supervisor, { window }: { window: TrendWindow }
   });
 }
 
-/** How the actions asked since `sinceMs` now stand, by tool and state. */
+/** Counts the actions asked since `sinceMs`, by tool and present state. */
 export function tally(supervisor: Supervisor, { sinceMs }: { sinceMs: number }): Promise<ActionCount[]> {
   return supervisor.store.countActions(sinceMs);
 }

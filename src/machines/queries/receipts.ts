@@ -8,7 +8,7 @@ import type { Supervisor } from '../supervisor.js';
 import type { Auditor } from './auditor.js';
 
 interface ReceiptQuery {
-  /** Found in any value that a receipt attests, in any letter case. */
+  /** Text to find in any value of a receipt, in any letter case. */
   text?: string;
   decision?: string;
   limit: number;
@@ -17,11 +17,18 @@ interface ReceiptQuery {
 
 /** The most receipts that a search looks at for one page. */
 const STRETCH = 1000;
-/** For each chain that there was at the first page, the sequence number to go on below. */
+/** A cursor has one sequence number for each chain, below which the next page starts. */
 const CURSOR = /^\d{1,14}(\.\d{1,14})+$/;
 const MOST_CHANGES = 100;
-/** Deeper than any receipt that the gate writes. An edited one may nest without end. */
+/** The search stops at this depth, because a tampered receipt may nest without end. No real one is as deep. */
 const SEARCH_DEPTH = 8;
+
+const UNREADABLE: ReceiptBody = {
+  receipt_id: '',
+  decided_at: '',
+  decision: 'damaged',
+  reason: 'this receipt cannot be read',
+};
 
 /** A page of all chains, merged by time, newest first. Each receipt on it is checked. */
 export async function listReceipts(
@@ -51,16 +58,12 @@ export async function listReceipts(
   return { receipts, next: unread.some((links) => links.length > 0) ? next : undefined };
 }
 
-export async function chainReport({ auditor }: Supervisor): Promise<ChainReport> {
-  return { chains: await auditor.report() };
+/** Reports how far each chain is verified. `afresh` begins to verify them all again from their start. */
+export async function chainReport({ auditor }: Supervisor, how?: { afresh: boolean }): Promise<ChainReport> {
+  return { chains: await auditor.report(how) };
 }
 
-/** Begins to verify every chain again from its start. */
-export async function verifyAfresh({ auditor }: Supervisor): Promise<ChainReport> {
-  return { chains: await auditor.report({ afresh: true }) };
-}
-
-/** What the command line has done since its receipt `after`. Only a shared store carries its events. */
+/** Lists the command line's receipts since `after`. A shared store needs none, because it carries the events. */
 export async function cliChanges(
   { store }: Supervisor,
   { after }: { after?: number },
@@ -82,7 +85,7 @@ function timeOf([link]: DatedReceipt[]): number {
   return link?.atMs ?? Number.NEGATIVE_INFINITY;
 }
 
-/** Most receipts are ruled out by their text, which saves parsing them. */
+/** Makes the test for a search. It looks at the raw text first, which saves parsing most receipts. */
 function sieveFor({ text = '', decision }: ReceiptQuery): (link: DatedReceipt) => boolean {
   const wanted = text.toLowerCase();
   const spelled = JSON.stringify(wanted).slice(1, -1);
@@ -97,13 +100,6 @@ function sieveFor({ text = '', decision }: ReceiptQuery): (link: DatedReceipt) =
     holds(shownReceiptOf(link), SEARCH_DEPTH);
 }
 
-const UNREADABLE: ReceiptBody = {
-  receipt_id: '',
-  decided_at: '',
-  decision: 'damaged',
-  reason: 'this receipt cannot be read',
-};
-
 /** A receipt for a person to read, which says so if it fails its check. `previous` is the link before it. */
 export async function checkedReceiptOf(
   auditor: Auditor,
@@ -112,7 +108,7 @@ export async function checkedReceiptOf(
 ): Promise<ShownReceipt> {
   const fault = await auditor.faultOf(link, previous);
   if (!fault) return shownReceiptOf(link);
-  // A body that nothing vouches for may have any shape, so only its text is kept, as valid Unicode.
+  // An unverified body may have any shape, so only its text fields are kept, as valid Unicode.
   const texts = Object.entries(parse(link.body) ?? {}).flatMap(([name, value]) =>
     typeof value === 'string' && name !== 'findings' ? [[name, Buffer.from(value).toString()]] : [],
   );
@@ -127,7 +123,7 @@ export async function checkedReceiptOf(
 }
 
 /** A receipt as it is stored, unchecked. One that cannot be read is still listed, so that it hides no other. */
-export function shownReceiptOf(link: Receipt, fields = parse(link.body)): ShownReceipt {
+function shownReceiptOf(link: Receipt, fields = parse(link.body)): ShownReceipt {
   const { chain, sequence, hash, signature } = link;
   return { ...UNREADABLE, ...fields, chain, sequence, hash, signature };
 }

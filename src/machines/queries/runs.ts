@@ -8,7 +8,7 @@ import { isRunContained } from '../controls/containment.js';
 import { totalCount } from '../counts.js';
 import { toolsChargedTo, usedOf } from '../permits/totals.js';
 import { type Activity, activityOf, recentRuns } from '../runs/activity.js';
-import { isTerminated, keyOfRun, lineageOf, type RunAddress } from '../runs/run.js';
+import { isTerminated, keyOfTree, lineageOf, type RunAddress } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import { listActions } from './actions.js';
 
@@ -30,18 +30,18 @@ export async function runDetail(
   query: Paging & { run: RunAddress },
 ): Promise<RunDetail> {
   const { run } = query;
-  const standing = await supervisor.store.read((view) => {
+  const found = await supervisor.store.read((view) => {
     const activity = activityOf(view, run);
     return (
       activity && { run: runSummaryOf(view, activity), budgets: budgetsOf(view, supervisor.policy, run) }
     );
   });
-  if (!standing) {
+  if (!found) {
     const owner = run.caller === undefined ? 'the shared token' : `caller ${quoted(run.caller)}`;
     throw new SallyportError('not_found', `${owner} has no run ${quoted(run.runId)}`);
   }
   const { actions, next } = await listActions(supervisor, query);
-  return { ...standing, calls: actions, next };
+  return { ...found, calls: actions, next };
 }
 
 function runSummaryOf(view: View, activity: Activity): RunSummary {
@@ -66,10 +66,9 @@ function statusOf(view: View, activity: Activity): RunSummary['status'] {
   return activity.isEnded ? 'ended' : 'open';
 }
 
-/** How a run's tree stands against each budget. One for each tool is listed once that tool has drawn on it. */
-export function budgetsOf(view: View, policy: Policy, address: RunAddress): RunDetail['budgets'] {
-  const [root = address.runId] = lineageOf(view, address);
-  const treeKey = keyOfRun({ caller: address.caller, runId: root });
+/** Lists what a run's tree has used of each budget. A budget for one tool is listed once that tool has been charged. */
+function budgetsOf(view: View, policy: Policy, address: RunAddress): RunDetail['budgets'] {
+  const treeKey = keyOfTree(address, lineageOf(view, address));
   const tools = toolsChargedTo(view, treeKey);
   return policy.guards.calls.flatMap(({ rule, id, config, budgets, appliesTo }) => {
     if (!budgets) return [];

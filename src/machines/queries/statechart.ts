@@ -3,7 +3,7 @@ import type { ActionState } from '../../wire/action.js';
 import type { Statechart } from '../../wire/inspection/actions.js';
 import { actionMachine } from '../action.js';
 
-/** Read from the machine itself, so that a drawing cannot differ from what runs. */
+/** Reads the statechart from the machine itself, so that a drawing cannot differ from what runs. */
 export function describeStatechart(): Statechart {
   const { id, children } = toDirectedGraph(actionMachine);
   return {

@@ -1,9 +1,10 @@
 import { luresOf } from '../../guards/call/forbidden-tools.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { Policy } from '../../policy/policy.js';
+import type { RuleList } from '../../wire/inspection/playground.js';
 import type { Supervisor } from '../supervisor.js';
 
-export type ListedTool = ({ name: string } | { match: string }) & { pinned: boolean };
+type ListedTool = ({ name: string } | { match: string }) & { pinned: boolean };
 
 interface Inventory {
   tools: ListedTool[];
@@ -11,7 +12,7 @@ interface Inventory {
   canaries: ReturnType<typeof luresOf>;
 }
 
-/** What a caller may ask about, and the lures that it should offer its model. */
+/** Lists the tools that a caller may ask about, and the canary tools that it should offer its model. */
 export async function tools({ policy }: Supervisor, { caller }: { caller?: string }): Promise<Inventory> {
   const canaries = policy.guards.calls.flatMap(({ config }) =>
     config.kind === 'canary' ? luresOf(config) : [],
@@ -36,4 +37,17 @@ function listedFor(policy: Policy, caller: string | undefined): ListedTool[] {
     const isPattern = rule.key === key && rule.config.name === undefined;
     return { ...(isPattern ? { match: key } : { name: key }), pinned: rule.pinned };
   });
+}
+
+/** Lists the rules and callers that the Playground offers. */
+export async function listRules({ policy }: Supervisor): Promise<RuleList> {
+  return {
+    tools: policy.rules.map(({ config: { name, match }, risk, args }) => ({
+      name,
+      match,
+      risk,
+      args: args.map(({ key }) => key),
+    })),
+    callers: policy.callers,
+  };
 }

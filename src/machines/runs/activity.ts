@@ -1,4 +1,4 @@
-/** What each run has asked, for listing. Unlike the ledger, it is kept whether or not a guard needs it. */
+/** A summary of what a run has asked, for listings. Unlike the ledger, it is kept even if no guard needs it. */
 import type { StoredAction, Table, Transaction, View } from '../../store/store.js';
 import type { ActionState } from '../../wire/action.js';
 import type { StateCounts } from '../../wire/inspection/counts.js';
@@ -20,7 +20,7 @@ const ACTIVITY: Table<Activity> = { name: 'run-activity' };
 const RECENCY: Table<string> = { name: 'run-recency' };
 const END_OF_TIME_MS = 10 ** 15 - 1;
 
-/** An action of a run has left one state, or entered one, or both. One that left none is a new ask. */
+/** Records that an action of a run has changed state. Without `from`, the action is a new ask. */
 export function noteActivity(
   transaction: Transaction,
   { binding, askedAtMs }: StoredAction,
@@ -42,7 +42,7 @@ export function noteActivity(
   transaction.put(ACTIVITY, key, activity);
 }
 
-/** An action of a run has been pruned. The run leaves the list with its last one. */
+/** Records that an action of a run was pruned. The run leaves the listing with its last action. */
 export function dropFromActivity(transaction: Transaction, { binding, state }: StoredAction): void {
   const key = keyOfRun(binding);
   const activity = transaction.get(ACTIVITY, key);

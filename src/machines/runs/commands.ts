@@ -13,7 +13,7 @@ interface RunInput extends RunAddress {
   text: string;
   /** Present if the prompt holds something that is not the user's own. */
   untrustedText?: string;
-  /** It came with an agent's token, which the model may be able to reach. */
+  /** The input came with an agent's token, which the model may be able to reach. */
   isFromAgent?: boolean;
   parentRunId?: string;
 }
@@ -42,9 +42,9 @@ function takeInput(turn: Turn, input: RunInput, notes: NotesReading): void {
   if (refusal) throw new SallyportError('conflict', refusal.reason);
   const ledger = Ledger.of(turn, input);
   if (!ledger) return;
-  // Its place is fixed too, so that the model cannot move it into a tree that trusts other words.
+  // The run is also rooted, so that the model cannot move it into a tree that trusts other input.
   if (turn.policy.hasRunToken && !isFromAgent) Object.assign(ledger.run, { isOpened: true, isRooted: true });
-  // A move into another tree would leave behind the fact that it has read untrusted text.
+  // The run is rooted, because moving it to another tree would lose the fact that it read untrusted text.
   if (untrustedText !== undefined) ledger.run.isRooted = true;
   writeNotes(turn.policy.guards, notes, ledger, { nowMs: turn.transaction.nowMs });
   ledger.save();

@@ -4,7 +4,7 @@ import type { StoredAction } from '../../store/store.js';
 import { LIMITS } from '../../wire/limits.js';
 import type { Turn } from '../turn.js';
 import { forget, memoryOf } from './memory.js';
-import { keyOfRun, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
+import { keyOfRun, keyOfTree, RUNS, type Run, type RunAddress, TREES, type Tree } from './run.js';
 
 /** A run and its tree for the length of one turn. Nothing is stored until `save`. */
 export class Ledger {
@@ -13,7 +13,7 @@ export class Ledger {
   readonly treeKey: string;
   private readonly storedRun: string | undefined;
 
-  /** With no guard and no run token there is nothing to keep, and an ask writes no more than it must. */
+  /** Returns nothing if the policy has no guard and no run token, because nothing then needs a run's state. */
   static of(turn: Turn, address: RunAddress): Ledger | undefined {
     return address.runId && turn.policy.keepsRuns ? new Ledger(turn, address) : undefined;
   }
@@ -28,7 +28,7 @@ export class Ledger {
     const stored = transaction.get(RUNS, keyOfRun(address));
     this.storedRun = JSON.stringify(stored);
     this.run = stored ?? { lineage: [address.runId], isRooted: false };
-    this.treeKey = keyOfRun({ caller: address.caller, runId: this.run.lineage[0] ?? address.runId });
+    this.treeKey = keyOfTree(address, this.run.lineage);
     this.tree = transaction.get(TREES, this.treeKey) ?? {
       ...{ proposed: [], awaited: [], lost: [], denials: 0 },
       ...{ activeAtMs: nowMs, memoryHash, memoryBytes: 0 },

@@ -4,10 +4,10 @@ import { LIMITS } from '../../wire/limits.js';
 import type { Turn } from '../turn.js';
 import { TREES, type Tree } from './run.js';
 
-/** Under the key of the tree and a keyed hash. Values are encrypted. */
+/** What guards remember, encrypted, under the tree's key and a keyed hash of the guard's own key. */
 const MEMORIES: Table<string> = { name: 'run-memories' };
 /** Trees that hold memories, under the time at which to see whether they have idled out. */
-export const IDLE_CHECKS: Table<{ treeKey: string; atMs: number }> = { name: 'run-idle-checks' };
+const IDLE_CHECKS: Table<{ treeKey: string; atMs: number }> = { name: 'run-idle-checks' };
 const RECORD_OVERHEAD_BYTES = 100;
 
 /** One guard's memory of a tree. The caller saves `tree`, in which the size is counted. */
@@ -37,12 +37,8 @@ export function memoryOf(turn: Turn, treeKey: string, tree: Tree, guardId: strin
   };
 }
 
-function idleCheckKey(treeKey: string, atMs: number): string {
-  return `${String(atMs).padStart(16, '0')} ${treeKey}`;
-}
-
-export function checkIdleAt(transaction: Transaction, treeKey: string, atMs: number): void {
-  transaction.put(IDLE_CHECKS, idleCheckKey(treeKey, atMs), { treeKey, atMs });
+function checkIdleAt(transaction: Transaction, treeKey: string, atMs: number): void {
+  transaction.put(IDLE_CHECKS, `${String(atMs).padStart(16, '0')} ${treeKey}`, { treeKey, atMs });
 }
 
 /** Erases what the guards remember of a tree. It can never again count as clean. */
@@ -50,7 +46,7 @@ export function forget(transaction: Transaction, treeKey: string, tree: Tree): v
   for (const [place] of transaction.list(MEMORIES, `${treeKey} `)) transaction.delete(MEMORIES, place);
   tree.memoryBytes = 0;
   tree.isForgotten = true;
-  // At once, because the turn may end in a refusal that saves nothing else.
+  // The tree is saved at once, because the turn may end in a refusal that saves nothing else.
   transaction.put(TREES, treeKey, tree);
 }
 

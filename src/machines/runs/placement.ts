@@ -39,14 +39,11 @@ export function joinParent(
   const parentKey = keyOfRun({ caller: address.caller, runId: parentId });
   const parent = transaction.get(RUNS, parentKey) ?? { lineage: [parentId] };
   if (parent.lineage.length >= LIMITS.runDepth) return refuse(`runs nest at most ${LIMITS.runDepth} deep`);
-  // Input that came before the run had a parent lies in a tree that nothing will read or end.
+  // Input posted before the run had a parent went to its own tree, which nothing will read or end now.
   const abandoned = transaction.get(TREES, keyOfRun(address));
   if (abandoned) forget(transaction, keyOfRun(address), abandoned);
   transaction.put(RUNS, parentKey, { ...parent, isRooted: true });
-  transaction.put(RUNS, keyOfRun(address), {
-    ...run,
-    lineage: [...parent.lineage, address.runId],
-    isRooted: true,
-  });
+  const lineage = [...parent.lineage, address.runId];
+  transaction.put(RUNS, keyOfRun(address), { ...run, lineage, isRooted: true });
   return undefined;
 }

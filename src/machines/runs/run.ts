@@ -29,7 +29,7 @@ export interface Tree {
   /** Tools whose results are no longer waited for. */
   lost: string[];
   denials: number;
-  /** Of the guards that have been listening since its start. */
+  /** The hash of the guards that have followed this tree since its start. */
   memoryHash: string;
   memoryBytes: number;
   isForgotten?: boolean;
@@ -44,6 +44,11 @@ export function keyOfRun({ caller, runId }: RunAddress): string {
   return JSON.stringify([caller ?? null, runId]);
 }
 
+/** A tree is stored under the key of its root run. */
+export function keyOfTree({ caller, runId }: RunAddress, lineage: string[]): string {
+  return keyOfRun({ caller, runId: lineage[0] ?? runId });
+}
+
 export function addressOf(key: string): RunAddress {
   const [caller, runId] = JSON.parse(key) as [string | null, string];
   return { caller: caller ?? undefined, runId };
@@ -54,13 +59,13 @@ export function lineageOf(view: View, address: RunAddress): string[] {
   return address.runId ? (view.get(RUNS, keyOfRun(address))?.lineage ?? [address.runId]) : [];
 }
 
-/** Clears what the storm guard `rule` left on a run, which would stop its next ask again. All else stays. */
+/** Clears the termination and the count of denials that the storm guard `rule` left, so that the run can ask again. */
 export function pardonRun(transaction: Transaction, address: RunAddress, rule: string): void {
   const run = transaction.get(RUNS, keyOfRun(address));
   if (!run) return;
   if (run.terminatedBy === rule)
     transaction.put(RUNS, keyOfRun(address), { ...run, isTerminated: false, terminatedBy: undefined });
-  const treeKey = keyOfRun({ caller: address.caller, runId: run.lineage[0] ?? address.runId });
+  const treeKey = keyOfTree(address, run.lineage);
   const tree = transaction.get(TREES, treeKey);
   if (tree) transaction.put(TREES, treeKey, { ...tree, denials: 0 });
 }

@@ -19,7 +19,7 @@ interface Job<Input, Output> {
 
 const job = <Input, Output>(definition: Job<Input, Output>): Job<Input, Output> => definition;
 
-export const JOBS = {
+const JOBS = {
   call: job({
     sizeOf: ({ args }: ProposedCall) => args.length,
     run: (policy, call, checks) => prepare(checks, policy, parseCall(call)),

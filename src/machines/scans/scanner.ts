@@ -7,9 +7,9 @@ import { workerFile } from '../worker-file.js';
 import type { JobInput, JobName, JobOutput, Task } from './jobs.js';
 import { jobNamed } from './jobs.js';
 
-/** Below this many characters, a job takes too little time to be worth the way to a worker. */
+/** A job with fewer characters than this is quicker to run than to send to a worker. */
 const LARGE = 16 * 1024;
-/** With two or more, one tool's scan never holds the whole pool. */
+/** There are at least two threads, so that one tool's scan never takes the whole pool. */
 const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
 const IDLE_MS = 60_000;
 
@@ -18,7 +18,7 @@ export class Scanner {
   private pool?: Promise<Piscina>;
   private readonly policyIds = new WeakMap<Policy, string>();
 
-  /** Without `usesPool` every job runs at once, which suits an engine that has nobody else to answer. */
+  /** Without `usesPool` every job runs on this thread, which suits an engine with a single caller. */
   constructor(
     private readonly checks: PolicyCheck[],
     private readonly usesPool: boolean,

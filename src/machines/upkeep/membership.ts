@@ -1,24 +1,28 @@
 import { hostname } from 'node:os';
-import type { View } from '../../store/store.js';
+import type { ChannelName } from '../../policy/config/channels.js';
+import { type Deadline, deadlineIn, isDue } from '../../store/clock.js';
+import type { Table, View } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
 import { contextOf, findAction, hasExpired, step } from '../actions.js';
 import { keptCall } from '../approvals/kept-calls.js';
 import type { Supervisor } from '../supervisor.js';
-import { leaveRoster, type Replica, rosterOf, signRoster } from './roster.js';
+import type { Replica } from './roster.js';
+import { ROSTER, rosterOf, signRoster } from './roster.js';
 import { startRounds } from './rounds.js';
 
 const BEAT_MS = 1000;
+const STRANDED_PAGE = 100;
 
-/** Keeps this replica on the roster, and acts on what the others do. Returns the way to leave. */
+/** Keeps this replica on the roster and reacts to the others. Returns a function that leaves the roster. */
 export function startMembership(supervisor: Supervisor): () => Promise<void> {
   const warn = (message: string): void => supervisor.publish({ type: 'fault', message, isWarning: true });
   let reported = '';
   let hasFailed = false;
 
   async function round(): Promise<void> {
-    const { dissenters, silent } = await beat(supervisor);
+    const { onOtherPolicy, silent } = await beat(supervisor);
     for (const replica of silent) warn(`replica ${nameOf(replica)} has fallen silent, and counts as stopped`);
-    const differing = dissenters.map(nameOf).join(', ');
+    const differing = onOtherPolicy.map(nameOf).join(', ');
     if (differing === reported) return;
     if (differing) warn(`the policy of this replica differs from that of ${differing}`);
     else await closeStranded(supervisor);
@@ -38,7 +42,7 @@ export function startMembership(supervisor: Supervisor): () => Promise<void> {
   return async () => {
     await stop();
     // If the store cannot be reached, the others notice the silence.
-    await supervisor.write((turn) => leaveRoster(turn, supervisor.id)).catch(() => {});
+    await supervisor.write(({ transaction }) => transaction.delete(ROSTER, supervisor.id)).catch(() => {});
   };
 }
 
@@ -47,22 +51,20 @@ function nameOf({ id, host }: Replica): string {
 }
 
 /** Tells the other replicas that this one is alive, and which policy it runs. */
-export function beat(supervisor: Supervisor): Promise<{ dissenters: Replica[]; silent: Replica[] }> {
+export function beat(supervisor: Supervisor): Promise<{ onOtherPolicy: Replica[]; silent: Replica[] }> {
   const self = { id: supervisor.id, host: hostname() };
   return supervisor.write((turn) => {
     const silent = signRoster(turn, self);
-    const dissenters = rosterOf(turn.transaction).filter(
+    const onOtherPolicy = rosterOf(turn.transaction).filter(
       ({ policy }) => policy !== turn.policy.fingerprint(),
     );
-    return { dissenters, silent };
+    return { onOtherPolicy, silent };
   });
 }
 
-const STRANDED_PAGE = 100;
-
 /**
- * Closes the prompts that no replica can decide, because their policy or their arguments are gone, and says
- * how many. It looks before it locks, so the prompts that stay hold nobody up.
+ * Closes the prompts that no replica can decide, because their policy or arguments are gone, and says how many. It
+ * finds them with a read, so that it locks none of the prompts that stay open.
  */
 export async function closeStranded(supervisor: Supervisor): Promise<number> {
   const { store } = supervisor;
@@ -90,4 +92,30 @@ function isStranded({ policy, vault }: Supervisor, view: View, actionId: string)
   if (stored?.state !== 'pending') return false;
   const context = contextOf(stored);
   return !call || !context || hasExpired(policy, { ...stored, context }, view);
+}
+
+/** Work that one replica does for all: pruning, or running a channel. */
+type Duty = 'retention' | ChannelName;
+
+const LEASES: Table<Deadline & { holder: string }> = { name: 'leases' };
+
+/** Takes a free lease or renews this replica's own, and says whether it now holds it. */
+export function holdLease(
+  supervisor: Supervisor,
+  { duty, lifeMs }: { duty: Duty; lifeMs: number },
+): Promise<boolean> {
+  const { id } = supervisor;
+  return supervisor.write(({ transaction }) => {
+    const lease = transaction.get(LEASES, duty);
+    if (lease && lease.holder !== id && !isDue(transaction, lease)) return false;
+    const deadline = deadlineIn(transaction, lifeMs);
+    transaction.put(LEASES, duty, { holder: id, ...deadline }, deadline.expiresAtMs);
+    return true;
+  });
+}
+
+export function dropLease(supervisor: Supervisor, { duty }: { duty: Duty }): Promise<void> {
+  return supervisor.write(({ transaction }) => {
+    if (transaction.get(LEASES, duty)?.holder === supervisor.id) transaction.delete(LEASES, duty);
+  });
 }

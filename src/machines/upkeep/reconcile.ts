@@ -7,15 +7,15 @@ import type { Supervisor } from '../supervisor.js';
 import { beat, closeStranded } from './membership.js';
 import { recoverFrom } from './recover.js';
 
-/** Takes up each pending action whose arguments were kept, and closes those whose arguments are gone. */
+/** Runs at the start. It resumes each prompt whose arguments were kept, and closes those whose arguments are gone. */
 export async function reconcile(supervisor: Supervisor): Promise<void> {
   const { isShared } = supervisor.store;
-  // First, or the others would take this replica's prompts for those of a policy that is gone.
+  // The heartbeat comes first, or other replicas would close this one's prompts as those of a retired policy.
   if (isShared) await beat(supervisor);
   const { takenAtMs: lastReceiptMs } = await originOf(supervisor.store);
   await supervisor.write((turn) => {
     if (supervisor.keepsTime) startClock(turn.transaction, lastReceiptMs);
-    // A backup that was simply copied into place.
+    // The mark is still there if a backup was copied into place without `sallyport restore`.
     const origin = turn.transaction.get(BACKUP_MARK, BACKUP_MARK_KEY);
     if (origin) recoverFrom(turn, origin);
     adoptPolicy(turn);

@@ -1,13 +1,13 @@
-/** What makes a store that has gone back in time safe to serve from. */
+/** Makes a store that was restored from a backup safe to serve from. */
 
 import { BACKUP_MARK, BACKUP_MARK_KEY, type Origin, originOf } from '../../store/backup-mark.js';
 import type { ChainHead } from '../../store/receipts/chain.js';
 import { startOf } from '../../store/receipts/pruned-heads.js';
 import { getUnlessDamaged } from '../../store/rows.js';
-import type { Store, Table, Transaction } from '../../store/store.js';
+import type { Store, Transaction } from '../../store/store.js';
 import { formatTime } from '../../wire/time.js';
 import { contextOf, findAction, step } from '../actions.js';
-import { GRANTS } from '../approvals/grants.js';
+import { endGrant, GRANTS } from '../approvals/grants.js';
 import { APPROVALS } from '../ask/repeat-guard.js';
 import { FREEZE, FREEZE_KEY, freezeOf } from '../controls/freeze.js';
 import { PASSES } from '../controls/passes.js';
@@ -18,10 +18,9 @@ import { forget } from '../runs/memory.js';
 import { TREES } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import { type Salvage, takeOver } from './salvage.js';
 
 /** What the replaced store did after the copy was taken. */
-export interface Loss {
+interface Loss {
   untilMs: number;
   receipts: number;
   consumed: number;
@@ -35,11 +34,20 @@ export interface Recovery {
   lost_consumes?: number;
   expired_actions: number;
   ended_grants: number;
-  /** The freeze's. */
+  /** The reason recorded on the freeze. */
   reason: string;
 }
 
 const BY = 'restore';
+const RECEIPT_PAGE = 1000;
+
+/** Freezes a restored store, and closes what was open in it. */
+export function recover(
+  supervisor: Supervisor,
+  { origin, loss }: { origin: Origin; loss?: Loss },
+): Promise<Recovery> {
+  return supervisor.write((turn) => recoverFrom(turn, origin, loss));
+}
 
 /** Freezes the gate, and ends every right to act that may have been used or taken back since `origin`. */
 export function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
@@ -49,7 +57,7 @@ export function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
   const counts = loss ? ` (receipts: ${loss.receipts}, consumed permits: ${loss.consumed})` : '';
   const reason = `restored from a backup; the record from ${lost_from} to ${lost_until} is lost${counts}`;
   const resumed_after = origin.heads.map(({ chain, sequence }) => ({ chain, sequence }));
-  // First, so that it takes the place of the first lost receipt, where a check against a checkpoint finds it.
+  // This receipt comes first, so that it replaces the first lost one, where a check against a checkpoint finds it.
   recordChange(turn, { decision: 'restore', reason, lost_from, lost_until, resumed_after });
 
   const earlier = freezeOf(transaction);
@@ -60,13 +68,16 @@ export function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
   recordChange(turn, { decision: 'freeze', reason: 'tool gate frozen', operator: BY, note: why });
 
   const expired_actions = expireOpenActions(turn);
-  const ended_grants = endGrants(turn);
-  for (const table of [APPROVALS, CAP_LAYOUTS, ...Object.values(PASSES)]) clear(transaction, table);
+  const grantKeys = transaction.keys(GRANTS);
+  for (const key of grantKeys)
+    endGrant(turn, key, getUnlessDamaged(transaction, GRANTS, key), 'by a restore', BY);
+  for (const table of [APPROVALS, CAP_LAYOUTS, ...Object.values(PASSES)])
+    for (const key of transaction.keys(table)) transaction.delete(table, key);
   refuseSignaturesUntilNow(transaction);
   distrustRuns(transaction);
   transaction.delete(BACKUP_MARK, BACKUP_MARK_KEY);
   const lost = { lost_from, lost_until, lost_receipts: loss?.receipts, lost_consumes: loss?.consumed };
-  return { ...lost, expired_actions, ended_grants, reason: why };
+  return { ...lost, expired_actions, ended_grants: grantKeys.length, reason: why };
 }
 
 function expireOpenActions(turn: Turn): number {
@@ -74,25 +85,14 @@ function expireOpenActions(turn: Turn): number {
   for (const actionId of actionIds) {
     const stored = turn.transaction.action(actionId);
     const context = stored && contextOf(stored);
-    // `findAction` denies a damaged one. It would refund a sound one that has lapsed, and may have run.
+    // `findAction` is only for a damaged action. It would refund an overdue permit, which may have been consumed.
     if (context) step(turn, { ...stored, context }, { type: 'restore' });
     else findAction(turn, actionId);
   }
   return actionIds.length;
 }
 
-function endGrants(turn: Turn): number {
-  const keys = turn.transaction.keys(GRANTS);
-  for (const key of keys) {
-    const { id = 'unreadable', tool } = getUnlessDamaged(turn.transaction, GRANTS, key) ?? {};
-    turn.transaction.delete(GRANTS, key);
-    const reason = 'standing grant ended by a restore';
-    recordChange(turn, { decision: 'ungrant', reason, rule: `grant:${id}`, tool, operator: BY });
-  }
-  return keys.length;
-}
-
-/** Any run may have read or proposed anything in the lost window. */
+/** Marks every run as no longer clean, because it may have read or proposed anything since the backup. */
 function distrustRuns(transaction: Transaction): void {
   for (const key of transaction.keys(TREES)) {
     const tree = getUnlessDamaged(transaction, TREES, key);
@@ -100,13 +100,7 @@ function distrustRuns(transaction: Transaction): void {
   }
 }
 
-function clear(transaction: Transaction, table: Table<unknown>): void {
-  for (const key of transaction.keys(table)) transaction.delete(table, key);
-}
-
-const RECEIPT_PAGE = 1000;
-
-/** Nothing, unless `replaced` went on from `origin`: a store that was started afresh knows nothing of the gap. */
+/** Measures what `replaced` did after `origin`. Returns nothing if that store does not continue from `origin`. */
 export async function lossSince(
   origin: Origin,
   replaced: Store,
@@ -132,16 +126,4 @@ async function countConsumes(store: Store, { chain, sequence }: ChainHead): Prom
     after = links.at(-1)?.sequence;
   }
   return count;
-}
-
-/** Freezes a restored store, and closes what was open in it. */
-export function recover(
-  supervisor: Supervisor,
-  { origin, loss }: { origin: Origin; loss?: Loss },
-): Promise<Recovery> {
-  return supervisor.write((turn) => recoverFrom(turn, origin, loss));
-}
-
-export function salvage(supervisor: Supervisor, page: Salvage): Promise<void> {
-  return supervisor.write((turn) => takeOver(turn, page));
 }

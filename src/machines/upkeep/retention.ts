@@ -4,35 +4,43 @@ import type { StoredAction, Table } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
 import { dayOf } from '../../wire/time.js';
 import { ALIASES, isOpen } from '../actions.js';
-import { dropKeptCall } from '../approvals/kept-calls.js';
+import { KEPT_CALLS } from '../approvals/kept-calls.js';
 import { isRunContained } from '../controls/containment.js';
 import { SIGNATURE_PERIODS } from '../controls/signatures.js';
 import { countAction } from '../counts.js';
 import { TOTALS } from '../permits/totals.js';
 import { activityOf, dropFromActivity } from '../runs/activity.js';
 import { forget } from '../runs/memory.js';
-import { addressOf, isTerminated, keyOfRun, RUNS, TREES } from '../runs/run.js';
+import { addressOf, isTerminated, keyOfTree, RUNS, TREES } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import { holdLease } from './lease.js';
+import { holdLease } from './membership.js';
 import { isContested } from './roster.js';
 import { startRounds } from './rounds.js';
 
 /** How far a pass has come in one stage. */
-export interface PruningPosition {
+interface PruningPosition {
   /** Only what is older may go. It is fixed when the pass starts, and moves back to the oldest action that stays. */
   beforeMs: number;
   /** Absent at the start of a stage, and when it is done. */
   after?: string;
 }
 
+interface PruningPass extends PruningPosition {
+  stage: number;
+}
+
 /** Prunes one batch of one kind of thing. */
-export type Stage = (supervisor: Supervisor, position: PruningPosition) => Promise<PruningPosition>;
+type Stage = (supervisor: Supervisor, position: PruningPosition) => Promise<PruningPosition>;
 
-/** Small enough that an ask which arrives meanwhile hardly waits. */
-export const BATCH = 100;
+/** A batch is small enough that an ask which arrives meanwhile hardly waits. */
+const BATCH = 100;
+const LEASE_MS = 60_000;
+const FIRST_PASS_MS = 1000;
+const BETWEEN_PASSES_MS = 60 * 60_000;
+const BETWEEN_BATCHES_MS = 10;
 
-export function tableStage<Value>(
+function tableStage<Value>(
   table: Table<Value>,
   visit: (turn: Turn, record: [key: string, value: Value], beforeMs: number) => void,
 ): Stage {
@@ -48,15 +56,15 @@ function isOver({ state, askedAtMs, history }: StoredAction, beforeMs: number): 
   return !isOpen(state) && askedAtMs < beforeMs && history.every(({ atMs }) => atMs < beforeMs);
 }
 
-/** Before their actions: an alias left behind would resolve to whichever call took that id next. */
-export const pruneAliases = tableStage(ALIASES, ({ transaction }, [actionId, { joinedId }], beforeMs) => {
+/** Aliases go before their actions, because one left behind would resolve to the next call that took that id. */
+const pruneAliases = tableStage(ALIASES, ({ transaction }, [actionId, { joinedId }], beforeMs) => {
   const joined = transaction.action(joinedId);
   if (!joined || isOver(joined, beforeMs)) transaction.delete(ALIASES, actionId);
 });
 
-export const pruneActions: Stage = async (supervisor, { beforeMs, after }) => {
+const pruneActions: Stage = async (supervisor, { beforeMs, after }) => {
   const { actions, cursor } = await supervisor.store.actions({ first: 'oldest', after, limit: BATCH });
-  // In the order of the asks, whatever their dates: one that a wrong clock dated early waits for those before it.
+  // Actions go in the order of their asks, so one that a wrong clock dated early waits for those before it.
   const firstYoung = await supervisor.store.read((view) =>
     actions.findIndex((action) => {
       const askedAtMs = action.askedAtMs + Math.max(0, (action.setBackMs ?? 0) - clockOf(view).setBackMs);
@@ -71,23 +79,23 @@ export const pruneActions: Stage = async (supervisor, { beforeMs, after }) => {
       if (!action || !isOver(action, beforeMs)) continue;
       transaction.deleteAction(binding.actionId);
       countAction(transaction, action, action.state, -1);
-      dropKeptCall(transaction, binding.actionId);
+      transaction.delete(KEPT_CALLS, binding.actionId);
       if (binding.runId) dropFromActivity(transaction, action);
     }
   });
   return { beforeMs, after: firstYoung < 0 ? cursor : undefined };
 };
 
-/** An action that stays needs its receipts, the totals that it may refund, and its run. */
-export const spareWhatActionsNeed: Stage = async ({ store }, { beforeMs }) => {
+/** Moves `beforeMs` back to the oldest remaining action, which still needs its receipts, totals and run. */
+const spareWhatActionsNeed: Stage = async ({ store }, { beforeMs }) => {
   const { actions } = await store.actions({ first: 'oldest', limit: BATCH });
   return { beforeMs: Math.min(beforeMs, ...actions.map(({ askedAtMs }) => askedAtMs)) };
 };
 
-/** A run goes only when its whole tree has been silent, and nothing has stopped it. */
-export const pruneRuns = tableStage(RUNS, ({ transaction }, [key, { lineage }], beforeMs) => {
+/** A run is pruned only if its whole tree has been idle, and it is neither terminated nor contained. */
+const pruneRuns = tableStage(RUNS, ({ transaction }, [key, { lineage }], beforeMs) => {
   const address = addressOf(key);
-  const treeKey = keyOfRun({ ...address, runId: lineage[0] ?? address.runId });
+  const treeKey = keyOfTree(address, lineage);
   const tree = transaction.get(TREES, treeKey);
   if (tree && tree.activeAtMs >= beforeMs) return;
   if (
@@ -96,11 +104,11 @@ export const pruneRuns = tableStage(RUNS, ({ transaction }, [key, { lineage }], 
     !isRunContained(transaction, address)
   )
     transaction.delete(RUNS, key);
-  // A run that stays keeps its tree out of the next stage. The tree is still idle by this time.
+  // This date keeps the tree of a remaining run from being pruned, and is old enough that it still counts as idle.
   else if (tree) transaction.put(TREES, treeKey, { ...tree, activeAtMs: beforeMs });
 });
 
-export const pruneTrees = tableStage(TREES, ({ transaction }, [key, tree], beforeMs) => {
+const pruneTrees = tableStage(TREES, ({ transaction }, [key, tree], beforeMs) => {
   if (tree.activeAtMs >= beforeMs) return;
   forget(transaction, key, tree);
   transaction.delete(TREES, key);
@@ -108,15 +116,16 @@ export const pruneTrees = tableStage(TREES, ({ transaction }, [key, tree], befor
 });
 
 /** Keys start with their day, or with `run`, which sorts after every day. */
-export const pruneDailyTotals = tableStage(TOTALS, ({ transaction }, [key], beforeMs) => {
+const pruneDailyTotals = tableStage(TOTALS, ({ transaction }, [key], beforeMs) => {
   if (key < dayOf(beforeMs)) transaction.delete(TOTALS, key);
 });
 
-const LEASE_MS = 60_000;
-
-export interface PruningPass extends PruningPosition {
-  stage: number;
-}
+const pruneSignaturePeriods = tableStage(
+  SIGNATURE_PERIODS,
+  ({ transaction }, [key, { latestMs }], beforeMs) => {
+    if (latestMs < beforeMs) transaction.delete(SIGNATURE_PERIODS, key);
+  },
+);
 
 const pruneReceipts: Stage = async (supervisor, { beforeMs }) => {
   for (const chain of await supervisor.store.chains()) {
@@ -127,13 +136,6 @@ const pruneReceipts: Stage = async (supervisor, { beforeMs }) => {
   }
   return { beforeMs };
 };
-
-const pruneSignaturePeriods = tableStage(
-  SIGNATURE_PERIODS,
-  ({ transaction }, [key, { latestMs }], beforeMs) => {
-    if (latestMs < beforeMs) transaction.delete(SIGNATURE_PERIODS, key);
-  },
-);
 
 /** Receipts are last, so that a broken chain stops nothing else. */
 const STAGES = [
@@ -155,7 +157,7 @@ async function mayPrune(supervisor: Supervisor): Promise<boolean> {
   return holdLease(supervisor, { duty: 'retention', lifeMs: LEASE_MS });
 }
 
-/** Prunes one batch of what `state.retention` no longer keeps. Gives what to go on with, until the pass is done. */
+/** Prunes one batch of what is older than `state.retention`. Returns where to go on, or nothing at the end. */
 export async function prune(supervisor: Supervisor, pass?: PruningPass): Promise<PruningPass | undefined> {
   const { retentionMs } = supervisor.policy;
   if (retentionMs === undefined || !(await mayPrune(supervisor))) return undefined;
@@ -167,11 +169,7 @@ export async function prune(supervisor: Supervisor, pass?: PruningPass): Promise
   return next && { ...next, stage: next.after === undefined ? stage + 1 : stage };
 }
 
-const FIRST_PASS_MS = 1000;
-const BETWEEN_PASSES_MS = 60 * 60_000;
-const BETWEEN_BATCHES_MS = 10;
-
-/** Applies `state.retention` soon after the start, and then hourly. Returns the way to stop it. */
+/** Applies `state.retention` soon after the start, and then hourly. Returns a function that stops it. */
 export function startPruner(supervisor: Supervisor): () => Promise<void> {
   let pass: PruningPass | undefined;
   return startRounds(FIRST_PASS_MS, async () => {

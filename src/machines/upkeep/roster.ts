@@ -1,4 +1,4 @@
-/** The servers that share a store. Each renews its own entry, and strikes off those that have fallen silent. */
+/** The servers that share a store. Each renews its own entry, and removes those that have fallen silent. */
 import type { Policy } from '../../policy/policy.js';
 import type { Table, View } from '../../store/store.js';
 import type { Turn } from '../turn.js';
@@ -9,25 +9,25 @@ export interface Replica {
   /** The fingerprint of its policy. */
   policy: string;
   seenAtMs: number;
-  /** It has reached the store without a break since then. */
+  /** The replica has reached the store without a break since this time. */
   steadySinceMs: number;
 }
 
 /** Entries do not expire: after an outage of the database, every replica would take the others for dead. */
-const ROSTER: Table<Replica> = { name: 'replicas' };
+export const ROSTER: Table<Replica> = { name: 'replicas' };
 const SILENCE_MS = 15_000;
 
-/** Empty for a store that is not shared. */
+/** The roster is empty if the store is not shared. */
 export function rosterOf(view: View): Replica[] {
   return view.list(ROSTER).map(([, replica]) => replica);
 }
 
-/** Whether a replica runs another policy, under which what this one finds outdated may be in force. */
+/** Says whether any replica runs another policy, under which an action that is outdated here may still be valid. */
 export function isContested(view: View, { fingerprint }: Policy): boolean {
   return rosterOf(view).some(({ policy }) => policy !== fingerprint());
 }
 
-/** Returns the replicas that it struck off. Only silence that this one was there to hear counts. */
+/** Renews this replica's entry, and removes and returns the silent ones. Time when it was cut off itself does not count. */
 export function signRoster(
   { transaction, policy }: Turn,
   { id, host }: Pick<Replica, 'id' | 'host'>,
@@ -43,8 +43,4 @@ export function signRoster(
   );
   for (const replica of silent) transaction.delete(ROSTER, replica.id);
   return silent;
-}
-
-export function leaveRoster({ transaction }: Turn, id: string): void {
-  transaction.delete(ROSTER, id);
 }

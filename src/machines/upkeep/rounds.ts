@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Runs `round` again and again, after the pause that the last one gave. Stopping waits for one under way. */
+/** Repeats `round`, which returns the pause before the next. The returned function stops it, and waits for it to end. */
 export function startRounds(firstPauseMs: number, round: () => Promise<number>): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;

@@ -1,4 +1,5 @@
 /** What a restored store takes over from the one that it replaces: only facts that stop calls. */
+
 import Big from 'big.js';
 import type { Store, StoredAction, Table, Transaction } from '../../store/store.js';
 import type { Decision } from '../../wire/action.js';
@@ -6,7 +7,7 @@ import { ALIASES, contextOf, newAction, step } from '../actions.js';
 import { CONTAINMENTS } from '../controls/containment.js';
 import { TOTALS } from '../permits/totals.js';
 import { RUNS, TREES } from '../runs/run.js';
-import type { Turn } from '../turn.js';
+import type { Supervisor } from '../supervisor.js';
 
 export type Salvage =
   | { consumed: Pick<StoredAction, 'binding' | 'askedAtMs'>[] }
@@ -14,7 +15,7 @@ export type Salvage =
 
 interface Merger<Value> {
   table: Table<Value>;
-  /** What to store, if anything. */
+  /** Returns the value to store, or nothing to leave the restored one. */
   merge(lost: Value, restored: Value | undefined, transaction: Transaction): Value | undefined;
 }
 
@@ -42,7 +43,10 @@ const MERGERS = [
   merger(ALIASES, (lost, restored, view) => restored ?? (view.action(lost.joinedId) && lost)),
 ];
 
-/** In pages. It looks at every action, since dates cannot say which came after the backup. Aliases come after the actions that they point to. */
+/**
+ * Reads the salvage in pages. It looks at every action, because dates cannot tell which came after the backup.
+ * Aliases follow the actions that they point to.
+ */
 export async function* salvageOf(replaced: Store): AsyncGenerator<Salvage> {
   let after: string | undefined;
   do {
@@ -60,7 +64,7 @@ export async function* salvageOf(replaced: Store): AsyncGenerator<Salvage> {
   }
 }
 
-/** The replaced store may itself have been restored, and know this only from the one before it. */
+/** An action also counts as run if an earlier restore recorded its consume as a denial. */
 function hasRun(action: StoredAction): boolean {
   return (
     action.state === 'consumed' ||
@@ -68,19 +72,21 @@ function hasRun(action: StoredAction): boolean {
   );
 }
 
-export function takeOver(turn: Turn, salvage: Salvage): void {
-  const { transaction } = turn;
-  if ('consumed' in salvage) {
-    for (const { binding, askedAtMs } of salvage.consumed) {
-      if (transaction.action(binding.actionId)) continue;
-      step(turn, newAction(binding, askedAtMs), { type: 'deny', decision: CONSUMED });
+/** Writes one page of salvage into the restored store. */
+export function salvage(supervisor: Supervisor, page: Salvage): Promise<void> {
+  return supervisor.write((turn) => {
+    const { transaction } = turn;
+    if ('consumed' in page) {
+      for (const { binding, askedAtMs } of page.consumed)
+        if (!transaction.action(binding.actionId))
+          step(turn, newAction(binding, askedAtMs), { type: 'deny', decision: CONSUMED });
+      return;
     }
-    return;
-  }
-  for (const { table, merge } of MERGERS.filter(({ table }) => table.name === salvage.table)) {
-    for (const [key, lost] of salvage.records) {
-      const merged = merge(lost, transaction.get(table, key), transaction);
-      if (merged !== undefined) transaction.put(table, key, merged);
+    for (const { table, merge } of MERGERS.filter(({ table }) => table.name === page.table)) {
+      for (const [key, lost] of page.records) {
+        const merged = merge(lost, transaction.get(table, key), transaction);
+        if (merged !== undefined) transaction.put(table, key, merged);
+      }
     }
-  }
+  });
 }

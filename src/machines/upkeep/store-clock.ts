@@ -1,10 +1,10 @@
 import type { Engine } from '../engine.js';
 
 const COMPARE_MS = 10_000;
-/** A slower answer says too little about when the store read its clock. */
+/** An answer slower than this is ignored, because it says too little about when the store read its clock. */
 const SLOWEST_ANSWER_MS = 500;
 
-/** The clock of a shared store, for the entrances: this machine's own, set right every few seconds. */
+/** Gives the entrances a shared store's time: this machine's clock, corrected against the store's every few seconds. */
 export async function followStoreClock(engine: Engine): Promise<{ clock: () => number; stop(): void }> {
   let aheadMs = 0;
 

@@ -7,13 +7,21 @@ import type { Supervisor } from '../supervisor.js';
 import { isContested } from './roster.js';
 import { startRounds } from './rounds.js';
 
-/** Small enough that asks get their turns between the batches of a long backlog. */
+/** A batch is small enough that asks are still answered during a long backlog. */
 const BATCH = 200;
 const IDLE_BATCH = 10;
 /** An idle gate records the time this often, which bounds what setting the clock back can add to a deadline. */
 const READING_MS = 10_000;
-/** Kept arguments must go on time after a night or a weekend off, so only a longer gap holds their erasure back. */
+/** A forward jump of the clock delays erasure only if it is longer than this, so that a weekend off does not. */
 const LONGEST_BREAK_MS = 7 * 24 * 60 * 60_000;
+
+/** The open actions that were asked before the clock was set back, and so are due before their stored deadline. */
+interface EarlyDeadlines {
+  setBackMs: number;
+  actions: { actionId: string; dueAtMs: number }[];
+}
+
+const knownDeadlines = new WeakMap<Supervisor, EarlyDeadlines>();
 
 /** Expires what is overdue and erases stale records, a batch of each. Says whether more is waiting. */
 export async function sweep(supervisor: Supervisor): Promise<boolean> {
@@ -41,15 +49,7 @@ export async function sweep(supervisor: Supervisor): Promise<boolean> {
   return expired === BATCH || checked === IDLE_BATCH || pruned === BATCH;
 }
 
-/** The open actions that were asked before the clock was set back, and so are due before their stored deadline. */
-interface EarlyDeadlines {
-  setBackMs: number;
-  actions: { actionId: string; dueAtMs: number }[];
-}
-
-const knownDeadlines = new WeakMap<Supervisor, EarlyDeadlines>();
-
-/** It looks through the open actions once for each time that the clock is set back. */
+/** Splits the early deadlines into due and waiting. The open actions are scanned only when the clock is set back. */
 function earlyDeadlines(view: View, known: EarlyDeadlines): { dueIds: string[]; waiting: EarlyDeadlines } {
   const { setBackMs } = clockOf(view);
   const actions =
@@ -68,7 +68,7 @@ function earlyDeadlines(view: View, known: EarlyDeadlines): { dueIds: string[]; 
   };
 }
 
-/** Sweeps just after each whole second, which is when deadlines fall. Returns the way to stop it. */
+/** Sweeps just after each whole second, which is when deadlines fall. Returns a function that stops it. */
 export function startSweeper(supervisor: Supervisor): () => Promise<void> {
   return startRounds(untilNextSecondMs(), async () => {
     const isBehind = await sweep(supervisor).catch((error: unknown) => {

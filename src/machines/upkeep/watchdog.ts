@@ -9,7 +9,7 @@ const FEWEST_CALLS = 20;
 const ROUND_MS = 1000;
 
 /** Each guard's measured time since the policy was loaded, against its budget. */
-export function timingsOf({ policy, modules }: Supervisor): GuardTiming[] {
+export function guardTimings({ policy, modules }: Supervisor): GuardTiming[] {
   const { calls, results } = policy.guards;
   const resultIds = new Set(results.map(({ id }) => id));
   return [
@@ -35,13 +35,13 @@ function timingOf(guard: Guard<unknown>, stage: GuardTiming['stage'], cost: Guar
   };
 }
 
-/** Warns once of each slow guard of each policy. Returns the way to stop it. */
+/** Warns once for each policy about each slow guard. Returns a function that stops it. */
 export function startWatchdog(supervisor: Supervisor): () => void {
   const warnedOf = new WeakMap<object, Set<number>>();
   const timer = setInterval(() => {
     const warned = warnedOf.get(supervisor.policy) ?? new Set();
     warnedOf.set(supervisor.policy, warned);
-    for (const [index, { guard, slow, calls, mean_ms, budget_ms }] of timingsOf(supervisor).entries()) {
+    for (const [index, { guard, slow, calls, mean_ms, budget_ms }] of guardTimings(supervisor).entries()) {
       if (!slow || warned.has(index)) continue;
       warned.add(index);
       const message = `guard ${guard} runs slow: a mean of ${mean_ms} ms over ${calls} calls, on a budget of ${budget_ms} ms`;
@@ -49,8 +49,4 @@ export function startWatchdog(supervisor: Supervisor): () => void {
     }
   }, ROUND_MS).unref();
   return () => clearInterval(timer);
-}
-
-export async function guardTimings(supervisor: Supervisor): Promise<GuardTiming[]> {
-  return timingsOf(supervisor);
 }

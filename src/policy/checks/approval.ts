@@ -1,7 +1,6 @@
 /** The checks that send a call to a person though nothing is wrong with it. */
 
 import { amountOf } from '../../wire/amount.js';
-import type { CheckOutcome } from '../decision.js';
 import { failed, passed } from '../decision.js';
 import { reasonsOf, ruleCheck } from './check.js';
 
@@ -14,19 +13,13 @@ export const requiredApproval = ruleCheck('require_approval', ({ config }) => {
 });
 
 /** Thresholds are checked even where every call needs approval, because a grant waives only that approval. */
-export const reviewThresholds = ruleCheck('review_above', ({ args }, call) => {
-  const outcomes: CheckOutcome[] = [];
-  for (const { key, select, reviewAbove } of args) {
-    if (!reviewAbove) continue;
+export const reviewThresholds = ruleCheck('review_above', ({ args }, call) =>
+  args.flatMap(({ key, select, reviewAbove }) => {
+    if (!reviewAbove) return [];
     const name = `review_above.${key}`;
     const culprit = select(call.args).values.find((item) => amountOf(item)?.gt(reviewAbove));
-    if (culprit === undefined) outcomes.push(passed(name));
-    else {
-      const mismatch = { problem: `is above review_above ${reviewAbove.toFixed()}`, culprit };
-      outcomes.push(
-        failed(name, 'ask', 'review', ...reasonsOf(`above the review threshold — ${key}`, mismatch)),
-      );
-    }
-  }
-  return outcomes;
-});
+    if (culprit === undefined) return passed(name);
+    const mismatch = { problem: `is above review_above ${reviewAbove.toFixed()}`, culprit };
+    return failed(name, 'ask', 'review', ...reasonsOf(`above the review threshold — ${key}`, mismatch));
+  }),
+);

@@ -3,10 +3,10 @@ import { JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import type { Call } from '../call.js';
 import type { Mismatch } from '../constraints/condition.js';
+import { stringFormOf } from '../constraints/matching.js';
 import type { CheckOutcome, Facts, Failure, Tally } from '../decision.js';
 import type { Policy } from '../policy.js';
 import type { Rule } from '../rule.js';
-import { stringFormOf } from '../string-form.js';
 
 /** One check of a call against policy. The pipeline lists them all, and the strictest outcome wins. */
 export interface PolicyCheck<Reading = unknown> {
@@ -14,7 +14,7 @@ export interface PolicyCheck<Reading = unknown> {
   name: string;
   /** Does all the work that needs no stored fact. It may run in a worker, so it gives plain data, or nothing to skip. */
   read(call: Call, rule: Rule | undefined, policy: Policy): Reading | undefined;
-  /** Finishes the reading inside the transaction, with look-ups only, and adds what it finds to `tally`. */
+  /** Completes the check inside the turn, with look-ups only, and adds what it finds to `tally`. */
   weigh(reading: Reading, tally: Tally, facts: Facts, policy: Policy): void;
 }
 

@@ -13,32 +13,28 @@ import type { PolicyCheck } from './check.js';
 
 const LISTED = passed('listed');
 
-/** The rule that a call falls under. There is none for a tool that its caller lacks, or for a canary's lure. */
+/** Finds the rule that a call falls under. There is none for a tool that its caller lacks, or for a canary tool. */
 export function ruleOf(policy: Policy, { caller, tool }: Pick<Call, 'caller' | 'tool'>): Rule | undefined {
-  return policy.mayAsk(caller, tool) && luresFor(policy, tool).length === 0
+  return policy.mayAsk(caller, tool) && canariesFor(policy, tool).length === 0
     ? policy.ruleFor(tool)
     : undefined;
 }
 
-function luresFor({ guards }: Policy, tool: string): Guard[] {
+function canariesFor({ guards }: Policy, tool: string): Guard[] {
   return guards.calls.filter((guard) => guard.isConcealed && guard.appliesTo(tool));
 }
 
-/** A lure is answered like any tool that this caller lacks. Only the stored checks and findings tell the truth. */
+/** A canary tool is answered like any tool that the caller lacks. Only the stored checks and findings reveal it. */
 export const listed: PolicyCheck<CheckOutcome> = {
   stage: 'policy',
   name: 'listed',
   read({ caller, tool }, rule, policy) {
     if (rule) return LISTED;
-    const failure = policy.mayAsk(caller, tool)
-      ? failed(
-          'not listed',
-          'deny',
-          'unlisted',
-          `tool ${quoted(tool)} is not in tool_gate.tools — the gate denies by default`,
-        )
-      : failed('caller.tools', 'deny', 'unlisted', `tool ${quoted(tool)} is not among this caller's tools`);
-    return { ...failure, isCover: luresFor(policy, tool).length > 0 };
+    const [name, problem] = policy.mayAsk(caller, tool)
+      ? ['not listed', 'is not in tool_gate.tools — the gate denies by default']
+      : ['caller.tools', "is not among this caller's tools"];
+    const failure = failed(name, 'deny', 'unlisted', `tool ${quoted(tool)} ${problem}`);
+    return { ...failure, isCover: canariesFor(policy, tool).length > 0 };
   },
   weigh(outcome, tally) {
     tally.outcomes.push(outcome);
@@ -53,7 +49,7 @@ export const guards: PolicyCheck<CallReading> = {
     if (policy.guards.calls.length === 0) return undefined;
     return rule
       ? readCall(policy.guards.calls, call)
-      : readCall(luresFor(policy, call.tool), { ...call, mutations: undefined });
+      : readCall(canariesFor(policy, call.tool), { ...call, mutations: undefined });
   },
   weigh: (reading, tally, facts, policy) => weighCall(policy.guards.calls, reading, facts, tally),
 };

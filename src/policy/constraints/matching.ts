@@ -1,11 +1,14 @@
 /** The conditions that compare a value with given values or with a pattern. */
+
 import { Type } from '@sinclair/typebox';
 import { RE2JS } from 're2js';
+import { amountOf, isNumberLiteral } from '../../wire/amount.js';
 import { asText, field, pattern } from '../../wire/fields.js';
 import { compileGlob, type Matcher } from '../../wire/glob.js';
+import type { Json } from '../../wire/json.js';
 import { JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
-import { isNumberLiteral, stringFormOf } from '../string-form.js';
+import { canonicalJson } from '../../wire/write-json.js';
 import type { Condition } from './condition.js';
 import { condition, type Test } from './condition.js';
 
@@ -70,4 +73,11 @@ function matching(
     const mismatch = { problem: `does not match ${kind} ${quoted(source)}` };
     return ({ value }) => (matches(stringFormOf(value)) ? undefined : mismatch);
   });
+}
+
+/** The text that conditions see: a string as it is, a number by value and without an exponent, else JSON. */
+export function stringFormOf(value: Json): string {
+  if (typeof value === 'string') return value;
+  if (value instanceof JsonNumber) return amountOf(value)?.toFixed() ?? value.literal;
+  return value === null ? '' : canonicalJson(value);
 }

@@ -4,10 +4,9 @@ import type { CallCheck, Enforcement, GuardKind, Traits } from '../../guards/gua
 import { PHASES, type ResultCheck } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolMatcher } from '../../guards/tool-names.js';
-import { sha256 } from '../../wire/hash.js';
+import { hashConfig, sha256 } from '../../wire/hash.js';
 import type { GuardConfig } from '../config/guards.js';
 import type { Config } from '../config/schema.js';
-import { hashConfig } from '../hash-config.js';
 import type { RunBudgets } from '../limits/run-budgets.js';
 import { runBudgetsOf } from '../limits/run-budgets.js';
 

@@ -19,11 +19,11 @@ export interface Limit {
   pool?: string;
   /** The key of the rule that sets a daily cap, or the id and counter of a guard's budget. */
   owner: string;
-  /** For people: `amount`, or `calls`. */
+  /** What is counted, as shown to people: `amount`, or `calls`. */
   label: string;
-  /** For people: `max_per_day 10000`. */
+  /** The setting, as shown to people: `max_per_day 10000`. */
   setting: string;
-  /** What a call adds. Nothing if it may leave the argument out, and does. */
+  /** Says what a call adds to the total, or nothing if the call leaves out an optional argument. */
   measure(call: Call): Measure | undefined;
 }
 
@@ -61,7 +61,7 @@ export function counterOf(key: string): string {
   return `args.${typeof only === 'string' && second === undefined && !only.startsWith('/') ? only : key}`;
 }
 
-/** How a call of this measure stands against a limit of which `used` is taken. */
+/** Works out whether a call fits a limit of which `used` is taken, and by how much it is over. */
 export function useOf(limit: Limit, measure: Measure | undefined, used: string): CapUse {
   const text = `${limit.label}: ${used} allowed ${SPANS[limit.period]}, ${limit.setting}`;
   const use: CapUse = { rule: limit.rule, limit: limit.max.toFixed(), used, over: '0', text };

@@ -9,9 +9,9 @@ import { countCalls, counterOf, sumArgument } from './limit.js';
 
 /** The limits that one budget guard sets on a run. */
 export interface RunBudgets {
-  /** Those that all of the guard's tools share. */
+  /** The limits that all of the guard's tools share. */
   shared: Limit[];
-  /** Those, and the tool's own. */
+  /** Returns the shared limits together with the tool's own. */
   forTool(tool: string): Limit[];
 }
 
@@ -44,7 +44,7 @@ export function runBudgetsOf(guard: Owner, { calls, callsPerTool, sum }: Budgets
     // Guards read an argument's name in any letter case.
     counter: counterOf(arg).toLowerCase(),
     label: arg,
-    // A tool that the guard names is there to be counted, so a misspelled `arg` must not make its calls free.
+    // The argument is required of tools that the guard names, so that a misspelled `arg` does not make calls free.
     measure: sumArgument(selectArgument(arg), { isOptional: tools === undefined }),
   }));
 
@@ -52,15 +52,9 @@ export function runBudgetsOf(guard: Owner, { calls, callsPerTool, sum }: Budgets
     const max = callsPerTool?.maxOf(tool);
     if (!callsPerTool || max === undefined) return [];
     const name = foldToolName(tool);
-    const alone = { pool: undefined, covers: (other: string) => foldToolName(other) === name };
-    return [
-      {
-        ...limitOf(`calls.${name}`, callsPerTool.option, max),
-        ...alone,
-        counter: 'calls',
-        label: `calls of ${visible(name)}`,
-      },
-    ];
+    const limit = limitOf(`calls.${name}`, callsPerTool.option, max);
+    const covers = (other: string): boolean => foldToolName(other) === name;
+    return [{ ...limit, pool: undefined, covers, counter: 'calls', label: `calls of ${visible(name)}` }];
   }
   return { shared: [...inAll, ...sums], forTool: (tool) => [...inAll, ...ownLimit(tool), ...sums] };
 }

@@ -13,10 +13,10 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { tooDeepAt } from '../../guards/text/strict-yaml.js';
+import { isNumberLiteral } from '../../wire/amount.js';
 import type { Path } from '../../wire/fields.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';
 import { LIMITS } from '../../wire/limits.js';
-import { isNumberLiteral } from '../string-form.js';
 import { childOf, type Position, type Problem } from './problem.js';
 
 /** Values are counted with every alias written out. A few lines of nested aliases could otherwise stand for billions. */

@@ -132,7 +132,7 @@ export const INSPECTION_ROUTES = [
     path: '/operator/chain/verify',
     output: ChainReportSchema,
     statuses: { 200: "Each writer's chain, as far as the new pass has got." },
-    handle: async (_, { engine }) => ok(await engine.call('verifyAfresh')),
+    handle: async (_, { engine }) => ok(await engine.call('chainReport', { afresh: true })),
   }),
 
   route({

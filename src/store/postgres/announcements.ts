@@ -1,7 +1,10 @@
 /** A batch's messages are a row of its transaction. A notification only tells listeners to look sooner. */
-import type { Sql } from './driver.js';
 
-export const CHANNEL = 'sallyport';
+import type { Listener } from '../store.js';
+import type { Server, Sql } from './connections.js';
+import { openSession, type Session } from './connections.js';
+
+const CHANNEL = 'sallyport';
 
 /** For each chain, the number of the last announcement that was read. */
 export type Bookmark = Record<number, number>;
@@ -26,7 +29,7 @@ export async function writeAnnouncement(
   );
 }
 
-/** After the commit: a transaction that notifies holds a lock on the whole server while it syncs. */
+/** Call this after the commit, because a transaction that notifies locks the whole server while it syncs. */
 export function notify(sql: Sql, sender: string): void {
   // Listeners poll as well, so one that is lost only delays them.
   sql('SELECT pg_notify($1, $2)', [CHANNEL, sender]).catch(() => {});
@@ -37,8 +40,8 @@ export async function latestBookmark(sql: Sql): Promise<Bookmark> {
   return Object.fromEntries(chains.map(({ chain, announced }) => [chain, announced]));
 }
 
-/** What all but `reader` itself have announced since the bookmark. */
-export async function newsSince(sql: Sql, since: Bookmark, reader: string): Promise<News> {
+/** Reads what every store but `reader` has announced since the bookmark. */
+async function newsSince(sql: Sql, since: Bookmark, reader: string): Promise<News> {
   const rows = await sql<{ chain: number; announced: number; id: number | null; messages: string | null }>(
     `SELECT chains.chain, announced, id, CASE WHEN sender <> $2 THEN messages END AS messages
      FROM chains LEFT JOIN LATERAL (
@@ -63,4 +66,70 @@ export async function eraseOldAnnouncements(sql: Sql): Promise<void> {
        (SELECT ctid FROM announcements WHERE sent_at < now() - interval '1 minute' FOR UPDATE SKIP LOCKED))`,
     [],
   );
+}
+
+export interface Inbox {
+  listen(listener: Listener): void;
+  close(): Promise<void>;
+}
+
+const POLL_MS = 1000;
+
+/** Reads the announcements of others, on a connection of its own that is made for the first listener. */
+export function openInbox(server: Server, reader: string, start: Bookmark): Inbox {
+  const listeners: Listener[] = [];
+  let bookmark = start;
+  let session: Session | undefined;
+  let reading: Promise<void> | undefined;
+  let poll: NodeJS.Timeout | undefined;
+  let isDue = false;
+  let wasCutOff = false;
+  let isClosed = false;
+
+  function wake(): void {
+    isDue = true;
+    if (!isClosed) reading ??= readWhileDue();
+  }
+
+  async function readWhileDue(): Promise<void> {
+    do {
+      isDue = false;
+      await readNews().catch(() => {
+        wasCutOff = true;
+        return session?.end();
+      });
+    } while (isDue && !isClosed);
+    reading = undefined;
+  }
+
+  async function readNews(): Promise<void> {
+    if (!session?.isOpen()) {
+      wasCutOff ||= session !== undefined;
+      session = await openSession(server);
+      session.onNotification((sender) => sender === reader || wake());
+      await session.sql(`LISTEN ${CHANNEL}`);
+    }
+    const news = await newsSince(session.sql, bookmark, reader);
+    bookmark = news.bookmark;
+    if (isClosed) return;
+    for (const message of news.messages) for (const listener of listeners) listener.heard(message);
+    if (news.hasGap || wasCutOff) for (const listener of listeners) listener.missed();
+    wasCutOff = false;
+  }
+
+  return {
+    listen(listener) {
+      listeners.push(listener);
+      poll ??= setInterval(wake, POLL_MS).unref();
+      wake();
+    },
+    async close() {
+      isClosed = true;
+      clearInterval(poll);
+      await session?.end();
+      // The read may have opened a new session meanwhile.
+      await reading;
+      await session?.end();
+    },
+  };
 }

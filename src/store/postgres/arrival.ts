@@ -1,16 +1,14 @@
 /** Fills a new store with the contents of another, inside the caller's transaction. */
 import { hash } from 'node:crypto';
 import { SallyportError } from '../../wire/errors.js';
-import { type Contents, type Row, type RowCounts, TABLES, type TableName } from '../contents.js';
-import { CHAIN_OF } from '../store.js';
-import type { Sql } from './driver.js';
-import { digestOfRunKey } from './tables.js';
-import { encode, encodeKey } from './text.js';
+import { CHAIN_OF, type Contents, type Row, type RowCounts, TABLES, type TableName } from '../store.js';
+import type { Sql } from './connections.js';
+import { digestOfRunKey, encode, encodeKey } from './tables.js';
 
 const PAGE_LENGTH = 1_000_000;
 const FETCHED_ROWS = 200;
 
-/** Each row as this store would have written it. */
+/** These convert a SQLite row to the form in which this store would have written it. */
 const CONVERSIONS: Record<TableName, (row: Row) => Row> = {
   actions: (row) => ({
     ...row,
@@ -29,7 +27,7 @@ const CONVERSIONS: Record<TableName, (row: Row) => Row> = {
   receipts: ({ position: _, ...row }) => row,
 };
 
-/** A sum of hashes, since the two databases do not sort every key alike. */
+/** Rows are compared by a sum of their hashes, because the two databases do not sort every key alike. */
 interface Tally {
   count: number;
   sum: bigint;

@@ -3,9 +3,9 @@ import { SallyportError } from '../../wire/errors.js';
 import type { Ending } from '../batch.js';
 import { unavailable } from '../failures.js';
 import type { Commit, Transaction } from '../store.js';
+import type { Writer } from './identify.js';
 import type { BatchContext, Work } from './run-batch.js';
 import { commitBatch } from './run-batch.js';
-import type { Writer } from './writer.js';
 
 export interface GroupCommit {
   /** Puts `work` in the next batch, and resolves at its commit. */
@@ -21,10 +21,10 @@ interface Job {
   fail(error: SallyportError): void;
 }
 
-/** Few enough that a batch of asks locks keys, and not whole tables. */
+/** A batch is small enough that its asks lock single keys and not whole tables. */
 const MOST_JOBS = 64;
 
-/** One batch at a time. Work that arrives meanwhile makes the next, so batches grow with the load. */
+/** Commits one batch at a time. Work that arrives meanwhile forms the next, so batches grow with the load. */
 export function groupCommit(
   first: Writer,
   reconnect: () => Promise<Writer>,
@@ -50,16 +50,14 @@ export function groupCommit(
       report({ size: jobs.length, durationMs: performance.now() - startMs, isLost });
     try {
       if (!writer.isOpen()) writer = await reconnect();
-      const endings = await commitBatch(
-        writer,
-        context,
-        jobs.map(({ work }) => work),
-      );
+      const works = jobs.map(({ work }) => work);
+      const endings = await commitBatch(writer, context, works);
       for (const [index, ending] of endings.entries()) jobs[index]?.settle(ending);
       end(false);
     } catch (error) {
-      // The commit may have gone through, so the batch never runs again. Those behind it have waited enough.
-      for (const job of [...jobs, ...waiting.splice(0)]) job.fail(failure(error));
+      // The commit may have gone through, so the batch is never retried. Queued work fails too, so as not to wait longer.
+      const isUnavailable = error instanceof SallyportError && error.code === 'unavailable';
+      for (const job of [...jobs, ...waiting.splice(0)]) job.fail(isUnavailable ? error : unavailable(error));
       end(true);
       await writer.end();
     }
@@ -81,9 +79,4 @@ export function groupCommit(
       await writer.end();
     },
   };
-}
-
-/** A store that is refused at a reconnection is, to those who wait, unavailable like any other. */
-function failure(error: unknown): SallyportError {
-  return error instanceof SallyportError && error.code === 'unavailable' ? error : unavailable(error);
 }

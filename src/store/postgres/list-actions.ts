@@ -1,15 +1,14 @@
-import type { ActionFinder, Stretch } from '../action-pages.js';
-import { STRETCH_ROWS } from '../action-pages.js';
+import type { ActionFinder, Stretch } from '../listings.js';
+import { STRETCH_ROWS } from '../listings.js';
 import type { ActionRow } from '../rows.js';
 import { actionOf, runKeyOf } from '../rows.js';
 import type { ActionCount, ActionQuery } from '../store.js';
-import type { Sql } from './driver.js';
-import { ACTION_COLUMNS, decodedAction, digestOfRunKey } from './tables.js';
-import { decode, encode } from './text.js';
+import type { Sql } from './connections.js';
+import { ACTION_COLUMNS, decode, decodedAction, digestOfRunKey, encode } from './tables.js';
 
 const LAST_BEFORE = 'SELECT id FROM actions WHERE asked_at_ms < $1 ORDER BY id DESC LIMIT 1';
 const ORDER = { oldest: 'ORDER BY id', newest: 'ORDER BY id DESC' };
-/** Each names `$3`, since a statement must use every value that it is given. */
+/** Each condition names `$3`, because a statement must use every value that it is given. */
 const INDEXES = {
   all: '$3::text IS NULL',
   pending: "$3::text IS NULL AND state = 'pending'",

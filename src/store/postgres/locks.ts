@@ -1,6 +1,6 @@
 /** Advisory locks that last until the transaction ends, and that make work on different servers serializable. */
 import { hash } from 'node:crypto';
-import type { Sql } from './driver.js';
+import type { Sql } from './connections.js';
 
 type Mode = 'shared' | 'exclusive';
 export type Locks = Map<string, Mode>;
@@ -14,8 +14,8 @@ export interface Footprint {
 }
 
 /**
- * A scan must exclude a table's writers, while writers must not exclude each other, nor scans each other. Two
- * modes cannot say that with one lock. So a writer takes its own lane alone, and a scan shares every lane.
+ * A scan must exclude a table's writers, but writers must not exclude each other, and nor must scans. One lock
+ * cannot express that, so each table has several lanes: a writer locks one exclusively, and a scan shares them all.
  */
 const LANES = Array.from({ length: 8 }, (_, lane) => lane);
 
@@ -40,14 +40,14 @@ export function locksFor(footprints: Footprint[], chain: number): Locks {
   return locks;
 }
 
-/** Adds to `held`, and returns those that it lacked. */
+/** Adds the wanted locks to `held`, and returns those that were not yet in it. */
 export function addLocks(held: Locks, wanted: Locks): Locks {
   const lacking = [...wanted].filter(([name, mode]) => ![mode, 'exclusive'].includes(held.get(name) ?? ''));
   for (const [name, mode] of lacking) held.set(name, mode);
   return new Map(lacking);
 }
 
-/** Waits for each in an order that every writer shares. To rule out deadlock, only a transaction with no lock may. */
+/** Waits for the locks in a fixed order. To rule out deadlock, the transaction must hold no lock yet. */
 export async function takeLocks(sql: Sql, locks: Locks): Promise<void> {
   await sql(
     `SELECT count(CASE WHEN alone THEN pg_advisory_xact_lock(id) ELSE pg_advisory_xact_lock_shared(id) END)
@@ -56,7 +56,7 @@ export async function takeLocks(sql: Sql, locks: Locks): Promise<void> {
   );
 }
 
-/** Never waits. Says whether it got them all. */
+/** Takes the locks without waiting, and says whether it got them all. */
 export async function tryLocks(sql: Sql, locks: Locks): Promise<boolean> {
   if (locks.size === 0) return true;
   const refused = await sql(

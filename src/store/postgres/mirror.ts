@@ -6,15 +6,14 @@
 import type { Batch, KeyRange, Source } from '../batch.js';
 import type { BufferedRows } from '../buffered-rows.js';
 import type { ActionRow, RecordRow } from '../rows.js';
-import type { Sql } from './driver.js';
+import type { Sql } from './connections.js';
 import type { Footprint } from './locks.js';
-import { selectActions, selectCounters, selectRecords } from './tables.js';
-import { encodeKey } from './text.js';
+import { encodeKey, selectActions, selectCounters, selectRecords } from './tables.js';
 
 type Guesses<Row> = ReadonlyMap<string, Row | undefined>;
 type SelectRange<Row> = (sql: Sql, limit: number | null) => Promise<Row[]>;
 
-/** The records that the last batch read, by table. They lead a first run to the right keys, and decide nothing. */
+/** The records that the last batch read, by table. They are only the guesses for a first run, and decide nothing. */
 export type Hints = Map<string, Guesses<RecordRow>>;
 
 export class Mirror implements Source {

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { SallyportError } from '../../wire/errors.js';
-import { countActions, pageOfActions } from '../action-pages.js';
 import { asSetupError } from '../failures.js';
+import { countActions, pageOfActions } from '../listings.js';
 import type { Role, Store } from '../store.js';
-import { nameOfDatabase } from './address.js';
-import { type Bookmark, eraseOldAnnouncements, latestBookmark } from './announcements.js';
-import { databaseClock } from './clock.js';
+import { type Bookmark, eraseOldAnnouncements, latestBookmark, openInbox } from './announcements.js';
+import { nameOfDatabase, openPool } from './connections.js';
 import { groupCommit } from './group-commit.js';
-import { openInbox } from './inbox.js';
+import { openWriter, type Writer } from './identify.js';
 import { actionFinder } from './list-actions.js';
-import { openPool } from './pool.js';
 import { listChains, listLinks, receiptAt, streamReceipts } from './receipts.js';
-import { read } from './run-batch.js';
+import { databaseClock, read } from './run-batch.js';
 import { eraseExpired, eraseSpentCounters } from './tables.js';
-import { openWriter, type Writer } from './writer.js';
 
 export interface PostgresOptions {
   url: string;

@@ -1,10 +1,10 @@
 import type { Receipt } from '../../wire/receipt.js';
+import { mergeChains } from '../listings.js';
 import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
-import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
-import type { Sql } from './driver.js';
+import type { Sql } from './connections.js';
 
-/** Queries are right without it, so it is no part of the store's version. */
+/** This index only speeds queries up, so it is not part of the store's version. */
 export const TIME_INDEX = 'CREATE INDEX IF NOT EXISTS dated_receipts ON receipts (chain, at_ms)';
 
 /** Other replicas cannot write while the index is built, so a store too large for this time goes without. */
@@ -23,7 +23,7 @@ export async function addTimeIndex(sql: Sql): Promise<void> {
 }
 
 export async function listChains(sql: Sql): Promise<number[]> {
-  // From the receipts too, so that deleting a row of `chains` hides none of them from an audit.
+  // The receipts are searched too, so that deleting a row of `chains` hides none of them from an audit.
   const rows = await sql<{ chain: number }>(
     `WITH RECURSIVE used (chain) AS (
        SELECT min(chain) FROM receipts
@@ -67,17 +67,15 @@ interface Span {
   high: number;
 }
 
-/** The receipts that were committed when it started. */
+/** Streams the receipts that were committed when the stream started. */
 export async function* streamReceipts(
   sql: Sql,
   first: ReceiptOrder,
   filter: ReceiptFilter,
 ): AsyncGenerator<Receipt> {
   const spans = await Promise.all((await listChains(sql)).map((chain) => spanOf(sql, chain, filter)));
-  yield* mergeChains(
-    spans.map((span) => linksIn(sql, span, first, filter)),
-    first,
-  );
+  const chains = spans.map((span) => linksIn(sql, span, first, filter));
+  yield* mergeChains(chains, first);
 }
 
 async function spanOf(sql: Sql, chain: number, filter: ReceiptFilter): Promise<Span> {
@@ -115,7 +113,7 @@ async function* linksIn(
     );
     yield* links;
     const after = links[PAGE_ROWS - 1]?.sequence ?? edge;
-    // Asked of the table, since a forged sequence number could leave a gap of any size.
+    // The next number is looked up, because a forged sequence number could leave a gap of any size.
     const [following] = await listLinks(sql, { chain, first, after, limit: 1 });
     if (!following || following.sequence === after) return;
     next = following.sequence;

@@ -9,17 +9,23 @@ import { unavailable } from '../failures.js';
 import { emptyChain } from '../receipts/chain.js';
 import type { Transaction, View } from '../store.js';
 import { notify, writeAnnouncement } from './announcements.js';
-import type { DatabaseClock } from './clock.js';
+import type { Pool, Sql } from './connections.js';
+import type { Writer } from './identify.js';
 import type { Locks } from './locks.js';
 import { addLocks, locksFor, takeLocks, tryLocks } from './locks.js';
 import type { Hints } from './mirror.js';
 import { Mirror } from './mirror.js';
-import type { Pool } from './pool.js';
 import { headOf } from './receipts.js';
 import { writeBatch } from './tables.js';
-import type { Writer } from './writer.js';
 
 export type Work = (transaction: Transaction) => unknown;
+
+interface DatabaseClock {
+  /** Reads the database's time, after the statements that were sent earlier have run. */
+  read(sql: Sql): Promise<number>;
+  /** Estimates the time, for a run that only finds out what to fetch. */
+  guess(): number;
+}
 
 export interface BatchContext {
   clock: DatabaseClock;
@@ -28,7 +34,7 @@ export interface BatchContext {
   sender: string;
 }
 
-/** Ends work that reads other keys at every run. Sound work needs a run for each read that depends on another. */
+/** This stops work that reads new keys at every run. Normal work needs one run for each dependent read. */
 const MOST_RUNS = 1000;
 
 /** Says how each piece of work ended, once all is committed. After a failure the writer is of no further use. */
@@ -81,7 +87,7 @@ async function runUnderLocks(
     const run = runAll();
     const { hasGuessed } = mirror;
     const [gotLocks] = await Promise.all([tryLocks(sql, run.lacking), hasGuessed && fetchMissing()]);
-    // A written key that holds the time is new at every run, so a run that only lacked locks must count.
+    // A run that only lacked locks is accepted, because a key that holds the time would be new at every rerun.
     if (gotLocks && !hasGuessed) return run;
     // To wait while holding locks could deadlock, so it lets go and waits for them all in order.
     if (!gotLocks) await Promise.all([sql('ROLLBACK'), begin()]);
@@ -107,4 +113,18 @@ export async function read<Result>(
     }
   });
   return ending();
+}
+
+/** All servers share the database's clock. A `given` clock replaces its time, but still waits for earlier statements. */
+export function databaseClock(given?: () => number): DatabaseClock {
+  return {
+    async read(sql) {
+      const [row] = await sql<{ nowMs: number }>(
+        'SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS "nowMs"',
+        [],
+      );
+      return given ? given() : Number(row?.nowMs);
+    },
+    guess: given ?? Date.now,
+  };
 }

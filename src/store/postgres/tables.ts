@@ -1,10 +1,37 @@
 /** How a batch reads and writes the rows of a PostgreSQL store. Keys are encoded on their way in and out. */
 
 import { hash } from 'node:crypto';
+import { SallyportError } from '../../wire/errors.js';
 import type { Batch, KeyRange } from '../batch.js';
 import type { ActionRow, RecordRow } from '../rows.js';
-import type { Sql } from './driver.js';
-import { decode, encode, LAST_CHARACTER } from './text.js';
+import type { Sql } from './connections.js';
+
+/** Sorts after every character of encoded text, so it closes the range of a prefix. */
+const LAST_CHARACTER = '\u{10ffff}';
+
+const ESCAPE = '\x01';
+/** PostgreSQL's text holds no NUL and no lone surrogate. */
+const UNFIT = new RegExp(`[\\0${ESCAPE}\\p{Surrogate}${LAST_CHARACTER}]`, 'gu');
+const ESCAPED = new RegExp(`${ESCAPE}([0-9a-f]{6})`, 'g');
+
+/** An entry of an index holds about 2,700 bytes, and a longer one would fail its whole batch. */
+const MOST_KEY_BYTES = 2500;
+
+/** Escapes what PostgreSQL cannot store. Ordinary text is unchanged, and a prefix stays a prefix. */
+export function encode(text: string): string {
+  return text.replace(UNFIT, (unfit) => ESCAPE + unfit.codePointAt(0)?.toString(16).padStart(6, '0'));
+}
+
+export function decode(text: string): string {
+  return text.replace(ESCAPED, (_, digits: string) => String.fromCodePoint(Number.parseInt(digits, 16)));
+}
+
+/** `encode` for text that is about to enter an index. */
+export function encodeKey(text: string): string {
+  const key = encode(text);
+  if (Buffer.byteLength(key) <= MOST_KEY_BYTES) return key;
+  throw new SallyportError('bad_input', `a name or id passes the store's limit of ${MOST_KEY_BYTES} bytes`);
+}
 
 export const ACTION_COLUMNS =
   'id, action_id AS key, state, tool, asked_at_ms AS "askedAtMs", expires_at_ms AS "expiresAtMs", body';
@@ -15,7 +42,7 @@ const ACTION_RANGES = {
   pending: "state = 'pending' ORDER BY asked_at_ms, id",
 };
 
-export interface CounterGroup {
+interface CounterGroup {
   key: string;
   counters: [name: string, count: number][];
 }
@@ -135,12 +162,12 @@ export function writeBatch(sql: Sql, chain: number, batch: Batch): Promise<unkno
   return Promise.all(sent);
 }
 
-/** A digest fits in an index, however long the names are. */
+/** A run's key is stored as a digest, which fits in an index however long the names are. */
 export function digestOfRunKey(key: string): string {
   return hash('sha256', key, 'base64url');
 }
 
-/** It needs no advisory lock: what it erases is gone already for all work that reads the clock later. */
+/** This needs no advisory lock, because all later work already treats these records as gone. */
 export async function eraseExpired(sql: Sql, nowMs: number, limit: number): Promise<number> {
   const erased = await sql(
     `DELETE FROM records WHERE ctid = ANY (ARRAY

@@ -50,7 +50,7 @@ function privateKeyOf(masterKey: Uint8Array): KeyObject {
   return createPrivateKey({ key: der, format: 'der', type: 'pkcs8' });
 }
 
-/** Made from the values, so that a checkpoint survives being reformatted. */
+/** The claim is made from the values, so that a checkpoint survives being reformatted. */
 function claimOf({ created_at, heads }: Pick<Checkpoint, 'created_at' | 'heads'>): unknown[] {
   const links = heads.map(({ chain, sequence, hash }) => [chain, sequence, hash]);
   return ['sallyport.checkpoint/1', created_at, links];

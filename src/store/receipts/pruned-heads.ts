@@ -20,7 +20,7 @@ export function isAnchoredBy(head: PrunedHead, publicKey: string): boolean {
   return isClaimSigned(claimOf(head), String(head.signature), publicKey);
 }
 
-/** One that is damaged or forged is left out, so the receipts that it would excuse count as missing. */
+/** A damaged or forged head is left out, so the receipts before it count as missing. */
 export function prunedHeadsOf(view: View, masterKey: Uint8Array): PrunedHead[] {
   const heads = view.keys(PRUNED_HEADS).flatMap((key) => getUnlessDamaged(view, PRUNED_HEADS, key) ?? []);
   return heads.filter((head) => isAnchoredBy(head, publicKeyOf(masterKey)));
@@ -32,8 +32,8 @@ export async function startOf(store: Store, masterKey: Uint8Array, chain: number
 }
 
 /**
- * The head for pruning up to `limit` more receipts, if any are old enough. They are verified first, or
- * pruning would hide an edit. A chain's last link stays, for the next one to follow.
+ * Signs the head for pruning up to `limit` more receipts, if any are old enough. They are verified first, so that
+ * pruning cannot hide an edit. A chain's last link always stays, for the next one to follow.
  */
 export async function nextPrunedHead(
   store: Store,
@@ -46,7 +46,7 @@ export async function nextPrunedHead(
   if (fault) throw new SallyportError('conflict', `${fault.message}, so that chain is pruned no further`);
 
   const before = formatTime(beforeMs);
-  // By the signed time. Whoever can write to the store could backdate any other.
+  // Age goes by the signed time, because anyone who can write to the store could backdate the column.
   const firstKept = links.findIndex(({ body }) => (JSON.parse(body) as ReceiptBody).decided_at >= before);
   const last = links.slice(0, firstKept).at(-1);
   if (!last) return undefined;

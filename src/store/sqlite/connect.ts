@@ -4,11 +4,10 @@ import { noStoreAt } from '../failures.js';
 import { fingerprintOf, keyRefusal } from '../keys.js';
 import { newIdPrefix } from '../receipts/chain.js';
 import type { Role } from '../store.js';
-import { ensurePrivateFile, takeServerLock } from './files.js';
+import { ensurePrivateFile, refuseStrayLog, takeServerLock } from './files.js';
 import { versionOf, versionOfFile } from './identify.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
 import { isSealed, unseal } from './seal.js';
-import { refuseStrayLog } from './stray-log.js';
 
 export interface Connections {
   writer: Database.Database;

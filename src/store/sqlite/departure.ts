@@ -1,19 +1,18 @@
 import Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
 import { BACKUP_MARK } from '../backup-mark.js';
-import type { Contents, Row, RowCounts } from '../contents.js';
+import { badSetup } from '../failures.js';
+import type { Contents, Row, RowCounts } from '../store.js';
 import { admitKey, WRITER_SETTINGS } from './connect.js';
-import { takeServerLock } from './files.js';
+import { refuseStrayLog, takeServerLock } from './files.js';
 import { versionOfFile } from './identify.js';
 import { retire, retiredError, retirementOf } from './retirement.js';
-import { refuseStrayLog } from './stray-log.js';
 
 /** A store that nobody else can write to, for as long as it is being moved. */
 export interface Departure extends Contents {
   /** An earlier move retired the file, and may or may not have committed. */
   wasCutOff: boolean;
   counts(): RowCounts;
-  /** Durable when it returns. It comes before the destination's commit, so the two are never both in use. */
+  /** Durably marks the file as moved. Call it before the destination commits, so that the two are never both in use. */
   retire(): void;
   confirm(): void;
 }
@@ -26,7 +25,7 @@ export async function withDeparture<Result>(
 ): Promise<Result> {
   refuseStrayLog(path);
   const version = versionOfFile(path, { mayBeRetired: true });
-  if (version === 0) throw new SallyportError('bad_setup', `there is no store at ${path}`);
+  if (version === 0) throw badSetup(`there is no store at ${path}`);
   const lock = takeServerLock(path, 'Stop it before you migrate');
   let database: Database.Database | undefined;
   try {
@@ -51,10 +50,7 @@ function departureOf(
   if (database.prepare('SELECT 1 FROM records WHERE shelf = ?').get(BACKUP_MARK.name)) {
     const help =
       'Put it in place with `sallyport restore`, under a config with `state.path`, and move that store';
-    throw new SallyportError(
-      'bad_setup',
-      `${path} is a backup, whose permits may have been spent since. ${help}`,
-    );
+    throw badSetup(`${path} is a backup, whose permits may have been spent since. ${help}`);
   }
   // The write lock keeps out the command line, whose freeze would otherwise be left behind.
   database.exec(`${WRITER_SETTINGS} BEGIN IMMEDIATE`);

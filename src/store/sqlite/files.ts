@@ -1,13 +1,25 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
+import { badSetup } from '../failures.js';
 import { realPathOf } from '../paths.js';
 
-/** Long enough that one of two servers started together wins. */
+/** The wait is long enough that one of two servers started together gets the lock. */
 const LOCK_WAIT_MS = 100;
 
 export const LOG_SUFFIXES = ['-wal', '-shm', '-journal'];
+
+/** The header's byte that is 2 in WAL mode, as every store is once it has been opened, and 1 in a backup. */
+const WRITE_VERSION_AT = 18;
 
 export function removeDatabase(path: string): void {
   for (const suffix of ['', '.lock', ...LOG_SUFFIXES]) rmSync(path + suffix, { force: true });
@@ -23,7 +35,7 @@ export function ensurePrivateFile(path: string): void {
   writeFileSync(path, '', { flag: 'a', mode: 0o600 });
 }
 
-/** Held until the connection closes or the process dies, so it is never stale. */
+/** The lock is held until the connection closes or the process dies, so it is never stale. */
 export function takeServerLock(
   storePath: string,
   advice = 'Stop it, or give this one its own `state.path`',
@@ -36,10 +48,7 @@ export function takeServerLock(
   } catch (error) {
     lock.close();
     if (!isBusy(error)) throw error;
-    throw new SallyportError(
-      'bad_setup',
-      `another Sallyport server is already using ${storePath}. ${advice}`,
-    );
+    throw badSetup(`another Sallyport server is already using ${storePath}. ${advice}`);
   }
 }
 
@@ -60,4 +69,24 @@ export function isServed(storePath: string): boolean {
 
 export function isBusy(error: unknown): boolean {
   return error instanceof Database.SqliteError && error.code.startsWith('SQLITE_BUSY');
+}
+
+/** SQLite would replay the log of a crashed store into a backup that was copied over it, and ruin both. */
+export function refuseStrayLog(statePath: string): void {
+  const path = realPathOf(statePath);
+  const hasLog = Boolean(statSync(`${path}-wal`, { throwIfNoEntry: false })?.size);
+  // Closing a file drops this process's locks on it, so one that is being served is not opened.
+  if (!hasLog || !statSync(path, { throwIfNoEntry: false })?.isFile() || isServed(path)) return;
+  const version = Buffer.alloc(1);
+  const descriptor = openSync(path, 'r');
+  try {
+    readSync(descriptor, version, 0, 1, WRITE_VERSION_AT);
+  } finally {
+    closeSync(descriptor);
+  }
+  if (version[0] !== 1) return;
+  throw badSetup(
+    `${path}-wal is the log of another store than the one now at ${path}. Both were left untouched. ` +
+      'Move the -wal and -shm files away, then try again',
+  );
 }

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
-import { asSetupError } from '../failures.js';
+import type { SallyportError } from '../../wire/errors.js';
+import { asSetupError, badSetup } from '../failures.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
-import { refuseRetired } from './retirement.js';
+import { retiredError, retirementOf } from './retirement.js';
 
 const NOT_SQLITE = 'is not a SQLite database';
 
@@ -17,12 +17,13 @@ export function versionOfFile(path: string, { mayBeRetired = false } = {}): numb
     if (stats.size === 0) return 0;
     // SQLite takes a one-byte file for an empty one, and would overwrite it.
     if (stats.size === 1) throw foreign(path, NOT_SQLITE);
-    // A connection that can write would fold a leftover journal into the file. Where there is none, it
-    // is the tidier kind: a read-only one leaves an empty journal behind.
+    // A writable connection would fold a leftover journal into the file, so it is used only if there is none.
+    // A read-only connection would then leave an empty journal behind.
     const readonly = ['-wal', '-journal'].some((suffix) => existsSync(realpathSync(path) + suffix));
     database = new Database(path, { readonly, fileMustExist: true });
     const version = versionOf(database, path);
-    if (!mayBeRetired) refuseRetired(database, path);
+    const retirement = mayBeRetired ? undefined : retirementOf(database);
+    if (retirement) throw retiredError(path, retirement);
     return version;
   } catch (error) {
     const isNotSqlite = error instanceof Database.SqliteError && error.code === 'SQLITE_NOTADB';
@@ -45,16 +46,14 @@ export function versionOf(database: Database.Database, path: string): number {
     throw foreign(path, "is another program's database (perhaps draftcat's), not a Sallyport store");
   }
   if (version <= MIGRATIONS.length) return version;
-  throw new SallyportError(
-    'bad_setup',
+  throw badSetup(
     `${path} is from a newer release of Sallyport (store version ${version}; this release reads up to ` +
       `${MIGRATIONS.length}), and was left untouched. Upgrade Sallyport, or set \`state.path\` to a new file`,
   );
 }
 
 function foreign(path: string, what: string): SallyportError {
-  return new SallyportError(
-    'bad_setup',
+  return badSetup(
     `${path} ${what}, and was left untouched. Set \`state.path\` to a new file, such as ./sallyport.db`,
   );
 }

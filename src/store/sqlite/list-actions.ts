@@ -1,6 +1,6 @@
 import type Database from 'better-sqlite3';
-import { type ActionFinder, type ActionIndex, STRETCH_ROWS, type Stretch } from '../action-pages.js';
-import type { Attempt } from '../failures.js';
+import { attemptRead } from '../failures.js';
+import { type ActionFinder, type ActionIndex, STRETCH_ROWS, type Stretch } from '../listings.js';
 import { type ActionRow, actionOf, runKeyOf } from '../rows.js';
 import type { ActionCount, ActionQuery } from '../store.js';
 import { ACTION_COLUMNS } from './tables.js';
@@ -10,7 +10,7 @@ interface Pages {
   stretchEnd: Database.Statement<[object], number>;
 }
 
-export function prepareFinder(reader: Database.Database, attempt: Attempt): ActionFinder {
+export function prepareFinder(reader: Database.Database): ActionFinder {
   const pages = { oldest: preparePages(reader, 'ASC'), newest: preparePages(reader, 'DESC') };
   const lastBefore = reader
     .prepare<[number], number>('SELECT id FROM actions WHERE asked_at_ms < ? ORDER BY id DESC LIMIT 1')
@@ -20,12 +20,12 @@ export function prepareFinder(reader: Database.Database, attempt: Attempt): Acti
      GROUP BY tool, state ORDER BY tool, state`,
   );
   return {
-    count: async (above, sinceMs) => attempt(() => count.all(above, sinceMs)),
-    lastBefore: async (atMs) => attempt(() => lastBefore.get(atMs)),
+    count: async (above, sinceMs) => attemptRead(() => count.all(above, sinceMs)),
+    lastBefore: async (atMs) => attemptRead(() => lastBefore.get(atMs)),
     edgeOf: async (stretch, query) =>
-      attempt(() => pages[query.first][stretch.index].stretchEnd.get(termsOf(stretch, query))),
+      attemptRead(() => pages[query.first][stretch.index].stretchEnd.get(termsOf(stretch, query))),
     async find(stretch, query) {
-      const rows = attempt(() => pages[query.first][stretch.index].page.all(termsOf(stretch, query)));
+      const rows = attemptRead(() => pages[query.first][stretch.index].page.all(termsOf(stretch, query)));
       return rows.map((row) => ({ id: row.id, action: actionOf(row) }));
     },
   };

@@ -1,9 +1,9 @@
 import type Database from 'better-sqlite3';
 import type { Receipt } from '../../wire/receipt.js';
 import type { Batch } from '../batch.js';
-import type { Attempt } from '../failures.js';
+import { attemptRead } from '../failures.js';
+import { mergeChains } from '../listings.js';
 import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
-import { mergeChains } from '../receipts/merge.js';
 import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
 import { CHAIN_OF } from '../store.js';
 
@@ -15,12 +15,11 @@ interface ReceiptRow extends Receipt {
 const CHAIN_SPAN = 2 ** 48;
 const PAGE_ROWS = 500;
 
-/** Chains run downwards, so that the server's is at the end of the table, where appending is cheapest. */
+/** Higher chains get lower positions, so that the server's chain ends the table, where appending is cheapest. */
 function positionOf(chain: number, sequence: number): number {
   return sequence - chain * CHAIN_SPAN;
 }
 
-/** Returns the way to read the last link of a chain. */
 export function prepareHead(database: Database.Database, chain: number): () => ChainHead {
   const last = database.prepare<[], ChainHead>(
     `SELECT ${chain} AS chain, sequence, hash FROM receipts
@@ -63,23 +62,19 @@ export function prepareLinks(reader: Database.Database): (query: LinkQuery) => D
   };
 }
 
-/** The receipts that are committed when it starts. */
+/** Streams the receipts that were committed when the stream started. */
 export function streamReceipts(
   reader: Database.Database,
-  attempt: Attempt,
   first: ReceiptOrder,
   filter: ReceiptFilter,
 ): AsyncIterable<Receipt> {
-  return mergeChains(
-    Object.values(CHAIN_OF).map((chain) => rowsOf(reader, attempt, chain, first, filter)),
-    first,
-  );
+  const chains = Object.values(CHAIN_OF).map((chain) => rowsOf(reader, chain, first, filter));
+  return mergeChains(chains, first);
 }
 
-/** Page by page, because a query left open for a slow consumer would stop the journal from being reused. */
+/** Reads in pages, because a query left open for a slow consumer would stop the journal from being reused. */
 function* rowsOf(
   reader: Database.Database,
-  attempt: Attempt,
   chain: number,
   first: ReceiptOrder,
   { sinceMs, beforeMs, holding }: ReceiptFilter,
@@ -99,11 +94,9 @@ function* rowsOf(
       ? `SELECT :after AS after, max(position) AS end ${between}`
       : `SELECT min(+position) - 1 AS after, max(+position) AS end FROM receipts
          WHERE chain = :chain AND at_ms >= :sinceMs AND at_ms < :beforeMs`;
-  Object.assign(
-    terms,
-    attempt(() => reader.prepare(bounds).get(terms)),
-  );
-  const page = attempt(() =>
+  const range = attemptRead(() => reader.prepare(bounds).get(terms));
+  Object.assign(terms, range);
+  const page = attemptRead(() =>
     reader.prepare<[object], ReceiptRow>(
       `SELECT position, chain, sequence, at_ms AS atMs, body, hash, signature ${between}
          AND at_ms >= :sinceMs AND at_ms < :beforeMs AND (:holding IS NULL OR instr(body, :holding))
@@ -111,7 +104,7 @@ function* rowsOf(
     ),
   );
   for (;;) {
-    const rows = attempt(() => page.all(terms));
+    const rows = attemptRead(() => page.all(terms));
     const last = rows.at(-1);
     if (!last) return;
     yield* rows;

@@ -11,9 +11,9 @@ import {
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Database from 'better-sqlite3';
-import { messageOf, SallyportError } from '../../wire/errors.js';
+import { messageOf, type SallyportError } from '../../wire/errors.js';
 import { formatTime } from '../../wire/time.js';
-import { asSetupError } from '../failures.js';
+import { asSetupError, badSetup } from '../failures.js';
 import { fingerprintOf } from '../keys.js';
 import { realPathOf, syncPath } from '../paths.js';
 import type { Store } from '../store.js';
@@ -24,9 +24,9 @@ import { isSealed, isSealIntact } from './seal.js';
 import { openSqliteReadOnly, openSqliteStore } from './sqlite-store.js';
 
 /** Makes the restored store safe to serve from. `replaced` is absent if it is gone or will not open. */
-export type Recover<Result> = (restored: Store, replaced: Store | undefined) => Promise<Result>;
+type Recover<Result> = (restored: Store, replaced: Store | undefined) => Promise<Result>;
 
-/** All is done on a draft, under the server's lock, so a failure or a crash leaves the store as it was. */
+/** Restores into a draft under the server's lock, so that a failure or a crash leaves the store as it was. */
 export async function restoreBackup<Result>(
   statePath: string,
   masterKey: Uint8Array,
@@ -93,8 +93,8 @@ function openIfReadable(path: string, masterKey: Uint8Array): Store | undefined 
 }
 
 /**
- * The old files get second names before they lose their first, so `path` is never missing: a server would
- * start an empty store there. The draft leaves WAL mode so that, after a crash, the old log shows as stray.
+ * The old files are hard-linked aside before the rename, so that a server never finds `path` missing and starts an
+ * empty store. The draft leaves WAL mode, so that `refuseStrayLog` notices the old log after a crash.
  */
 function swapIn(draftPath: string, path: string): string | undefined {
   new Database(draftPath).exec('PRAGMA journal_mode = DELETE').close();
@@ -110,5 +110,5 @@ function swapIn(draftPath: string, path: string): string | undefined {
 }
 
 function refusal(file: string, problem: string): SallyportError {
-  return new SallyportError('bad_setup', `cannot restore ${file}: ${problem}\n  nothing was changed`);
+  return badSetup(`cannot restore ${file}: ${problem}\n  nothing was changed`);
 }

@@ -1,8 +1,10 @@
 /** The mark on a file whose contents live on in PostgreSQL. Both together would release each permit twice. */
-import type Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
 
-export interface Retirement {
+import type Database from 'better-sqlite3';
+import type { SallyportError } from '../../wire/errors.js';
+import { badSetup } from '../failures.js';
+
+interface Retirement {
   /** Host and database, and no password. */
   destination: string;
   /** Whether the destination is known to have committed the copy. */
@@ -26,14 +28,8 @@ export function retire(database: Database.Database, { destination, isConfirmed }
   database.prepare('INSERT INTO retirement VALUES (?, ?)').run(destination, Number(isConfirmed));
 }
 
-export function refuseRetired(database: Database.Database, path: string): void {
-  const retirement = retirementOf(database);
-  if (retirement) throw retiredError(path, retirement);
-}
-
 export function retiredError(path: string, { destination, isConfirmed }: Retirement): SallyportError {
-  return new SallyportError(
-    'bad_setup',
+  return badSetup(
     isConfirmed
       ? `${path} has moved to PostgreSQL (${destination}), and would release the same permits again. Use that database, through \`state.url_env\``
       : `the move of ${path} to PostgreSQL (${destination}) was cut off. Run \`sallyport migrate\` again, with that database`,

@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto';
 import type Database from 'better-sqlite3';
-import { SallyportError } from '../../wire/errors.js';
+import { badSetup } from '../failures.js';
 import { deriveKey } from '../keys.js';
 
-/** SQLite checks its own structure only, and would not notice a changed digit in a total. */
+/** Adds a keyed digest to a backup, because SQLite's own check would not notice a changed digit in a total. */
 export function seal(database: Database.Database, masterKey: Uint8Array): void {
   database.exec('CREATE TABLE IF NOT EXISTS seal (digest TEXT NOT NULL) STRICT; DELETE FROM seal');
   database.prepare('INSERT INTO seal VALUES (?)').run(digestOf(database, masterKey));
@@ -16,8 +16,7 @@ export function isSealed(database: Database.Database): boolean {
 /** Turns a backup into a store, unless it has changed since it was sealed. */
 export function unseal(database: Database.Database, masterKey: Uint8Array, path: string): void {
   if (!isSealIntact(database, masterKey)) {
-    throw new SallyportError(
-      'bad_setup',
+    throw badSetup(
       `${path} is a backup that is damaged, or was changed after it was written, even by a command such as ` +
         '`gate freeze`\n  run `sallyport restore` with a backup that is whole',
     );
@@ -29,7 +28,7 @@ export function isSealIntact(database: Database.Database, masterKey: Uint8Array)
   return database.prepare('SELECT digest FROM seal').pluck().get() === digestOf(database, masterKey);
 }
 
-/** Over the rows and not the bytes, which change when the file is merely opened as a store. */
+/** The digest covers the rows and not the bytes, which change when the file is merely opened as a store. */
 function digestOf(database: Database.Database, masterKey: Uint8Array): string {
   const digest = createHmac('sha256', deriveKey(masterKey, 'backups'));
   const tables = database

@@ -1,7 +1,6 @@
-import { countActions, pageOfActions } from '../action-pages.js';
 import { Batch } from '../batch.js';
-import type { Attempt } from '../failures.js';
-import { asSetupError, unavailable } from '../failures.js';
+import { asSetupError, attemptRead } from '../failures.js';
+import { countActions, pageOfActions } from '../listings.js';
 import { signerFor } from '../receipts/chain.js';
 import type { Store } from '../store.js';
 import { CHAIN_OF, type Role } from '../store.js';
@@ -11,7 +10,7 @@ import { prepareFinder } from './list-actions.js';
 import { prepareLinks, prepareLookup, streamReceipts } from './receipts.js';
 import { prepareSource } from './tables.js';
 
-/** The wait blocks the thread. A server has others to answer, while a command has nothing else to do. */
+/** Waiting for the write lock blocks the thread, so a server, which has others to answer, gives up sooner. */
 const LOCK_WAIT_MS: Record<Role, number> = { server: 1_000, cli: 10_000 };
 
 export function openSqliteStore(path: string, masterKey: Uint8Array, role: Role, clock: () => number): Store {
@@ -25,7 +24,8 @@ export function openSqliteStore(path: string, masterKey: Uint8Array, role: Role,
   }
 }
 
-export function openSqliteScratch(masterKey: Uint8Array, clock: () => number): Store {
+/** Opens an empty store that nobody else can open, and that is gone once it is closed. */
+export function openScratchStore(masterKey: Uint8Array, clock: () => number): Store {
   return storeOver(connectToScratch(masterKey), masterKey, 'server', clock);
 }
 
@@ -39,14 +39,10 @@ export function storeOver(
   role: Role,
   clock: () => number,
 ): Store {
-  const batches = groupCommit(
-    writer,
-    signerFor(masterKey, receiptIdPrefix),
-    CHAIN_OF[role],
-    LOCK_WAIT_MS[role],
-  );
+  const signer = signerFor(masterKey, receiptIdPrefix);
+  const batches = groupCommit(writer, signer, CHAIN_OF[role], LOCK_WAIT_MS[role]);
   const source = prepareSource(reader)(attemptRead);
-  const finder = prepareFinder(reader, attemptRead);
+  const finder = prepareFinder(reader);
   const lookUp = prepareLookup(reader);
   const listLinks = prepareLinks(reader);
   const beginRead = reader.prepare('BEGIN');
@@ -91,7 +87,7 @@ export function storeOver(
     },
     countActions: (sinceMs) => countActions(store, finder, sinceMs),
     actions: (query) => pageOfActions(store, finder, query),
-    receipts: (first = 'oldest', filter = {}) => streamReceipts(reader, attemptRead, first, filter),
+    receipts: (first = 'oldest', filter = {}) => streamReceipts(reader, first, filter),
     chains: async () => Object.values(CHAIN_OF),
     links: async (query) => attemptRead(() => listLinks(query)),
     receiptAt: async (place) => attemptRead(() => lookUp(place)),
@@ -104,11 +100,3 @@ export function storeOver(
   };
   return store;
 }
-
-const attemptRead: Attempt = (statement) => {
-  try {
-    return statement();
-  } catch (error) {
-    throw unavailable(error);
-  }
-};

@@ -2,7 +2,7 @@
 
 import { createReadStream } from 'node:fs';
 import { readLines } from '../../policy/config/read-lines.js';
-import { stringFormOf } from '../../policy/string-form.js';
+import { stringFormOf } from '../../policy/constraints/matching.js';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import { definitionHashOf } from '../../wire/hash.js';
 import { type Json, JsonNumber, type JsonObject } from '../../wire/json.js';

@@ -1,8 +1,8 @@
 /** Proposes edits of a rule that would have saved prompts which humans approved. */
 import Big from 'big.js';
 import type { Constraint } from '../../policy/constraints/constraint.js';
+import { stringFormOf } from '../../policy/constraints/matching.js';
 import type { ArgumentRule, Rule } from '../../policy/rule.js';
-import { stringFormOf } from '../../policy/string-form.js';
 import type { JsonObject } from '../../wire/json.js';
 import { type Json, JsonNumber } from '../../wire/json.js';
 import { stepsOf } from '../../wire/selector.js';

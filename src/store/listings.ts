@@ -1,8 +1,17 @@
-/** Every database numbers actions in the order of their asks, so a window of time needs no index of its own. */
+/** Listings that both databases share. Actions are numbered in the order of their asks, so time needs no index. */
 
 import { SallyportError } from '../wire/errors.js';
+import type { Receipt } from '../wire/receipt.js';
 import { clockOf } from './clock.js';
-import type { ActionCount, ActionPage, ActionQuery, Store, StoredAction } from './store.js';
+import type {
+  ActionCount,
+  ActionPage,
+  ActionQuery,
+  DatedReceipt,
+  ReceiptOrder,
+  Store,
+  StoredAction,
+} from './store.js';
 
 /** Replicas number their actions as they commit, which can be a little out of the order of their times. */
 const SLACK_MS = 10 * 60_000;
@@ -10,7 +19,7 @@ const SLACK_MS = 10 * 60_000;
 /** The most rows that a filter with no index looks at for one page. */
 export const STRETCH_ROWS = 2000;
 
-/** A cursor is the last row's id and the id that the window lies above, so that only a first page looks for that. */
+/** A cursor holds the last row's id and the id at which the window starts, so only the first page looks that up. */
 const CURSOR = /^(\d{1,15})\.(\d{1,15})$/;
 
 type Reader = Pick<Store, 'read'>;
@@ -65,7 +74,7 @@ export async function countActions(
   return finder.count((await floorOf(store, finder, sinceMs)) ?? 0, sinceMs);
 }
 
-/** There is none for a window that the clock was set back in, where an early date says nothing of what came before. */
+/** Finds the id at which a window starts. There is none if the clock was set back in it, as dates are then out of order. */
 async function floorOf(store: Reader, finder: ActionFinder, sinceMs: number): Promise<number | undefined> {
   const isInOrder = sinceMs > 0 && sinceMs > (await store.read((view) => clockOf(view).peakMs));
   return isInOrder ? finder.lastBefore(sinceMs - SLACK_MS) : undefined;
@@ -75,4 +84,21 @@ function idsIn(cursor: string): number[] {
   const ids = CURSOR.exec(cursor)?.slice(1).map(Number);
   if (!ids) throw new SallyportError('bad_input', 'this cursor is not from a listing of actions');
   return ids;
+}
+
+type Links = Iterator<DatedReceipt, undefined> | AsyncIterator<DatedReceipt, undefined>;
+
+/** Merges the chains by time, and keeps each chain in its own order. */
+export async function* mergeChains(chains: Links[], first: ReceiptOrder): AsyncGenerator<Receipt> {
+  const rank = (link?: DatedReceipt): number => (link ? link.atMs * (first === 'oldest' ? 1 : -1) : Infinity);
+  const cursors = await Promise.all(
+    chains.map(async (links) => ({ links, link: (await links.next()).value })),
+  );
+  for (;;) {
+    const next = cursors.reduce((left, right) => (rank(right.link) < rank(left.link) ? right : left));
+    if (!next.link) return;
+    const { chain, sequence, body, hash, signature } = next.link;
+    yield { chain, sequence, body, hash, signature };
+    next.link = (await next.links.next()).value;
+  }
 }
