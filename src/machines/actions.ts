@@ -6,7 +6,7 @@ import { SallyportError } from '../wire/errors.js';
 import { quoted } from '../wire/visible.js';
 import type { ActionContext, ActionRequest } from './action.js';
 import { advance, FIRST_SNAPSHOT, snapshotOf } from './action.js';
-import { eraseWaitingCall } from './approvals/kept-calls.js';
+import { eraseWaitingCall } from './approvals/held-calls.js';
 import { countAction, scopeOf } from './counts.js';
 import { eventFor } from './events.js';
 import { book, refund } from './permits/totals.js';

@@ -1,6 +1,5 @@
 import type { Limit } from '../policy/limits/limit.js';
-import type { Policy } from '../policy/policy.js';
-import { formatOneHashFor, policyHashFor } from '../policy/policy.js';
+import { formatOneHashFor, type Policy, policyHashFor } from '../policy/policy.js';
 import { getUnlessDamaged } from '../store/rows.js';
 import type { Table, Transaction, View } from '../store/store.js';
 import type { Binding } from '../wire/action.js';

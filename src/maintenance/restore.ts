@@ -1,14 +1,12 @@
 import { attachEngine } from '../machines/engine.js';
-import type { Recovery } from '../machines/upkeep/recover.js';
-import { lossSince } from '../machines/upkeep/recover.js';
-import { salvageOf } from '../machines/upkeep/salvage.js';
+import { lossSince, type Recovery, salvageOf } from '../machines/upkeep/recover.js';
 import { openExistingStore, surveyDatabase } from '../operator/store.js';
 import type { LoadedConfig } from '../policy/config/load.js';
 import { storeLocationOf } from '../policy/config/settings.js';
 import { BACKUP_MARK, BACKUP_MARK_KEY, originOf } from '../store/backup-mark.js';
 import { hasMasterKey, keyPathOf, loadMasterKey } from '../store/keys.js';
 import { openStore } from '../store/open-store.js';
-import { restoreBackup } from '../store/sqlite/restore.js';
+import { restoreBackup } from '../store/sqlite/backup.js';
 import type { Store } from '../store/store.js';
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { visible } from '../wire/visible.js';

@@ -2,8 +2,7 @@
 import { dirname, join } from 'node:path';
 import { foldPath } from '../guards/text/paths.js';
 import { attachEngine, type Engine } from '../machines/engine.js';
-import type { Setup } from '../policy/config/load.js';
-import { type LoadedConfig, loadConfig } from '../policy/config/load.js';
+import { type LoadedConfig, loadConfig, type Setup } from '../policy/config/load.js';
 import { storeLocationOf } from '../policy/config/settings.js';
 import { readYaml } from '../policy/yaml/read-yaml.js';
 import { loadMasterKey } from '../store/keys.js';

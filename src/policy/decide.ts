@@ -4,8 +4,7 @@ import type { Call } from './call.js';
 import type { PolicyCheck } from './checks/check.js';
 import { ruleOf } from './checks/listing.js';
 import type { CheckOutcome, Facts, Failure, PolicyDecision, Tally } from './decision.js';
-import type { NotesReading } from './guards/notes.js';
-import { readNotes } from './guards/notes.js';
+import { type NotesReading, readNotes } from './guards/notes.js';
 import { applyRewrites } from './guards/rewrite.js';
 import type { Policy } from './policy.js';
 

@@ -1,8 +1,7 @@
 import { messageOf, SallyportError } from '../wire/errors.js';
 import { asSetupError, badSetup } from './failures.js';
 import { copyIn } from './postgres/arrival.js';
-import type { Sql } from './postgres/connections.js';
-import { nameOfDatabase, withSession } from './postgres/connections.js';
+import { nameOfDatabase, type Sql, withSession } from './postgres/connections.js';
 import { beginMigration } from './postgres/identify.js';
 import { type Departure, withDeparture } from './sqlite/departure.js';
 import type { RowCounts } from './store.js';

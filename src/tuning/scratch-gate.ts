@@ -25,7 +25,7 @@ export interface ScriptedCall extends ProposedCall {
   result?: ScriptedResult;
 }
 
-export interface ScriptedResult {
+interface ScriptedResult {
   /** The content is JSON text. */
   content: string;
   isError: boolean;

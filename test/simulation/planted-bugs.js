@@ -50,7 +50,7 @@ export const BUGS = [
   },
   {
     name: 'a restart drops prompts whose arguments were kept',
-    file: 'machines/upkeep/reconcile.ts',
+    file: 'machines/upkeep/recover.ts',
     from: 'if (call) turn',
     to: 'if (call && action.waiters === 0) turn',
   },

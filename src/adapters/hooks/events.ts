@@ -36,7 +36,7 @@ export interface ResultEvent extends ToolCall {
 
 export type HookEvent = PromptEvent | CallEvent | ResultEvent;
 
-export interface Allowance {
+interface Allowance {
   /** A person has just approved this very call. */
   isApproved: boolean;
   rewritten?: JsonObject;

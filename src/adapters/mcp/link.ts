@@ -6,7 +6,7 @@ import { idOf, keyOf, type Message, messageFrom, readMessage, salvage } from './
 /** A way to reach a server: a child process, or a URL. */
 export type Connect = (listener: TransportListener) => Transport;
 
-export interface Transport {
+interface Transport {
   /** `definition` is that of the tool which the message calls. */
   send(message: Message, definition?: JsonObject): Promise<void>;
   /** Since when, by `performance.now`, every notification was heard. Absent if none can be missed. */

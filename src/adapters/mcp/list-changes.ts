@@ -15,7 +15,7 @@ export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 const SUBSCRIPTION_ID = `${PROTOCOL_META}subscriptionId`;
 const WANTS_TOOLS = ['params', 'notifications', 'toolsListChanged'];
 
-export interface ListChanges {
+interface ListChanges {
   /** The server's answer to `initialize` or `server/discover`, with the promise to announce changes. */
   greet(request: Message, response: Message): Message;
   /** A page of the server's tools as the client is to see it. The policy is watched from then on. */

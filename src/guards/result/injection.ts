@@ -3,8 +3,7 @@ import { resultGuard } from '../guard.js';
 import { foldText } from '../text/fold.js';
 import { EMBEDDING_DEPTH, embeddedJson } from '../text/strings.js';
 import { decodedViews } from '../text/views.js';
-import type { MarkerTest } from './markers.js';
-import { MARKER_OPTIONS, markerTest } from './markers.js';
+import { MARKER_OPTIONS, type MarkerTest, markerTest } from './markers.js';
 
 export const injection = resultGuard({
   description: 'Withholds a result that holds a known phrase of prompt injection.',
@@ -70,7 +69,7 @@ function shows(folded: string, hasMarker: MarkerTest): boolean {
  * A result as texts to scan, so that words split over strings meet again: its values in order, its
  * keys, and for each key that repeats, such as the `text` of content blocks, the values under it.
  */
-export function passagesOf(content: Json): string[] {
+function passagesOf(content: Json): string[] {
   const values: string[] = [];
   const columns = new Map<string, string[]>();
   function visit(value: Json, depth: number, column?: string[]): void {

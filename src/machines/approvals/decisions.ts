@@ -1,14 +1,12 @@
 import Big from 'big.js';
-import type { ProposedCall } from '../../policy/call.js';
-import { withEarlierFindings } from '../../policy/call.js';
+import { type ProposedCall, withEarlierFindings } from '../../policy/call.js';
 import type { PreparedCall } from '../../policy/decide.js';
 import { writeNotes } from '../../policy/guards/notes.js';
 import type { Policy } from '../../policy/policy.js';
 import type { CapUse } from '../../wire/action.js';
 import { SallyportError } from '../../wire/errors.js';
 import { quoted } from '../../wire/visible.js';
-import type { Action } from '../actions.js';
-import { contextOf, demandOwnPolicy, reach, resolveAction, step } from '../actions.js';
+import { type Action, contextOf, demandOwnPolicy, reach, resolveAction, step } from '../actions.js';
 import { type ActionResponse, accepted, answerFor } from '../answers.js';
 import { decideInTurn, decisionOf } from '../ask/ask.js';
 import { rememberDecision } from '../ask/repeat-guard.js';

@@ -1,13 +1,12 @@
 import { CHANNEL_TITLES } from '../../policy/config/channels.js';
 import type { PolicyDecision } from '../../policy/decision.js';
 import type { Table, View } from '../../store/store.js';
-import type { Action, ActionAddress } from '../actions.js';
-import { step } from '../actions.js';
+import { type Action, type ActionAddress, step } from '../actions.js';
 import type { PromptCheck } from '../ask/check.js';
 import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import { keepCall } from './kept-calls.js';
+import { keepCall } from './held-calls.js';
 
 const NOBODY_TO_ASK: Refusal = {
   rule: 'operators',

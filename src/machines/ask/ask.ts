@@ -11,7 +11,7 @@ import type { Action } from '../actions.js';
 import { expireOverdue, newAction, step } from '../actions.js';
 import type { ActionResponse } from '../answers.js';
 import { accepted } from '../answers.js';
-import { keepCall } from '../approvals/kept-calls.js';
+import { keepCall } from '../approvals/held-calls.js';
 import { prompt } from '../approvals/prompts.js';
 import { putInContainment, targetsOf } from '../controls/containment.js';
 import { chargesFor, usedOf } from '../permits/totals.js';

@@ -1,19 +1,19 @@
-import { requiredApproval, reviewThresholds } from '../../policy/checks/approval.js';
+import type { PolicyCheck } from '../../policy/checks/check.js';
+import { dailyCaps } from '../../policy/checks/daily-caps.js';
+import { guards, listed } from '../../policy/checks/listing.js';
 import {
   argumentConstraints,
   argumentSchema,
   otherArguments,
   pinnedDefinition,
-} from '../../policy/checks/arguments.js';
-import type { PolicyCheck } from '../../policy/checks/check.js';
-import { dailyCaps } from '../../policy/checks/daily-caps.js';
-import { guards, listed } from '../../policy/checks/listing.js';
+  requiredApproval,
+  reviewThresholds,
+} from '../../policy/checks/rule-checks.js';
 import { standingGrant } from '../approvals/grants.js';
 import { roomForPrompt } from '../approvals/prompts.js';
 import { notContained, notFrozen, notTerminated } from '../controls/halts.js';
 import { placedInRun } from '../runs/placement.js';
-import type { GateCheck, PromptCheck } from './check.js';
-import { toolIsNamed } from './check.js';
+import { type GateCheck, type PromptCheck, toolIsNamed } from './check.js';
 import {
   maxRepeats,
   openPrompt,

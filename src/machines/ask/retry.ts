@@ -1,5 +1,4 @@
-import type { Action } from '../actions.js';
-import { aliasOf, findAction, saveAlias } from '../actions.js';
+import { type Action, aliasOf, findAction, saveAlias } from '../actions.js';
 import { type ActionResponse, accepted } from '../answers.js';
 import { isUnderPolicy } from '../policy-history.js';
 import type { Turn } from '../turn.js';

@@ -10,8 +10,7 @@ import { recordChange } from '../receipts.js';
 import { lineageOf, pardonRun, type RunAddress } from '../runs/run.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
-import type { Containment, Target } from './holds.js';
-import { readHold } from './holds.js';
+import { type Containment, readHold, type Target } from './holds.js';
 
 type StoredContainment = Containment & { key: string };
 
@@ -72,7 +71,7 @@ export function countContainments(view: View): number {
 }
 
 /** Lists every containment, or those of one kind and id for any caller. */
-export function listContainments(view: View, target?: Target): StoredContainment[] {
+function listContainments(view: View, target?: Target): StoredContainment[] {
   const prefix = target && JSON.stringify([target.kind, normalized(target.id)]).replace(/]$/, ',');
   return view.keys(CONTAINMENTS, prefix).flatMap((key) => {
     const hold = readHold(view, CONTAINMENTS, key, UNREADABLE);

@@ -4,8 +4,7 @@ import { formatTime } from '../../wire/time.js';
 import { recordChange } from '../receipts.js';
 import type { Refusal } from '../refusals.js';
 import type { Supervisor } from '../supervisor.js';
-import type { Freeze } from './holds.js';
-import { readHold } from './holds.js';
+import { type Freeze, readHold } from './holds.js';
 
 /** This table has one record while the gate is frozen. Another process may write it at any time. */
 export const FREEZE: Table<Freeze> = { name: 'freeze' };

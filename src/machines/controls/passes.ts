@@ -1,5 +1,4 @@
-import type { Deadline } from '../../store/clock.js';
-import { deadlineIn, isDue } from '../../store/clock.js';
+import { type Deadline, deadlineIn, isDue } from '../../store/clock.js';
 import type { Table, View } from '../../store/store.js';
 import type { Supervisor } from '../supervisor.js';
 

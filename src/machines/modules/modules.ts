@@ -1,11 +1,8 @@
 import type { Objection } from '../../guards/guard.js';
 import type { GuardCost } from '../../guards/module-contract.js';
-import type { Call, ProposedCall } from '../../policy/call.js';
-import { parseCall } from '../../policy/call.js';
-import type { ModuleConfig } from '../../policy/config/guards.js';
-import { isModuleConfig } from '../../policy/config/guards.js';
-import type { Guard } from '../../policy/guards/guard-set.js';
-import { addTime, type GuardSet } from '../../policy/guards/guard-set.js';
+import { type Call, type ProposedCall, parseCall } from '../../policy/call.js';
+import { isModuleConfig, type ModuleConfig } from '../../policy/config/guards.js';
+import { addTime, type Guard, type GuardSet } from '../../policy/guards/guard-set.js';
 import { applyRewrites, mutate } from '../../policy/guards/rewrite.js';
 import type { Policy } from '../../policy/policy.js';
 import { SallyportError } from '../../wire/errors.js';
@@ -13,8 +10,7 @@ import type { JsonObject } from '../../wire/json.js';
 import { parseJson } from '../../wire/parse-json.js';
 import { visible } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Failure } from './answers.js';
-import { failure, type ThreadAnswer } from './answers.js';
+import { type Failure, failure, type ThreadAnswer } from './answers.js';
 import { ModulePool } from './pool.js';
 
 /** The running `module` and `probe` guards of one policy. */
@@ -107,14 +103,8 @@ async function consult(round: Round, asked: Call, restarts = 0): Promise<Call> {
   const now = new Date(round.nowMs);
   for (const { guard, pool } of round.running) {
     const { tool, cwd, caller, batch } = call;
-    let answer = await pool.ask(round.ruleKey, {
-      tool,
-      args: canonicalJson(call.args),
-      cwd,
-      caller,
-      batch,
-      now,
-    });
+    const args = canonicalJson(call.args);
+    let answer = await pool.ask(round.ruleKey, { tool, args, cwd, caller, batch, now });
     // Only the time is added here. The call is counted later, when policy decides it.
     addTime(guard, answer.spentMs ?? 0);
     if (answer.verdict === 'mutate') {

@@ -1,5 +1,8 @@
+import { writeNotes } from '../../policy/guards/notes.js';
+import { type Admission, admitResult } from '../../policy/guards/results.js';
 import type { Outcome } from '../../wire/action.js';
 import type { Answer } from '../../wire/answer.js';
+import { SallyportError } from '../../wire/errors.js';
 import {
   type Action,
   type ActionAddress,
@@ -13,13 +16,20 @@ import {
 } from '../actions.js';
 import { type ActionResponse, accepted, answerFor, refused } from '../answers.js';
 import { haltOfAction } from '../controls/halts.js';
-import type { Claim, Refusal } from '../refusals.js';
-import { ALREADY_CONSUMED, refuseConsume, WRONG_BINDING } from '../refusals.js';
+import { ALREADY_CONSUMED, type Claim, type Refusal, refuseConsume, WRONG_BINDING } from '../refusals.js';
 import { Ledger } from '../runs/ledger.js';
+import type { JobOutput } from '../scans/jobs.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
 
 type Report = ActionAddress & Omit<Outcome, 'completedAtMs'> & { bindingHash: string };
+
+interface ResultReport extends ActionAddress {
+  bindingHash: string;
+  /** JSON text. */
+  content: string;
+  isError: boolean;
+}
 
 const NOT_CONSUMED: Refusal = { rule: 'not_consumed', reason: 'only a consumed permit has an outcome' };
 const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome is already recorded' };
@@ -96,4 +106,33 @@ export function complete(supervisor: Supervisor, report: Report): Promise<Action
     if (outcome.status !== status || outcome.resultHash !== resultHash) return refused(action, OTHER_OUTCOME);
     return accepted(action);
   });
+}
+
+/** Checks the result of a consumed call, once, and lets the run's guards take note of it. */
+export async function admit(supervisor: Supervisor, report: ResultReport): Promise<Admission> {
+  const { bindingHash, content, isError } = report;
+  const stored = reach(await supervisor.store.read((view) => resolveAction(view, report.actionId)), report);
+  if (bindingHash !== stored.binding.bindingHash) throw new SallyportError('conflict', WRONG_BINDING.reason);
+  if (stored.state !== 'consumed')
+    throw new SallyportError('conflict', 'only a consumed permit has a result');
+
+  const { actionId, tool, runId } = stored.binding;
+  const result = { actionId, tool, content, isError, isInRun: runId !== '' };
+  const take = ({ reading, notes }: JobOutput<'result'>): Promise<Admission> =>
+    supervisor.writeAction(report, (turn, action) => {
+      const { guards } = turn.policy;
+      const ledger = Ledger.of(turn, action.binding);
+      const admission = admitResult(guards, reading, (guardId) => ledger?.memoryFor(guardId));
+      const { verdict, findings, terminates } = admission;
+      if (!step(turn, action, { type: 'admit', bindingHash, result: { verdict, findings } }))
+        throw new SallyportError('conflict', 'a result has already been accepted for this action');
+      if (ledger) {
+        ledger.receiveResult(actionId);
+        writeNotes(guards, notes, ledger, { nowMs: turn.transaction.nowMs, isWithheld: verdict === 'block' });
+        if (terminates) ledger.terminate();
+        ledger.save();
+      }
+      return admission;
+    });
+  return supervisor.prepare('result', tool, () => result, take);
 }

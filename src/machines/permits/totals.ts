@@ -4,16 +4,14 @@
  */
 
 import { foldToolName, namesTool } from '../../guards/tool-names.js';
-import type { Draw, Limit } from '../../policy/limits/limit.js';
-import { counterOf } from '../../policy/limits/limit.js';
+import { counterOf, type Draw, type Limit } from '../../policy/limits/limit.js';
 import type { Policy } from '../../policy/policy.js';
 import { daysOf } from '../../store/clock.js';
 import { getUnlessDamaged } from '../../store/rows.js';
 import type { Table, Transaction, View } from '../../store/store.js';
 import type { Charge } from '../../wire/action.js';
 import { addAmounts } from '../../wire/amount.js';
-import type { PolicyHistory } from '../policy-history.js';
-import { historyOf, identityOf, poolKeyOf } from '../policy-history.js';
+import { historyOf, identityOf, type PolicyHistory, poolKeyOf } from '../policy-history.js';
 import type { Turn } from '../turn.js';
 
 /** Running sums under `<day> <rule>` or `run <tree>`, by the keys of their entries. They are never rebuilt. */

@@ -7,8 +7,7 @@ import {
   verifyChains,
 } from '../../store/receipts/chain.js';
 import { nextPrunedHead, type PrunedHead, startOf } from '../../store/receipts/pruned-heads.js';
-import type { Store } from '../../store/store.js';
-import { writerOf } from '../../store/store.js';
+import { type Store, writerOf } from '../../store/store.js';
 import type { ChainState } from '../../wire/inspection/receipts.js';
 import type { Receipt } from '../../wire/receipt.js';
 import { formatTime } from '../../wire/time.js';

@@ -1,6 +1,5 @@
 import type { ChainHead } from '../../store/receipts/chain.js';
-import type { DatedReceipt } from '../../store/store.js';
-import { CHAIN_OF } from '../../store/store.js';
+import { CHAIN_OF, type DatedReceipt } from '../../store/store.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { ChainReport, ReceiptList, ShownReceipt } from '../../wire/inspection/receipts.js';
 import type { Receipt, ReceiptBody } from '../../wire/receipt.js';

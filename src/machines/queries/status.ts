@@ -1,13 +1,15 @@
-import type { Table } from '../../store/store.js';
+import type { ActionCount, Table } from '../../store/store.js';
+import type { TrendWindow } from '../../wire/choices.js';
+import type { Counts, StateCounts, Trend } from '../../wire/inspection/counts.js';
+import { formatTime } from '../../wire/time.js';
 import { type Grant, liveGrants } from '../approvals/grants.js';
 import { countContainments } from '../controls/containment.js';
 import { freezeOf } from '../controls/freeze.js';
 import type { Freeze } from '../controls/holds.js';
-import { countsByRule, sumCounts } from '../counts.js';
+import { countsByRule, type SpanMinutes, sumCounts, totalCount } from '../counts.js';
 import { usedOf } from '../permits/totals.js';
 import type { Supervisor } from '../supervisor.js';
 import { type Replica, rosterOf } from '../upkeep/roster.js';
-import { counts } from './counts.js';
 
 export interface Status {
   nowMs: number;
@@ -20,6 +22,14 @@ export interface Status {
   /** Absent unless the store is shared. */
   replicas?: (Replica & { isSelf: boolean; hasSamePolicy: boolean })[];
 }
+
+const BUCKETS: Record<TrendWindow, { span: SpanMinutes; count: number }> = {
+  '1h': { span: 1, count: 60 },
+  '24h': { span: 60, count: 24 },
+  '7d': { span: 360, count: 28 },
+};
+
+const PROBES: Table<number> = { name: 'probes' };
 
 export function status({ id, store, policy }: Supervisor): Promise<Status> {
   return store.read((view) => ({
@@ -64,8 +74,6 @@ export async function metrics(supervisor: Supervisor): Promise<string> {
   return meters.registry.metrics();
 }
 
-const PROBES: Table<number> = { name: 'probes' };
-
 /** Resolves if the store can commit a write now, which is what being ready means. */
 export function probe(supervisor: Supervisor): Promise<void> {
   return supervisor.write(({ transaction }) => transaction.put(PROBES, 'ready', transaction.nowMs));
@@ -73,4 +81,40 @@ export function probe(supervisor: Supervisor): Promise<void> {
 
 export function now({ store }: Supervisor): Promise<number> {
   return store.read((view) => view.nowMs);
+}
+
+/** How many actions are in each state, and what waits at each rule. */
+export async function counts({ store, policy, queues }: Supervisor): Promise<Counts> {
+  // The depths are taken first, because the queues would drain during the read.
+  const depths = policy.rules.map(({ key }) => ({ tool: key, depth: queues.depthOf(key) }));
+  const byRule = await store.read((view) => countsByRule(view));
+  return {
+    states: sumCounts(byRule.values()),
+    queues: depths.map((queue) => ({ ...queue, pending: byRule.get(queue.tool)?.pending ?? 0 })),
+  };
+}
+
+/** Counts actions over a window of time. The last bucket is still filling. */
+export function trend({ store }: Supervisor, { window }: { window: TrendWindow }): Promise<Trend> {
+  const { span, count } = BUCKETS[window];
+  const spanMs = span * 60_000;
+  return store.read((view) => {
+    const firstMs = (Math.floor(view.nowMs / spanMs) - count + 1) * spanMs;
+    const byTool = new Map<string, StateCounts>();
+    const buckets: Trend['buckets'] = [];
+    for (let atMs = firstMs; atMs <= view.nowMs; atMs += spanMs) {
+      const byRule = countsByRule(view, { span, atMs });
+      buckets.push({ at: formatTime(atMs), ...sumCounts(byRule.values()) });
+      for (const [tool, states] of byRule)
+        byTool.set(tool, sumCounts([states, byTool.get(tool) ?? sumCounts([])]));
+    }
+    const tools = Array.from(byTool, ([tool, states]) => ({ tool, ...states }));
+    tools.sort((left, right) => totalCount(right) - totalCount(left));
+    return { window, bucket_seconds: span * 60, buckets, tools };
+  });
+}
+
+/** Counts the actions asked since `sinceMs`, by tool and present state. */
+export function tally(supervisor: Supervisor, { sinceMs }: { sinceMs: number }): Promise<ActionCount[]> {
+  return supervisor.store.countActions(sinceMs);
 }

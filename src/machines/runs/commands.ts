@@ -1,5 +1,4 @@
-import type { NotesReading } from '../../policy/guards/notes.js';
-import { writeNotes } from '../../policy/guards/notes.js';
+import { type NotesReading, writeNotes } from '../../policy/guards/notes.js';
 import { SallyportError } from '../../wire/errors.js';
 import type { Supervisor } from '../supervisor.js';
 import type { Turn } from '../turn.js';
@@ -21,12 +20,9 @@ interface RunInput extends RunAddress {
 /** Opens a run if it is new, and lets the guards take note of what its prompt holds. */
 export function runInput(supervisor: Supervisor, input: RunInput): Promise<void> {
   const events = { input: input.text, untrustedInput: input.untrustedText };
-  return supervisor.prepare(
-    'input',
-    '',
-    () => events,
-    (notes) => supervisor.write((turn) => takeInput(turn, input, notes)),
-  );
+  const take = (notes: NotesReading): Promise<void> =>
+    supervisor.write((turn) => takeInput(turn, input, notes));
+  return supervisor.prepare('input', '', () => events, take);
 }
 
 function takeInput(turn: Turn, input: RunInput, notes: NotesReading): void {

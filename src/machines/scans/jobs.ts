@@ -1,8 +1,7 @@
 /** The work on a request's text that needs no stored fact. Each job takes plain data and gives plain data. */
 
 import type { ToolResult } from '../../guards/guard.js';
-import type { ProposedCall } from '../../policy/call.js';
-import { parseCall } from '../../policy/call.js';
+import { type ProposedCall, parseCall } from '../../policy/call.js';
 import type { PolicyCheck } from '../../policy/checks/check.js';
 import type { Config } from '../../policy/config/schema.js';
 import { prepare } from '../../policy/decide.js';

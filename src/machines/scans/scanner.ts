@@ -4,8 +4,7 @@ import type { Piscina } from 'piscina';
 import type { PolicyCheck } from '../../policy/checks/check.js';
 import type { Policy } from '../../policy/policy.js';
 import { workerFile } from '../worker-file.js';
-import type { JobInput, JobName, JobOutput, Task } from './jobs.js';
-import { jobNamed } from './jobs.js';
+import { type JobInput, type JobName, type JobOutput, jobNamed, type Task } from './jobs.js';
 
 /** A job with fewer characters than this is quicker to run than to send to a worker. */
 const LARGE = 16 * 1024;

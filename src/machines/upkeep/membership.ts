@@ -4,10 +4,9 @@ import { type Deadline, deadlineIn, isDue } from '../../store/clock.js';
 import type { Table, View } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
 import { contextOf, findAction, hasExpired, step } from '../actions.js';
-import { keptCall } from '../approvals/kept-calls.js';
+import { keptCall } from '../approvals/held-calls.js';
 import type { Supervisor } from '../supervisor.js';
-import type { Replica } from './roster.js';
-import { ROSTER, rosterOf, signRoster } from './roster.js';
+import { type Replica, ROSTER, rosterOf, signRoster } from './roster.js';
 import { startRounds } from './rounds.js';
 
 const BEAT_MS = 1000;
@@ -55,9 +54,8 @@ export function beat(supervisor: Supervisor): Promise<{ onOtherPolicy: Replica[]
   const self = { id: supervisor.id, host: hostname() };
   return supervisor.write((turn) => {
     const silent = signRoster(turn, self);
-    const onOtherPolicy = rosterOf(turn.transaction).filter(
-      ({ policy }) => policy !== turn.policy.fingerprint(),
-    );
+    const own = turn.policy.fingerprint();
+    const onOtherPolicy = rosterOf(turn.transaction).filter(({ policy }) => policy !== own);
     return { onOtherPolicy, silent };
   });
 }

@@ -4,7 +4,7 @@ import type { StoredAction, Table } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
 import { dayOf } from '../../wire/time.js';
 import { ALIASES, isOpen } from '../actions.js';
-import { KEPT_CALLS } from '../approvals/kept-calls.js';
+import { KEPT_CALLS } from '../approvals/held-calls.js';
 import { isRunContained } from '../controls/containment.js';
 import { SIGNATURE_PERIODS } from '../controls/signatures.js';
 import { countAction } from '../counts.js';

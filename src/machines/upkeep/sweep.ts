@@ -4,6 +4,7 @@ import { messageOf } from '../../wire/errors.js';
 import { expireOverdue, findAction } from '../actions.js';
 import { forgetIdleRuns, isIdleCheckDue } from '../runs/memory.js';
 import type { Supervisor } from '../supervisor.js';
+import type { Turn } from '../turn.js';
 import { isContested } from './roster.js';
 import { startRounds } from './rounds.js';
 
@@ -32,13 +33,11 @@ export async function sweep(supervisor: Supervisor): Promise<boolean> {
     eraseBeforeMs: view.nowMs - surelyNowMs(view) > LONGEST_BREAK_MS ? surelyNowMs(view) : view.nowMs,
     early: earlyDeadlines(view, knownDeadlines.get(supervisor) ?? { setBackMs: 0, actions: [] }),
   }));
-  const expired =
-    isOverdue || needsReading || early.dueIds.length > 0
-      ? await supervisor.write((turn) => {
-          for (const actionId of early.dueIds) findAction(turn, actionId);
-          return isOverdue ? expireOverdue(turn, BATCH) : 0;
-        })
-      : 0;
+  const expire = (turn: Turn): number => {
+    for (const actionId of early.dueIds) findAction(turn, actionId);
+    return isOverdue ? expireOverdue(turn, BATCH) : 0;
+  };
+  const expired = isOverdue || needsReading || early.dueIds.length > 0 ? await supervisor.write(expire) : 0;
   knownDeadlines.set(supervisor, early.waiting);
   // Another policy may let runs idle for longer.
   const mayBeIdle = await store.read(

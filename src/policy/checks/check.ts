@@ -1,5 +1,4 @@
-import type { Json } from '../../wire/json.js';
-import { JsonNumber } from '../../wire/json.js';
+import { type Json, JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import type { Call } from '../call.js';
 import type { Mismatch } from '../constraints/condition.js';

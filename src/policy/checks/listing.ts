@@ -2,10 +2,8 @@
 
 import { quoted } from '../../wire/visible.js';
 import type { Call } from '../call.js';
-import type { CheckOutcome } from '../decision.js';
-import { failed, passed } from '../decision.js';
-import type { CallReading } from '../guards/calls.js';
-import { readCall, weighCall } from '../guards/calls.js';
+import { type CheckOutcome, failed, passed } from '../decision.js';
+import { type CallReading, readCall, weighCall } from '../guards/calls.js';
 import type { Guard } from '../guards/guard-set.js';
 import type { Policy } from '../policy.js';
 import type { Rule } from '../rule.js';

@@ -91,7 +91,7 @@ export function credentialsOf(config: Config, env: Environment): Credentials {
   };
 }
 
-export type GrantSigning = { format: 'dcg1'; secret: string } | { format: 'jws' };
+type GrantSigning = { format: 'dcg1'; secret: string } | { format: 'jws' };
 
 /** How execution grants are signed, if they are. A secret is its variable's raw bytes, as in draftcat. */
 export function grantSigningOf(config: Config, env: Environment): GrantSigning | undefined {

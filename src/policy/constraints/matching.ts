@@ -5,12 +5,10 @@ import { RE2JS } from 're2js';
 import { amountOf, isNumberLiteral } from '../../wire/amount.js';
 import { asText, field, pattern } from '../../wire/fields.js';
 import { compileGlob, type Matcher } from '../../wire/glob.js';
-import type { Json } from '../../wire/json.js';
-import { JsonNumber } from '../../wire/json.js';
+import { type Json, JsonNumber } from '../../wire/json.js';
 import { quoted } from '../../wire/visible.js';
 import { canonicalJson } from '../../wire/write-json.js';
-import type { Condition } from './condition.js';
-import { condition, type Test } from './condition.js';
+import { type Condition, condition, type Test } from './condition.js';
 
 const MOST_SHOWN = 8;
 

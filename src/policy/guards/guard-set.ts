@@ -1,14 +1,19 @@
 import type { TObject } from '@sinclair/typebox';
 import { PREDICATES } from '../../guards/contracts/contract.js';
-import type { CallCheck, Enforcement, GuardKind, Traits } from '../../guards/guard.js';
-import { PHASES, type ResultCheck } from '../../guards/guard.js';
+import {
+  type CallCheck,
+  type Enforcement,
+  type GuardKind,
+  PHASES,
+  type ResultCheck,
+  type Traits,
+} from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolMatcher } from '../../guards/tool-names.js';
 import { hashConfig, sha256 } from '../../wire/hash.js';
 import type { GuardConfig } from '../config/guards.js';
 import type { Config } from '../config/schema.js';
-import type { RunBudgets } from '../limits/run-budgets.js';
-import { runBudgetsOf } from '../limits/run-budgets.js';
+import { type RunBudgets, runBudgetsOf } from '../limits/run-budgets.js';
 
 /** One guard of the config, or one predicate of a contract, ready to run. */
 export interface Guard<Check = CallCheck> extends Traits {

@@ -3,7 +3,7 @@ import { SallyportError } from '../../wire/errors.js';
 import { finishWith, type GuardReading, type GuardSet, readWith } from './guard-set.js';
 
 /** What has happened in a run that its guards may want to remember. */
-export interface RunEvents {
+interface RunEvents {
   input?: string;
   untrustedInput?: string;
   allowedCall?: GuardedCall;

@@ -1,8 +1,7 @@
 import Big from 'big.js';
 import type { CapUse } from '../../wire/action.js';
 import { amountOf } from '../../wire/amount.js';
-import type { Selector } from '../../wire/selector.js';
-import { stepsOf } from '../../wire/selector.js';
+import { type Selector, stepsOf } from '../../wire/selector.js';
 import type { Call } from '../call.js';
 
 /** The most that some tools may use in a period: a number of calls, or the sum of an argument. */

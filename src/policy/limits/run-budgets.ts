@@ -4,8 +4,7 @@ import type { Budgets } from '../../guards/guard.js';
 import { foldToolName } from '../../guards/tool-names.js';
 import type { CapUse } from '../../wire/action.js';
 import { visible } from '../../wire/visible.js';
-import type { Limit, Measure } from './limit.js';
-import { countCalls, counterOf, sumArgument } from './limit.js';
+import { countCalls, counterOf, type Limit, type Measure, sumArgument } from './limit.js';
 
 /** The limits that one budget guard sets on a run. */
 export interface RunBudgets {

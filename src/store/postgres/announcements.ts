@@ -1,8 +1,7 @@
 /** A batch's messages are a row of its transaction. A notification only tells listeners to look sooner. */
 
 import type { Listener } from '../store.js';
-import type { Server, Sql } from './connections.js';
-import { openSession, type Session } from './connections.js';
+import { openSession, type Server, type Session, type Sql } from './connections.js';
 
 const CHANNEL = 'sallyport';
 

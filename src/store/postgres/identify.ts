@@ -4,8 +4,14 @@ import { badSetup } from '../failures.js';
 import { fingerprintOf } from '../keys.js';
 import { newIdPrefix, type Signer, signerFor } from '../receipts/chain.js';
 import { CHAIN_OF, type Role } from '../store.js';
-import type { Server, Session, Sql } from './connections.js';
-import { nameOfDatabase, openSession, withSession } from './connections.js';
+import {
+  nameOfDatabase,
+  openSession,
+  type Server,
+  type Session,
+  type Sql,
+  withSession,
+} from './connections.js';
 import { lockIdOf, takeLocks } from './locks.js';
 import { MIGRATIONS } from './migrations.js';
 import { addTimeIndex, listChains, TIME_INDEX } from './receipts.js';

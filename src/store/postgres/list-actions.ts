@@ -1,7 +1,5 @@
-import type { ActionFinder, Stretch } from '../listings.js';
-import { STRETCH_ROWS } from '../listings.js';
-import type { ActionRow } from '../rows.js';
-import { actionOf, runKeyOf } from '../rows.js';
+import { type ActionFinder, STRETCH_ROWS, type Stretch } from '../listings.js';
+import { type ActionRow, actionOf, runKeyOf } from '../rows.js';
 import type { ActionCount, ActionQuery } from '../store.js';
 import type { Sql } from './connections.js';
 import { ACTION_COLUMNS, decode, decodedAction, digestOfRunKey, encode } from './tables.js';

@@ -4,12 +4,11 @@ import { asSetupError } from '../failures.js';
 import { countActions, pageOfActions } from '../listings.js';
 import type { Role, Store } from '../store.js';
 import { type Bookmark, eraseOldAnnouncements, latestBookmark, openInbox } from './announcements.js';
+import { databaseClock, groupCommit, read } from './batches.js';
 import { nameOfDatabase, openPool } from './connections.js';
-import { groupCommit } from './group-commit.js';
 import { openWriter, type Writer } from './identify.js';
 import { actionFinder } from './list-actions.js';
 import { listChains, listLinks, receiptAt, streamReceipts } from './receipts.js';
-import { databaseClock, read } from './run-batch.js';
 import { eraseExpired, eraseSpentCounters } from './tables.js';
 
 export interface PostgresOptions {

@@ -4,8 +4,7 @@ import { badSetup } from '../failures.js';
 import type { Contents, Row, RowCounts } from '../store.js';
 import { admitKey, WRITER_SETTINGS } from './connect.js';
 import { refuseStrayLog, takeServerLock } from './files.js';
-import { versionOfFile } from './identify.js';
-import { retire, retiredError, retirementOf } from './retirement.js';
+import { retire, retiredError, retirementOf, versionOfFile } from './identify.js';
 
 /** A store that nobody else can write to, for as long as it is being moved. */
 export interface Departure extends Contents {

@@ -3,7 +3,6 @@ import Database from 'better-sqlite3';
 import type { SallyportError } from '../../wire/errors.js';
 import { asSetupError, badSetup } from '../failures.js';
 import { APPLICATION_ID, MIGRATIONS } from './migrations.js';
-import { retiredError, retirementOf } from './retirement.js';
 
 const NOT_SQLITE = 'is not a SQLite database';
 
@@ -55,5 +54,37 @@ export function versionOf(database: Database.Database, path: string): number {
 function foreign(path: string, what: string): SallyportError {
   return badSetup(
     `${path} ${what}, and was left untouched. Set \`state.path\` to a new file, such as ./sallyport.db`,
+  );
+}
+
+interface Retirement {
+  /** Host and database, and no password. */
+  destination: string;
+  /** Whether the destination is known to have committed the copy. */
+  isConfirmed: boolean;
+}
+
+export function retirementOf(database: Database.Database): Retirement | undefined {
+  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'retirement'").get()) return undefined;
+  const row = database.prepare('SELECT destination, is_confirmed FROM retirement').raw().get();
+  const [destination, isConfirmed] = row as [string, number];
+  return { destination, isConfirmed: isConfirmed === 1 };
+}
+
+/** The trigger stops a command that opened the file earlier, since every change of state writes a receipt. */
+export function retire(database: Database.Database, { destination, isConfirmed }: Retirement): void {
+  database.exec(`
+    CREATE TABLE IF NOT EXISTS retirement (destination TEXT NOT NULL, is_confirmed INTEGER NOT NULL) STRICT;
+    CREATE TRIGGER IF NOT EXISTS retired BEFORE INSERT ON receipts
+      BEGIN SELECT raise(ABORT, 'it has moved to PostgreSQL'); END;
+    DELETE FROM retirement`);
+  database.prepare('INSERT INTO retirement VALUES (?, ?)').run(destination, Number(isConfirmed));
+}
+
+export function retiredError(path: string, { destination, isConfirmed }: Retirement): SallyportError {
+  return badSetup(
+    isConfirmed
+      ? `${path} has moved to PostgreSQL (${destination}), and would release the same permits again. Use that database, through \`state.url_env\``
+      : `the move of ${path} to PostgreSQL (${destination}) was cut off. Run \`sallyport migrate\` again, with that database`,
   );
 }

@@ -4,8 +4,13 @@ import type { Batch } from '../batch.js';
 import { attemptRead } from '../failures.js';
 import { mergeChains } from '../listings.js';
 import { type ChainHead, emptyChain, type Place } from '../receipts/chain.js';
-import type { DatedReceipt, LinkQuery, ReceiptFilter, ReceiptOrder } from '../store.js';
-import { CHAIN_OF } from '../store.js';
+import {
+  CHAIN_OF,
+  type DatedReceipt,
+  type LinkQuery,
+  type ReceiptFilter,
+  type ReceiptOrder,
+} from '../store.js';
 
 interface ReceiptRow extends Receipt {
   position: number;

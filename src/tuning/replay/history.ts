@@ -1,6 +1,6 @@
 /** Reads the gate's own past out of its store, and writes nothing there. */
 
-import { keptCall } from '../../machines/approvals/kept-calls.js';
+import { keptCall } from '../../machines/approvals/held-calls.js';
 import { lineageOf } from '../../machines/runs/run.js';
 import { createVault, type Vault } from '../../machines/vault.js';
 import { withStore } from '../../operator/store.js';
@@ -26,7 +26,7 @@ export interface PastCall {
   steps: Pick<Transition, 'event' | 'atMs' | 'receiptId'>[];
 }
 
-export interface History {
+interface History {
   /** The calls are in order, oldest first. */
   calls: PastCall[];
   /** How many actions are left out because their arguments were never kept, or have been erased. */

@@ -73,7 +73,7 @@ export const WhySchema = Type.Object(
       }),
     ),
   },
-  { description: 'Every check in order, then what a human, the caller or a lapse decided.' },
+  { description: 'Every check in order, then what a human, the caller or a deadline decided.' },
 );
 export type Why = Static<typeof WhySchema>;
 

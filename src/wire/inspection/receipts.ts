@@ -39,7 +39,7 @@ export const ShownReceiptSchema = Type.Unsafe<ShownReceipt>(
 export const ReceiptListSchema = Type.Object({ receipts: Type.Array(ShownReceiptSchema), next: NextSchema });
 export type ReceiptList = Static<typeof ReceiptListSchema>;
 
-export const ChainStateSchema = Type.Object({
+const ChainStateSchema = Type.Object({
   chain: Type.Integer(),
   writer: Type.String({ description: '`server` or `cli`.' }),
   length: Type.Integer(),

@@ -3,22 +3,29 @@
  * guess. That run saw only what was read under locks that are still held, and it alone is written.
  */
 
-import type { Ending } from '../batch.js';
-import { Batch } from '../batch.js';
+import { setImmediate } from 'node:timers/promises';
+import { SallyportError } from '../../wire/errors.js';
+import { Batch, type Ending } from '../batch.js';
 import { unavailable } from '../failures.js';
 import { emptyChain } from '../receipts/chain.js';
-import type { Transaction, View } from '../store.js';
+import type { Commit, Transaction, View } from '../store.js';
 import { notify, writeAnnouncement } from './announcements.js';
 import type { Pool, Sql } from './connections.js';
 import type { Writer } from './identify.js';
-import type { Locks } from './locks.js';
-import { addLocks, locksFor, takeLocks, tryLocks } from './locks.js';
-import type { Hints } from './mirror.js';
-import { Mirror } from './mirror.js';
+import { addLocks, type Locks, locksFor, takeLocks, tryLocks } from './locks.js';
+import { type Hints, Mirror } from './mirror.js';
 import { headOf } from './receipts.js';
 import { writeBatch } from './tables.js';
 
-export type Work = (transaction: Transaction) => unknown;
+export interface GroupCommit {
+  /** Puts `work` in the next batch, and resolves at its commit. */
+  join<Result>(work: (transaction: Transaction) => Result): Promise<Result>;
+  watch(listener: (commit: Commit) => void): void;
+  /** Commits what has joined, then disconnects. */
+  close(): Promise<void>;
+}
+
+type Work = (transaction: Transaction) => unknown;
 
 interface DatabaseClock {
   /** Reads the database's time, after the statements that were sent earlier have run. */
@@ -27,18 +34,83 @@ interface DatabaseClock {
   guess(): number;
 }
 
-export interface BatchContext {
+interface BatchContext {
   clock: DatabaseClock;
   hints: Hints;
   /** Tells this store's announcements from those of others. */
   sender: string;
 }
 
+interface Job {
+  work: Work;
+  settle(ending: Ending): void;
+  fail(error: SallyportError): void;
+}
+
+/** A batch is small enough that its asks lock single keys and not whole tables. */
+const MOST_JOBS = 64;
 /** This stops work that reads new keys at every run. Normal work needs one run for each dependent read. */
 const MOST_RUNS = 1000;
 
+/** Commits one batch at a time. Work that arrives meanwhile forms the next, so batches grow with the load. */
+export function groupCommit(
+  first: Writer,
+  reconnect: () => Promise<Writer>,
+  context: BatchContext,
+): GroupCommit {
+  const waiting: Job[] = [];
+  let writer = first;
+  let draining: Promise<void> | undefined;
+  let isClosed = false;
+  let report = (_: Commit): void => {};
+
+  async function drain(): Promise<void> {
+    do {
+      await setImmediate();
+      await commit(waiting.splice(0, MOST_JOBS));
+    } while (waiting.length > 0);
+    draining = undefined;
+  }
+
+  async function commit(jobs: Job[]): Promise<void> {
+    const startMs = performance.now();
+    const end = (isLost: boolean): void =>
+      report({ size: jobs.length, durationMs: performance.now() - startMs, isLost });
+    try {
+      if (!writer.isOpen()) writer = await reconnect();
+      const works = jobs.map(({ work }) => work);
+      const endings = await commitBatch(writer, context, works);
+      for (const [index, ending] of endings.entries()) jobs[index]?.settle(ending);
+      end(false);
+    } catch (error) {
+      // The commit may have gone through, so the batch is never retried. Queued work fails too, so as not to wait longer.
+      const isUnavailable = error instanceof SallyportError && error.code === 'unavailable';
+      for (const job of [...jobs, ...waiting.splice(0)]) job.fail(isUnavailable ? error : unavailable(error));
+      end(true);
+      await writer.end();
+    }
+  }
+
+  return {
+    join<Result>(work: (transaction: Transaction) => Result) {
+      if (isClosed) return Promise.reject(unavailable('it is closed'));
+      const ending = new Promise<Ending>((settle, fail) => waiting.push({ work, settle, fail }));
+      draining ??= drain();
+      return ending.then((settle) => settle() as Result);
+    },
+    watch(listener) {
+      report = listener;
+    },
+    async close() {
+      isClosed = true;
+      await draining;
+      await writer.end();
+    },
+  };
+}
+
 /** Says how each piece of work ended, once all is committed. After a failure the writer is of no further use. */
-export async function commitBatch(writer: Writer, context: BatchContext, works: Work[]): Promise<Ending[]> {
+async function commitBatch(writer: Writer, context: BatchContext, works: Work[]): Promise<Ending[]> {
   const { sql, chain } = writer;
   const mirror = new Mirror(context.hints);
   const { batch, endings } = await runUnderLocks(writer, context.clock, mirror, works);

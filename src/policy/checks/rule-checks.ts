@@ -1,11 +1,10 @@
-/** The checks of what a rule demands of a call's shape: its arguments, and the definition of its tool. */
+/** The checks that need only a call and its rule: its arguments, its tool's definition, and the need for approval. */
 
 import { amountOf } from '../../wire/amount.js';
 import { quoted } from '../../wire/visible.js';
 import type { Call } from '../call.js';
 import { gravest } from '../constraints/condition.js';
-import type { CheckOutcome } from '../decision.js';
-import { failed, passed } from '../decision.js';
+import { type CheckOutcome, failed, passed } from '../decision.js';
 import type { ArgumentRule, Rule } from '../rule.js';
 import { onMismatch, reasonsOf, ruleCheck } from './check.js';
 
@@ -43,6 +42,26 @@ export const pinnedDefinition = ruleCheck('definition', (rule, { definitionHash 
     : 'the rule pins one, and the call sent none';
   return [failed('definition', onMismatch(rule), 'mismatch', `definition outside the rule — ${problem}`)];
 });
+
+export const requiredApproval = ruleCheck('require_approval', ({ config }) => {
+  if (config.risk === 'high')
+    return [failed('risk', 'ask', 'approval', 'a high-risk tool always needs approval')];
+  return config.require_approval
+    ? [failed('require_approval', 'ask', 'approval', 'the rule requires approval')]
+    : [];
+});
+
+/** Thresholds are checked even where every call needs approval, because a grant waives only that approval. */
+export const reviewThresholds = ruleCheck('review_above', ({ args }, call) =>
+  args.flatMap(({ key, select, reviewAbove }) => {
+    if (!reviewAbove) return [];
+    const name = `review_above.${key}`;
+    const culprit = select(call.args).values.find((item) => amountOf(item)?.gt(reviewAbove));
+    if (culprit === undefined) return passed(name);
+    const mismatch = { problem: `is above review_above ${reviewAbove.toFixed()}`, culprit };
+    return failed(name, 'ask', 'review', ...reasonsOf(`above the review threshold — ${key}`, mismatch));
+  }),
+);
 
 function checkArgument(rule: Rule, argument: ArgumentRule, call: Call): CheckOutcome {
   const { key, name, optional, denies, select, test } = argument;
