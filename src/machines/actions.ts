@@ -42,7 +42,7 @@ export function isOpen(state: ActionState): boolean {
 export function circumstancesOf(policy: Policy, action: Action, view: View): Circumstances {
   const { binding } = action;
   const { decision } = action.context;
-  // The deadline is bound, so it is the time that is corrected.
+  // The deadline is part of the binding and cannot change, so a clock that was set back is corrected here.
   const nowMs = view.nowMs + setBackSince(view, action);
   const policyHolds =
     isUnderPolicy(view, policy, binding) &&
@@ -85,7 +85,7 @@ export function findAction(turn: Turn, actionId: string): Action | undefined {
   return stored && upToDate(turn, stored);
 }
 
-/** The action as it stands now: one that has lapsed is expired first, and one that is damaged is denied. */
+/** The action as it stands now: one whose time or policy has run out is expired first, and one that is damaged is denied. */
 export function upToDate(turn: Turn, stored: StoredAction): Action {
   const context = contextOf(stored);
   if (!context) {

@@ -10,7 +10,7 @@ export interface ActionResponse {
   refused: boolean;
   /** On an ask whose permit binds other arguments than it gave: those, as JSON text. */
   rewrittenArgs?: string;
-  /** On the one reply that releases an execution. */
+  /** On the one response that releases an execution. */
   released?: { binding: Binding; consumedAtMs: number };
 }
 
@@ -63,7 +63,7 @@ export function accepted(action: Action, changes?: Partial<Answer>): ActionRespo
   return { answer: Object.assign(answerFor(action), changes), refused: false };
 }
 
-/** A refusal always says `deny`, whatever the action's own state, so that it cannot be read as leave to run. */
+/** A refusal always says `deny`, whatever the action's own state, so that it cannot be read as permission to run. */
 export function refused(action: Action, refusal?: Refusal): ActionResponse {
   const why = refusal && { rule: refusal.rule, reason: refusal.reason, terminate: refusal.terminate };
   return { answer: { ...answerFor(action), ...why, decision: 'deny', consume: undefined }, refused: true };

@@ -13,6 +13,7 @@ import { startPruner } from './upkeep/retention.js';
 import { startSweeper } from './upkeep/sweep.js';
 import { startWatchdog } from './upkeep/watchdog.js';
 import { createVault } from './vault.js';
+import { workerFile } from './worker-file.js';
 
 /** The gate as its entrances see it, whether it runs in their thread or in its own. */
 export interface Engine {
@@ -24,7 +25,7 @@ export interface Engine {
   close(): Promise<void>;
 }
 
-export interface EngineOptions {
+interface EngineOptions {
   config: Config;
   store: Store;
   masterKey: Uint8Array;
@@ -71,27 +72,26 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
     store,
     createVault(masterKey),
     auditor,
-    new Scanner(POLICY_CHECKS, !isScratch),
+    new Scanner(POLICY_CHECKS, isScratch ? undefined : workerFile('scan-worker')),
     compilePolicy(config),
     (event) => {
       for (const listener of listeners) listener(event);
     },
   );
-  const underWay = new Set<Promise<unknown>>();
+  let underWay = 0;
+  let onIdle = (): void => {};
 
   const engine: Engine = {
     async call(name, ...input) {
       const command = COMMANDS[name] as (supervisor: Supervisor, ...input: unknown[]) => Promise<never>;
-      let running: Promise<never> | undefined;
+      underWay += 1;
       try {
-        running = command(supervisor, ...input);
-        underWay.add(running);
-        return await running;
+        return await command(supervisor, ...input);
       } catch (error) {
         if (error instanceof SallyportError) throw error;
         throw new SallyportError('unavailable', `the gate failed: ${messageOf(error)}`, { cause: error });
       } finally {
-        if (running) underWay.delete(running);
+        if (--underWay === 0) onIdle();
       }
     },
     subscribe(listener) {
@@ -99,7 +99,7 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
       return () => listeners.delete(listener);
     },
     async close() {
-      await Promise.allSettled(underWay);
+      if (underWay > 0) await new Promise<void>((resolve) => (onIdle = resolve));
       await auditor.stop();
       supervisor.modules?.close();
       await supervisor.scanner.close();

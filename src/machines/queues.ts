@@ -1,31 +1,38 @@
 import PQueue from 'p-queue';
 
-/** Keeps each tool's calls in order. A tool has a queue only while one of its calls is being prepared. */
-export class ToolQueues {
+/** Keeps requests in order, such as the calls of one tool. A queue exists only while something is in it. */
+export class Queues {
   private readonly queues = new Map<string, PQueue>();
 
-  /** The calls that are being prepared, or wait behind one that is. */
+  keys(): string[] {
+    return [...this.queues.keys()];
+  }
+
+  /** Counts the request that is being prepared, and those that wait behind it. */
   depthOf(key: string): number {
     const queue = this.queues.get(key);
     return queue ? queue.size + queue.pending : 0;
   }
 
   /**
-   * Prepares a call and hands it to `take`, after all earlier calls of this tool. A tool thus has one call at a
-   * time in the worker pool. Its queue moves on as soon as `take` has begun, so a busy tool still shares commits.
+   * Prepares a request, again for as long as it `isOutdated`, and hands it to `take` after all earlier ones. The
+   * queue moves on as soon as `take` has begun, so the calls of a busy tool still share commits.
    */
   inOrder<Prepared, Result>(
     key: string,
     prepare: () => Prepared | Promise<Prepared>,
     take: (prepared: Prepared) => Promise<Result>,
+    isOutdated = (): boolean => false,
   ): Promise<Result> {
     const isFirst = !this.queues.has(key);
     const early = isFirst ? prepare() : undefined;
     if (isFirst && !(early instanceof Promise)) return take(early as Prepared);
-    // The wrapper keeps the queue from waiting for the commit.
-    return this.add(key, async () => ({ taking: take(await (early ?? prepare())) })).then(
-      ({ taking }) => taking,
-    );
+    return this.add(key, async () => {
+      let prepared = await (early ?? prepare());
+      while (isOutdated()) prepared = await prepare();
+      // The wrapper keeps the queue from waiting for the commit.
+      return { taking: take(prepared) };
+    }).then(({ taking }) => taking);
   }
 
   add<Result>(key: string, task: () => Promise<Result>): Promise<Result> {

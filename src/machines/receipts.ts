@@ -52,7 +52,7 @@ export function receiptFor(
   };
 }
 
-/** The steps of an execution have grounds of their own, which are not those of the permit. */
+/** The receipts of a consume, a result and an outcome give their own reasons, and not the permit's. */
 function groundsOf(event: ActionRequest['type'], { decision, outcome, result }: ActionContext): Decision {
   if (event === 'consume') return { reason: 'permit-consume' };
   if (event === 'admit') return { reason: `result verdict: ${result?.verdict}`, findings: result?.findings };

@@ -9,7 +9,7 @@ import type { GateEvent } from './events.js';
 import type { Meters } from './meters.js';
 import { type Modules, startModules } from './modules/modules.js';
 import type { Auditor } from './queries/auditor.js';
-import { ToolQueues } from './queues.js';
+import { Queues } from './queues.js';
 import type { JobInput, JobName, JobOutput } from './scans/jobs.js';
 import type { Scanner } from './scans/scanner.js';
 import type { HeldCalls, Turn } from './turn.js';
@@ -20,7 +20,13 @@ export class Supervisor {
   /** Names this process to other replicas. */
   readonly id = randomBytes(4).toString('hex');
   readonly held: HeldCalls;
-  readonly queues = new ToolQueues();
+  /** Asks and results queue by tool, inputs by run, and approvals by action. */
+  readonly queues = {
+    asks: new Queues(),
+    results: new Queues(),
+    inputs: new Queues(),
+    approvals: new Queues(),
+  };
   /** The following belong to a running gate. An engine that is only attached to its store has none of them. */
   meters?: Meters;
   modules?: Modules;
@@ -48,34 +54,35 @@ export class Supervisor {
     return startModules(policy, clock, (message) => this.publish({ type: 'fault', message }));
   }
 
-  /**
-   * Runs a job in the queue of `tool`, and gives its output to `take`, which must take its turn at once. If the
-   * policy is reloaded meanwhile, it starts again. Results have a queue of their own, so that no ask waits for one.
-   */
+  /** Runs a job in its queue, and gives its output to `take`, which must take its turn at once. A reload restarts it. */
   prepare<Name extends JobName, Result>(
     job: Name,
-    tool: string,
+    [queue, key]: [keyof Supervisor['queues'], string],
     inputFor: (policy: Policy) => JobInput<Name> | Promise<JobInput<Name>>,
     take: (output: JobOutput<Name>) => Promise<Result>,
   ): Promise<Result> {
-    const { policy, scanner } = this;
-    const ruleKey = policy.ruleFor(tool)?.key ?? '';
-    const input = inputFor(policy);
-    // Its failure is met when the queue comes to it.
+    let { policy, modules } = this;
+    let input = inputFor(policy);
+    // A rejection is handled later, when the request reaches the front of its queue.
     if (input instanceof Promise) input.catch(() => {});
-    return this.queues.inOrder<JobOutput<Name>, Result>(
-      job === 'call' ? ruleKey : `${job}\n${ruleKey}`,
-      () =>
-        input instanceof Promise
-          ? input.then((ready) => scanner.run(job, policy, ready))
-          : scanner.run(job, policy, input),
-      (output) => (this.policy === policy ? take(output) : this.prepare(job, tool, inputFor, take)),
-    );
+    const isOutdated = (): boolean => policy !== this.policy || modules !== this.modules;
+    const scan = (ready: JobInput<Name>): JobOutput<Name> | Promise<JobOutput<Name>> =>
+      this.scanner.run(job, policy, ready);
+    const run = (): JobOutput<Name> | Promise<JobOutput<Name>> => {
+      if (isOutdated()) [policy, modules, input] = [this.policy, this.modules, inputFor(this.policy)];
+      return input instanceof Promise ? input.then(scan) : scan(input);
+    };
+    return this.queues[queue].inOrder<JobOutput<Name>, Result>(key, run, take, isOutdated);
+  }
+
+  /** Starts `work` once every input that was posted to the run has taken its turn. */
+  afterInputs<Result>(runId: string, work: () => Promise<Result>): Promise<Result> {
+    return this.queues.inputs.inOrder(runId, () => {}, work);
   }
 
   /** Takes a turn, before all that are taken later. Its result and its events follow the commit. */
   write<Result>(work: (turn: Turn) => Result): Promise<Result> {
-    // The policy is that of the turn's place in the order, though a store may run it after a reload.
+    // The policy is read now, because a shared store may run this turn only after a later reload.
     const { store, policy, held, vault } = this;
     const events: GateEvent[] = [];
     const undo: (() => void)[] = [];

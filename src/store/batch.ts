@@ -33,7 +33,7 @@ export interface KeyRange {
 }
 
 /** Where a batch's receipts go. */
-export interface ChainWriter {
+interface ChainWriter {
   signer: Signer;
   /** The last committed link. */
   head(): ChainHead;
@@ -55,7 +55,7 @@ const ACTION_ORDERS: Record<'open' | 'pending', Pick<Scan<ActionRow>, 'holds' | 
   },
 };
 
-/** A look for overdue actions reads this many, and this many times more for as long as all are overdue. */
+/** The search for overdue actions starts with this many rows, and grows by this factor while all are overdue. */
 const GROWTH = 16;
 
 export class Batch {

@@ -7,22 +7,22 @@ import { dayOf } from '../wire/time.js';
 import { getUnlessDamaged } from './rows.js';
 import type { Table, Transaction, View } from './store.js';
 
-export interface Clock {
+interface Clock {
   /** The last reading. */
   seenMs: number;
-  /** How far the clock has been set back, in all. */
+  /** The sum of all steps back. */
   setBackMs: number;
-  /** The latest of those steps, until the opposite step takes it back. */
+  /** The size of the last step back. A jump ahead of the same size cancels that step. */
   lastSetBackMs: number;
-  /** The part of that step which undid a jump ahead, and is in doubt again if the step is taken back. */
+  /** How much of `ahead` the last step back removed. It is restored if that step is cancelled. */
   undoneMs: number;
-  /** The highest reading that it was set back from. Up to there, the order of times is not that of events. */
+  /** The latest time that the clock was set back from. Stored times before it may be out of order. */
   peakMs: number;
   /** Time that the gate did not see pass, as a jump ahead or while it was off. */
   ahead: Doubt;
   /** For the last few dates that the clock was set back to, the days whose totals count on that date. */
   leftDays: Record<string, [string, ...string[]]>;
-  /** How much of this day of running is over. */
+  /** How long the gate has run since `ahead` last aged by a day. */
   ranMs: number;
 }
 
@@ -126,7 +126,7 @@ function plus([recentMs, earlierMs]: Doubt, changeMs: number): Doubt {
   return leftMs >= 0 ? [leftMs, earlierMs] : [0, Math.max(0, earlierMs + leftMs)];
 }
 
-/** A time that has surely come, for whatever cannot be undone. */
+/** The time now, less any jump ahead that is still in doubt. Whatever erases data goes by this. */
 export function surelyNowMs(view: View): number {
   const [recentMs, earlierMs] = clockOf(view).ahead;
   return view.nowMs - recentMs - earlierMs;

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { Scanner } from '../../src/machines/scans/scanner.js';
 import { loadConfig } from '../../src/policy/config/load.js';
+import { compilePolicy } from '../../src/policy/policy.js';
 import { sha256 } from '../../src/wire/hash.js';
 import { startGate } from '../harness/gate.js';
 
@@ -62,4 +64,43 @@ test('a large call is scanned to its end, and can be approved', async () => {
   const waiting = await gate.ask({ tool: 'send', args: { text: LARGE }, mode });
   await gate.approve(waiting);
   expect(await gate.consume(waiting)).toMatchObject({ permit: 'execute' });
+});
+
+test('a slow call holds up no other tool of the same rule', async () => {
+  const gate = await startGate({ tools: '\n    - {match: "*"}' });
+  await Promise.all([ask(gate, 'large', 'one', LARGE), ask(gate, 'small', 'another')]);
+  expect((await gate.receipts()).map(({ action_id }) => action_id)).toEqual(['small', 'large']);
+});
+
+test("a reload keeps a tool's calls in their order", async () => {
+  const gate = await startGate(setup);
+  const { config } = loadConfig(gate.configPath);
+  const earlier = [ask(gate, 'first', 'pay', LARGE), ask(gate, 'second', 'pay')];
+  await gate.engine.call('reload', { config, by: 'admin' });
+  const answers = await Promise.all([...earlier, ask(gate, 'third', 'pay')]);
+  expect(answers.map(({ answer }) => answer.decision)).toEqual(['allow', 'deny', 'deny']);
+});
+
+test("an ask waits for its run's input that is being scanned, and another run's ask does not", async () => {
+  const gate = await startGate(setup);
+  const order = [];
+  const call = { tool: 'read', args: '{}', argsHash: sha256('{}'), agent: '' };
+  await Promise.all([
+    gate.engine
+      .call('runInput', { runId: 'a', text: '', untrustedText: LARGE })
+      .then(() => order.push('input')),
+    gate.engine.call('ask', { ...call, actionId: 'own', runId: 'a' }).then(() => order.push('own')),
+    gate.engine.call('ask', { ...call, actionId: 'other', runId: 'b' }).then(() => order.push('other')),
+  ]);
+  expect(order).toEqual(['other', 'input', 'own']);
+});
+
+test('every scan fails, and none hangs, if workers cannot start', async () => {
+  const { config } = loadConfig((await startGate(setup)).configPath);
+  const scanner = new Scanner([], '/no/such/worker.cjs');
+  const scans = Array.from({ length: 6 }, () =>
+    scanner.run('input', compilePolicy(config), { input: LARGE }),
+  );
+  expect((await Promise.allSettled(scans)).map(({ status }) => status)).toEqual(Array(6).fill('rejected'));
+  await scanner.close();
 });

@@ -71,7 +71,7 @@ export async function approve(supervisor: Supervisor, order: OperatorDecision): 
     withEarlierFindings(guards.calls, { ...binding, args: text }, context?.decision.findings);
   const response = await (args === undefined
     ? take()
-    : supervisor.prepare('call', binding.tool, (policy) => asShown(policy, args), take));
+    : supervisor.prepare('call', ['approvals', binding.actionId], (policy) => asShown(policy, args), take));
   // There is no response if the revision that was read is not the one that the person saw.
   return response ?? approve(supervisor, order);
 }

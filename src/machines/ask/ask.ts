@@ -46,13 +46,14 @@ export function prepareAsk<Result>(
 ): Promise<Result> {
   const proposedCall = (): ProposedCall | Promise<ProposedCall> =>
     supervisor.modules?.consult(asked) ?? asked;
-  return supervisor.prepare('call', asked.tool, proposedCall, (prepared) => {
+  function takeRewritten(prepared: PreparedCall): Promise<Result> {
     const { rewrittenArgs: args = asked.args } = prepared;
-    return take(
-      args === asked.args ? asked : { ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash },
-      prepared,
-    );
-  });
+    if (args === asked.args) return take(asked, prepared);
+    return take({ ...asked, args, argsHash: sha256(args), askedHash: asked.argsHash }, prepared);
+  }
+  return supervisor.afterInputs(asked.runId, () =>
+    supervisor.prepare('call', ['asks', asked.tool], proposedCall, takeRewritten),
+  );
 }
 
 /** Takes a new ask through the pipeline. There is no decision of policy if the gate refused the ask before it. */
@@ -154,7 +155,7 @@ function settlementOf(
   request: Ask,
   byPolicy: PolicyDecision,
 ): Settlement | undefined {
-  const isRoutine = byPolicy.grounds.every((ground) => ground === 'approval');
+  const isRoutine = byPolicy.decision === 'ask' && byPolicy.grounds.every((ground) => ground === 'approval');
   for (const { appliesTo, settle } of PROMPT_CHECKS) {
     const applies = appliesTo === 'routine' ? isRoutine : appliesTo === byPolicy.decision;
     const settlement = applies ? settle(turn, binding, request, byPolicy) : undefined;
@@ -185,7 +186,7 @@ function containBehind(
   { kind, rule, reason }: NonNullable<PolicyDecision['contains']>,
 ): void {
   const targets = targetsOf(turn.transaction, binding);
-  // An ask that names no agent, server or caller is at least held by its run.
+  // If the ask names nothing of that kind, its run is contained instead.
   const target = targets.find((each) => each.kind === kind) ?? targets[0];
   const origin = { caller: binding.caller, runId: binding.runId };
   if (target) putInContainment(turn, { ...target, by: rule, reason, origin });

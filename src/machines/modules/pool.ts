@@ -3,7 +3,7 @@ import PQueue from 'p-queue';
 import type { ModuleConfig } from '../../policy/config/guards.js';
 import { messageOf } from '../../wire/errors.js';
 import { durationMs } from '../../wire/fields.js';
-import { ToolQueues } from '../queues.js';
+import { Queues } from '../queues.js';
 import { workerFile } from '../worker-file.js';
 import { type Failure, failure, type Loaded, type Question, shortened, type TimedAnswer } from './answers.js';
 
@@ -15,7 +15,7 @@ const HEAP_MB = 256;
 
 /** The threads of one guard. A tool uses one at a time, so a call that hangs holds up only its own tool. */
 export class ModulePool {
-  private readonly queues = new ToolQueues();
+  private readonly queues = new Queues();
   private readonly slots = new PQueue({ concurrency: MOST_THREADS });
   private idle: ModuleThread[] = [];
   private isClosed = false;

@@ -134,5 +134,5 @@ export async function admit(supervisor: Supervisor, report: ResultReport): Promi
       }
       return admission;
     });
-  return supervisor.prepare('result', tool, () => result, take);
+  return supervisor.prepare('result', ['results', tool], () => result, take);
 }

@@ -86,7 +86,11 @@ export function now({ store }: Supervisor): Promise<number> {
 /** How many actions are in each state, and what waits at each rule. */
 export async function counts({ store, policy, queues }: Supervisor): Promise<Counts> {
   // The depths are taken first, because the queues would drain during the read.
-  const depths = policy.rules.map(({ key }) => ({ tool: key, depth: queues.depthOf(key) }));
+  const busy = queues.asks.keys().map((tool) => [policy.ruleFor(tool), queues.asks.depthOf(tool)] as const);
+  const depths = policy.rules.map((rule) => ({
+    tool: rule.key,
+    depth: busy.reduce((sum, [owner, depth]) => (owner === rule ? sum + depth : sum), 0),
+  }));
   const byRule = await store.read((view) => countsByRule(view));
   return {
     states: sumCounts(byRule.values()),

@@ -22,7 +22,7 @@ export function runInput(supervisor: Supervisor, input: RunInput): Promise<void>
   const events = { input: input.text, untrustedInput: input.untrustedText };
   const take = (notes: NotesReading): Promise<void> =>
     supervisor.write((turn) => takeInput(turn, input, notes));
-  return supervisor.prepare('input', '', () => events, take);
+  return supervisor.prepare('input', ['inputs', input.runId], () => events, take);
 }
 
 function takeInput(turn: Turn, input: RunInput, notes: NotesReading): void {
@@ -47,10 +47,11 @@ function takeInput(turn: Turn, input: RunInput, notes: NotesReading): void {
 }
 
 export function endRun(supervisor: Supervisor, address: RunAddress): Promise<void> {
-  return supervisor.write((turn) => {
+  function end(turn: Turn): void {
     const ledger = Ledger.of(turn, address);
     noteEnd(turn.transaction, address);
     ledger?.end();
     ledger?.save();
-  });
+  }
+  return supervisor.afterInputs(address.runId, () => supervisor.write(end));
 }

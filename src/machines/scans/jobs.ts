@@ -48,7 +48,10 @@ export interface Task {
   input: unknown;
   config: Config;
   policyId: string;
+  checks: string;
 }
+
+export const namesOf = (checks: PolicyCheck[]): string => checks.map(({ name }) => name).join();
 
 export function jobNamed<Name extends JobName>(name: Name): Job<JobInput<Name>, JobOutput<Name>> {
   return JOBS[name] as unknown as Job<JobInput<Name>, JobOutput<Name>>;

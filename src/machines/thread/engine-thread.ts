@@ -5,7 +5,7 @@ import type { GateEvent } from '../events.js';
 import { workerFile } from '../worker-file.js';
 import { batching, type Request, type Response, START_ID, type ThreadOptions } from './messages.js';
 
-export interface EngineThread extends Engine {
+interface EngineThread extends Engine {
   /** Resolves with the cause if the thread dies before it is closed. Every later call is `unavailable`. */
   crashed: Promise<SallyportError>;
 }
@@ -20,18 +20,19 @@ export async function startEngineThread(options: ThreadOptions): Promise<EngineT
   const worker = new Worker(workerFile('engine-worker'), { workerData: options });
   const post = batching<Request>(worker, setImmediate);
   const listeners = new Set<(event: GateEvent) => void>();
-  const callers = new Map<number, Caller>();
-  let lastId = START_ID;
+  // Ids are reused. A Map with ever new keys would keep answered requests alive until a full garbage collection.
+  const callers: (Caller | undefined)[] = [];
+  const freeIds: number[] = [];
   let ended: SallyportError | undefined;
 
   const response = (id: number): Promise<unknown> =>
-    new Promise((resolve, reject) => callers.set(id, { resolve, reject }));
+    new Promise((resolve, reject) => (callers[id] = { resolve, reject }));
 
   function request(name: Request['name'], input: unknown[]): Promise<unknown> {
     if (ended) return Promise.reject(ended);
-    lastId += 1;
-    post({ id: lastId, name, input });
-    return response(lastId);
+    const id = freeIds.pop() ?? callers.length;
+    post({ id, name, input });
+    return response(id);
   }
 
   function receive(message: Response): void {
@@ -39,16 +40,16 @@ export async function startEngineThread(options: ThreadOptions): Promise<EngineT
       for (const listener of listeners) listener(message.event);
       return;
     }
-    const caller = callers.get(message.id);
-    callers.delete(message.id);
+    const caller = callers[message.id];
+    callers[message.id] = undefined;
+    freeIds.push(message.id);
     if ('code' in message) caller?.reject(new SallyportError(message.code, message.message));
     else caller?.resolve(message.output);
   }
 
   function end(why: string): SallyportError {
     ended ??= new SallyportError('unavailable', why);
-    for (const caller of callers.values()) caller.reject(ended);
-    callers.clear();
+    for (const caller of callers.splice(0)) caller?.reject(ended);
     return ended;
   }
 

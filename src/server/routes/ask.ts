@@ -30,21 +30,21 @@ export const ask = route({
   async handle({ identity: { caller }, input, socket, park }, { engine, waiters, isDraining }) {
     if (isDraining) throw new SallyportError('unavailable', 'the gate is shutting down');
     const request = askOf(input, caller);
-    const reply = await engine.call('ask', request);
-    if (reply.refused) return responseFor(reply);
-    if (reply.answer.state !== 'pending' || input.mode === 'async')
-      return responseWithArgs(reply.answer, reply);
+    const response = await engine.call('ask', request);
+    if (response.refused) return responseFor(response);
+    if (response.answer.state !== 'pending' || input.mode === 'async')
+      return responseWithArgs(response.answer, response);
 
     const waitMs = parseDurationMs(input.wait ?? '0') || undefined;
     const address = { actionId: request.actionId, caller };
-    const answer = await waiters.hold(reply.answer, {
+    const answer = await waiters.hold(response.answer, {
       kind: waitMs ? 'bounded' : 'sync',
       address,
       socket,
       waitMs,
       park,
     });
-    return responseWithArgs(answer, reply);
+    return responseWithArgs(answer, response);
   },
 });
 
