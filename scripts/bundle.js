@@ -12,6 +12,7 @@ const FOLDER = 'dist/bundle';
 const WORKERS = {
   'engine-worker': 'dist/machines/thread/worker.js',
   'scan-worker': 'dist/machines/scans/worker.js',
+  'body-worker': 'dist/server/body-worker.js',
   'module-worker': 'dist/machines/modules/worker.js',
 };
 

@@ -6,6 +6,7 @@ import { POLICY_CHECKS } from './ask/pipeline.js';
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from './commands.js';
 import type { GateEvent } from './events.js';
 import { Auditor } from './queries/auditor.js';
+import { WorkerPool } from './scans/pool.js';
 import { Scanner } from './scans/scanner.js';
 import { Supervisor } from './supervisor.js';
 import { startMembership } from './upkeep/membership.js';
@@ -13,7 +14,6 @@ import { startPruner } from './upkeep/retention.js';
 import { startSweeper } from './upkeep/sweep.js';
 import { startWatchdog } from './upkeep/watchdog.js';
 import { createVault } from './vault.js';
-import { workerFile } from './worker-file.js';
 
 /** The gate as its entrances see it, whether it runs in their thread or in its own. */
 export interface Engine {
@@ -72,7 +72,7 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
     store,
     createVault(masterKey),
     auditor,
-    new Scanner(POLICY_CHECKS, isScratch ? undefined : workerFile('scan-worker')),
+    new Scanner(POLICY_CHECKS, isScratch ? undefined : new WorkerPool('scan-worker')),
     compilePolicy(config),
     (event) => {
       for (const listener of listeners) listener(event);
@@ -102,7 +102,7 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
       if (underWay > 0) await new Promise<void>((resolve) => (onIdle = resolve));
       await auditor.stop();
       supervisor.modules?.close();
-      await supervisor.scanner.close();
+      await supervisor.scanner.pool?.close();
       await store.close();
     },
   };

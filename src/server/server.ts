@@ -8,6 +8,7 @@ import {
 } from 'fastify';
 import type { Logger } from 'pino';
 import type { Engine } from '../machines/engine.js';
+import { WorkerPool } from '../machines/scans/pool.js';
 import type { Credentials } from '../policy/config/credentials.js';
 import type { Settings } from '../policy/config/settings.js';
 import { type JwsKey, jwsKeyFrom } from '../wire/execution-grant.js';
@@ -92,6 +93,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
     waiters: new Waiters(engine, clock, settings.isShared),
     updates: new Updates(engine),
     load,
+    bodyPool: new WorkerPool('body-worker'),
     meters: createMeters(load),
     routes: ROUTES,
     reload,
@@ -146,6 +148,7 @@ export function createServer(options: ServerOptions): FastifyInstance {
   for (const route of ROUTES) mount(server, route, services);
   server.register(consolePages);
   drainOnClose(server, services);
+  server.addHook('onClose', () => services.bodyPool.close());
   return server;
 }
 

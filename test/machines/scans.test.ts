@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { Scanner } from '../../src/machines/scans/scanner.js';
+import { WorkerPool } from '../../src/machines/scans/pool.js';
 import { loadConfig } from '../../src/policy/config/load.js';
-import { compilePolicy } from '../../src/policy/policy.js';
 import { sha256 } from '../../src/wire/hash.js';
 import { startGate } from '../harness/gate.js';
 
@@ -95,12 +94,23 @@ test("an ask waits for its run's input that is being scanned, and another run's 
   expect(order).toEqual(['other', 'input', 'own']);
 });
 
-test('every scan fails, and none hangs, if workers cannot start', async () => {
-  const { config } = loadConfig((await startGate(setup)).configPath);
-  const scanner = new Scanner([], '/no/such/worker.cjs');
-  const scans = Array.from({ length: 6 }, () =>
-    scanner.run('input', compilePolicy(config), { input: LARGE }),
-  );
-  expect((await Promise.allSettled(scans)).map(({ status }) => status)).toEqual(Array(6).fill('rejected'));
-  await scanner.close();
+test('every task fails, and none hangs, if workers cannot start', async () => {
+  const pool = new WorkerPool('no-such-worker');
+  const endings = await Promise.allSettled(Array.from({ length: 6 }, () => pool.run({})));
+  expect(endings.map(({ status }) => status)).toEqual(Array(6).fill('rejected'));
+  await pool.close();
+});
+
+test('a large result comes back exactly, and its mistakes are named as those of a small one are', async () => {
+  const gate = await startGate(setup);
+  const permit = await gate.ask({ tool: 'read' });
+  await gate.consume(permit);
+  const post = (content) =>
+    gate.request(`/gate/tool-call/${permit.action_id}/result`, {
+      body: `{"Binding_Hash": "${permit.binding_hash}", "content": ${content}}`,
+    });
+  const broken = await post(`{"a": "${LARGE}", "a": 1}`);
+  expect([broken.status, broken.text]).toEqual([400, expect.stringContaining('duplicate key "a"')]);
+  const content = `{"total":12345678901234567890.10,"text":"é${LARGE}"}`;
+  expect((await post(content)).text).toContain(`{"verdict":"allow","content":${content}`);
 });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { messageOf, SallyportError } from '../../wire/errors.js';
 import type { Engine } from '../engine.js';
@@ -66,6 +67,9 @@ export async function startEngineThread(options: ThreadOptions): Promise<EngineT
     await stop();
     throw error;
   });
+  // V8 takes the objects of a batch for long-lived, and would spend a tenth of the gate's time on copying them.
+  // The flags are set this late, because the bundle's bytecode is valid only under the default ones.
+  setFlagsFromString('--no-allocation-site-pretenuring --no-parallel-scavenge');
 
   return {
     crashed,

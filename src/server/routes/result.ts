@@ -12,12 +12,13 @@ export const result = route({
   access: 'agent',
   stage: 'permitted',
   input: ResultRequestSchema,
+  textField: 'content',
   maxBodyBytes: () => LIMITS.resultBytes,
   output: ResultAnswerSchema,
   statuses: { 200: 'Give the model `content`, whatever the verdict.' },
   refusals: { 409: 'The permit is not consumed, the binding is wrong, or a result was already accepted.' },
   async handle({ identity: { caller }, id, input }, { engine }) {
-    const reported = writeJson(input.content);
+    const reported = input.content as string;
     const {
       verdict,
       content = reported,
