@@ -27,9 +27,7 @@ export const WRITER_SETTINGS = `
   -- Savepoints keep their undo pages here.
   PRAGMA temp_store = MEMORY;
   -- A commit may scan the whole cache, so 8 MB is faster than more. The system's cache holds the rest.
-  PRAGMA cache_size = -8192;
-  -- A page that many commits touch is copied once per checkpoint, so fewer checkpoints copy less.
-  PRAGMA wal_autocheckpoint = 8000;`;
+  PRAGMA cache_size = -8192;`;
 
 /** Opens a store that is ours, current, and made with `masterKey`. A server first makes it so. */
 export function connect(path: string, masterKey: Uint8Array, role: Role): Connections {
