@@ -17,8 +17,8 @@ export async function applyLoad(server, { seconds, connections = 64, mix = 'spre
   ]);
   const [, json, firstWrong] = /^outcome (.*)\n(.*)/m.exec(stdout) ?? [];
   if (!json) throw new Error(`wrk reported no outcome:\n${stdout}`);
-  const { wrong, broken, allowed, consumed, seconds: took, p50Ms, p99Ms } = JSON.parse(json);
+  const { wrong, broken, allowed, consumed, seconds: took, ...latencies } = JSON.parse(json);
   if (wrong > 0) throw new Error(`${server.name} gave ${wrong} wrong answers. The first: ${firstWrong}`);
   if (broken > 0 || allowed === 0) throw new Error(`${server.name} left requests unanswered:\n${stdout}`);
-  return { allowed, consumed, rate: (kind === 'cycles' ? consumed : allowed) / took, p50Ms, p99Ms };
+  return { allowed, consumed, rate: (kind === 'cycles' ? consumed : allowed) / took, ...latencies };
 }

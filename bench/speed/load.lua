@@ -55,9 +55,9 @@ function setup(thread) worker = thread end
 function done(summary, latency)
   local errors = summary.errors
   print(format(
-    'outcome {"seconds":%f,"allowed":%d,"consumed":%d,"wrong":%d,"broken":%d,"p50Ms":%f,"p99Ms":%f}',
+    'outcome {"seconds":%f,"allowed":%d,"consumed":%d,"wrong":%d,"broken":%d,"p50Ms":%f,"p99Ms":%f,"slowestMs":%f}',
     summary.duration / 1e6, worker:get("allowed"), worker:get("consumed"), worker:get("wrong"),
     errors.connect + errors.read + errors.write + errors.timeout,
-    latency:percentile(50) / 1000, latency:percentile(99) / 1000))
+    latency:percentile(50) / 1000, latency:percentile(99) / 1000, latency.max / 1000))
   print(worker:get("firstWrong"))
 end

@@ -6,7 +6,7 @@ export function measuresFor({ actions, approvals, calls }) {
   const [stored, open, late] = [actions, approvals, calls].map((count) => count.toLocaleString('en'));
   return {
     asks: [
-      { name: 'asks/s, 64 connections : OPA', of: 'gate.rate', against: 'opa.rate', atLeast: 0.8 },
+      { name: 'asks/s, 64 connections : OPA', of: 'gate.rate', against: 'opa.rate', atLeast: 0.9 },
       { name: 'p99 ms, 64 connections : OPA', of: 'gate.p99Ms', against: 'opa.p99Ms', atMost: 1 },
       { name: 'asks/s, 64 connections : echo', of: 'gate.rate', against: 'echo.rate' },
     ],
@@ -44,6 +44,14 @@ export function measuresFor({ actions, approvals, calls }) {
         of: 'guardedRun.lateMs',
         against: 'guardedRun.earlyMs',
         atMost: 2,
+      },
+    ],
+    scans: [
+      {
+        name: 'ms, slowest ask beside 4 MB results : one scan',
+        of: 'scans.slowestMs',
+        against: 'scans.scanMs',
+        atMost: 0.1,
       },
     ],
     approvals: [{ name: `MB, ${open} open approvals`, of: 'approvals.mb', atMost: 300 }],

@@ -2,6 +2,7 @@
 import { timeGuardedRun } from './guarded-run.js';
 import { applyLoad } from './load.js';
 import { weighApprovals, weighDecisions } from './memory.js';
+import { timeAsksBesideScans } from './scans.js';
 import { metricOf, withEcho, withGate, withOpa } from './servers.js';
 import { sqlite, withPostgresStore } from './stores.js';
 
@@ -23,6 +24,7 @@ export const TRIALS = {
   filled: async (options) => loadGate(await filledStore(options), options, {}),
   emptyStart,
   guardedRun: timeGuardedRun,
+  scans: timeAsksBesideScans,
   approvals: weighApprovals,
   decisions: weighDecisions,
 };
