@@ -160,6 +160,12 @@ export function expireOverdue(turn: Turn, limit: number): number {
   return overdue.length;
 }
 
+/** The action as it is stored, unless it is missing or damaged. */
+export function soundAction(stored: StoredAction | undefined): Action | undefined {
+  const context = stored && contextOf(stored);
+  return context && { ...stored, context };
+}
+
 export function contextOf(stored: Pick<StoredAction, 'state' | 'history'>): ActionContext | undefined {
   return snapshotOf(stored)?.context;
 }

@@ -1,2 +1,2 @@
-/** The entry point of the threads that read large bodies. */
-export { readBody as default } from './envelope.js';
+/** The entry point of the threads that read large results. */
+export { readResultBody as default } from './result-body.js';

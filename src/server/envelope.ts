@@ -5,7 +5,6 @@ import { type Json, JsonNumber, type JsonObject } from '../wire/json.js';
 import { parseJson } from '../wire/parse-json.js';
 import { REQUEST_FORMATS } from '../wire/requests.js';
 import { quoted } from '../wire/visible.js';
-import { writeJson } from '../wire/write-json.js';
 
 // The schemas are our own, so checking them against the meta-schema would only slow every start.
 const ajv = new Ajv({
@@ -55,30 +54,6 @@ export function compileEnvelope<Schema extends TObject>(
     }
     return validate(envelope) ? envelope : refuse(validate.errors?.map(explain).join('; ') ?? '');
   };
-}
-
-export interface BodyTask {
-  body: Uint8Array;
-  schema: TObject;
-  textField: string;
-}
-
-export type ReadBody = { input: Record<string, unknown> } | { problem: string };
-
-const readers = new Map<string, ReturnType<typeof compileEnvelope>>();
-
-/** This may run in a worker. It returns a problem and does not throw it, as an error's class does not cross threads. */
-export function readBody({ body, schema, textField }: BodyTask): ReadBody {
-  const key = JSON.stringify(schema);
-  const read = readers.get(key) ?? compileEnvelope(schema);
-  readers.set(key, read);
-  try {
-    const input = read(parseBody(body));
-    return { input: { ...input, [textField]: writeJson(input[textField]) } };
-  } catch (error) {
-    if (error instanceof SallyportError) return { problem: error.message };
-    throw error;
-  }
 }
 
 function fieldValue(value: Json, property: TSchema): unknown {

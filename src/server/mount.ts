@@ -1,12 +1,10 @@
-import type { TObject } from '@sinclair/typebox';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { LARGE } from '../machines/scans/pool.js';
 import { SallyportError } from '../wire/errors.js';
 import { ACTION_ID, RUN_ID } from '../wire/requests.js';
 import { SIGNATURE_HEADER } from '../wire/signature.js';
 import { quoted } from '../wire/visible.js';
 import { type Admission, admissionOf, admitting, bodyLimitOf } from './admission.js';
-import { type BodyTask, compileEnvelope, parseBody, type ReadBody, readBody } from './envelope.js';
+import { compileEnvelope, parseBody } from './envelope.js';
 import type { Route, Services, StreamResponse } from './route.js';
 import { checkSignature } from './signatures.js';
 
@@ -37,8 +35,8 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       if (isPost && identity && (needsSignature || signature !== undefined))
         await checkSignature(services, signature, identity.token, body);
 
-      const input = route.textField
-        ? await readWithText({ body, schema: route.input as TObject, textField: route.textField }, services)
+      const input = route.read
+        ? await route.read(body, services)
         : (readInput?.(isPost ? parseBody(body, route.isBodyOptional) : Object.entries(query)) ?? {});
       const checked = { identity, id: idOf(params), input, headers, socket, park: leave };
       const response = await route.handle(checked, services);
@@ -52,12 +50,6 @@ export function mount(server: FastifyInstance, route: Route, services: Services)
       return response.body;
     },
   });
-}
-
-async function readWithText(task: BodyTask, { bodyPool }: Services): Promise<Record<string, unknown>> {
-  const read = task.body.length < LARGE ? readBody(task) : await bodyPool.run<ReadBody>(task);
-  if ('problem' in read) throw new SallyportError('bad_input', read.problem);
-  return read.input;
 }
 
 function openStream({ method }: FastifyRequest, reply: FastifyReply, { stream }: StreamResponse): void {

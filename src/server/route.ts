@@ -7,7 +7,6 @@ import type { WorkerPool } from '../machines/scans/pool.js';
 import type { Settings } from '../policy/config/settings.js';
 import type { JwsKey } from '../wire/execution-grant.js';
 import type { ReloadReport } from '../wire/operating.js';
-import type { BodyTask } from './envelope.js';
 import type { Admitted, Identity, Keyring, Role } from './keyring.js';
 import type { Load, Stage } from './load.js';
 import type { Meters } from './meters.js';
@@ -29,7 +28,7 @@ export interface Services {
   waiters: Waiters;
   updates: Updates;
   load: Load;
-  bodyPool: WorkerPool<BodyTask>;
+  bodyPool: WorkerPool<Uint8Array>;
   meters: Meters;
   routes: Route[];
   /** It is absent if the gate was not started from a config file. */
@@ -77,8 +76,8 @@ export interface Route<Who extends Access = Access, Schema extends TObject = TOb
   /** The body of a POST, or the query of a GET. */
   input?: Schema;
   isBodyOptional?: boolean;
-  /** The handler gets this field of the body as JSON text, which lets a worker thread read a large body. */
-  textField?: string;
+  /** Replaces the usual reading of the body. */
+  read?(body: Uint8Array, services: Services): Promise<Static<Schema>>;
   /** Default `LIMITS.smallBodyBytes`, or `LIMITS.operatorBodyBytes` for an operator's route. */
   maxBodyBytes?(settings: Settings): number;
   output: TSchema;

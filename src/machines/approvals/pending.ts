@@ -4,7 +4,7 @@ import type { PendingApproval } from '../../wire/answer.js';
 import type { PendingList } from '../../wire/inspection/actions.js';
 import { LIMITS } from '../../wire/limits.js';
 import { formatTime } from '../../wire/time.js';
-import { contextOf, hasExpired } from '../actions.js';
+import { hasExpired, soundAction } from '../actions.js';
 import { countsByRule, sumCounts } from '../counts.js';
 import { namesOf } from '../queries/actions.js';
 import type { Supervisor } from '../supervisor.js';
@@ -60,10 +60,10 @@ function approvalOf(
   view: View,
   stored: StoredAction | undefined,
 ): PendingApproval<string> | undefined {
-  const context = stored?.state === 'pending' ? contextOf(stored) : undefined;
-  const call = stored && context && held.get(view, stored.binding.actionId);
-  if (!stored || !context || !call || hasExpired(policy, { ...stored, context }, view)) return undefined;
-  const { binding } = stored;
+  const action = stored?.state === 'pending' ? soundAction(stored) : undefined;
+  const call = action && held.get(view, action.binding.actionId);
+  if (!action || !call || hasExpired(policy, action, view)) return undefined;
+  const { binding, context } = action;
   return {
     ...namesOf(binding),
     risk: policy.ruleFor(binding.tool)?.risk ?? 'normal',
@@ -77,7 +77,7 @@ function approvalOf(
     server: binding.server,
     revision: context.revision,
     grantable: policy.ruleFor(binding.tool)?.config.allow_grants || undefined,
-    asked_at: formatTime(stored.askedAtMs),
-    expires_at: formatTime(binding.expiresAtMs - setBackSince(view, stored)),
+    asked_at: formatTime(action.askedAtMs),
+    expires_at: formatTime(binding.expiresAtMs - setBackSince(view, action)),
   };
 }

@@ -1,6 +1,6 @@
 import type { Config } from '../../policy/config/schema.js';
 import { compilePolicy } from '../../policy/policy.js';
-import { contextOf, findAction, step } from '../actions.js';
+import { findAction, soundAction, step } from '../actions.js';
 import { endUnbackedGrants } from '../approvals/grants.js';
 import { forgetApprovalsBy } from '../ask/repeat-guard.js';
 import { recordPolicy } from '../policy-history.js';
@@ -51,9 +51,8 @@ export function adoptPolicy(turn: Turn): void {
   if (removed.length === 0) return;
   forgetApprovalsBy(transaction, removed);
   for (const actionId of transaction.openActionIds()) {
-    const stored = transaction.action(actionId);
-    const context = stored && contextOf(stored);
-    if (context && removed.includes(context.decision.operator ?? ''))
-      step(turn, { ...stored, context }, { type: 'expire' });
+    const action = soundAction(transaction.action(actionId));
+    if (action && removed.includes(action.context.decision.operator ?? ''))
+      step(turn, action, { type: 'expire' });
   }
 }

@@ -7,11 +7,11 @@ import {
   type Action,
   type ActionAddress,
   circumstancesOf,
-  contextOf,
   demandOwnPolicy,
   hasExpired,
   reach,
   resolveAction,
+  soundAction,
   step,
 } from '../actions.js';
 import { type ActionResponse, accepted, answerFor, refused } from '../answers.js';
@@ -38,8 +38,7 @@ const OTHER_OUTCOME: Refusal = { rule: 'other_outcome', reason: 'another outcome
 export async function poll(supervisor: Supervisor, address: ActionAddress): Promise<Answer> {
   const { found, answer } = await supervisor.store.read((view) => {
     const stored = resolveAction(view, address.actionId);
-    const context = stored && contextOf(stored);
-    const action = stored && context && { ...stored, context };
+    const action = soundAction(stored);
     const isCurrent = action && !hasExpired(supervisor.policy, action, view);
     return { found: stored, answer: isCurrent ? answerFor(action) : undefined };
   });

@@ -3,6 +3,7 @@ import {
   type ChainFault,
   type ChainHead,
   emptyChain,
+  faultAt,
   linkChecker,
   verifyChains,
 } from '../../store/receipts/chain.js';
@@ -168,7 +169,8 @@ export class Auditor {
     const [last] = await this.store.links({ chain, first: 'newest', limit: 1 });
     const length = last?.sequence ?? 0;
     const { sequence: pruned } = await startOf(this.store, this.masterKey, chain);
-    const fault = found ?? (length < furthest.sequence ? cutOffAt(chain, (length || pruned) + 1) : undefined);
+    const next = { chain, sequence: (length || pruned) + 1 };
+    const fault = found ?? (length < furthest.sequence ? faultAt(next, 'cut_off') : undefined);
     return {
       chain,
       writer: writerOf(chain),
@@ -191,9 +193,4 @@ function replacementOf({ chain, sequence, hash }: ChainHead, links: Receipt[]): 
   if (!links.some((link) => link.sequence === sequence && link.hash !== hash)) return undefined;
   const message = `receipt ${sequence} of chain ${chain} has been replaced since it was verified`;
   return { chain, sequence, kind: 'rewritten', message };
-}
-
-function cutOffAt(chain: number, sequence: number): ChainFault {
-  const message = `receipt ${sequence} of chain ${chain} and all after it were cut off`;
-  return { chain, sequence, kind: 'cut_off', message };
 }

@@ -3,7 +3,7 @@ import type { ChannelName } from '../../policy/config/channels.js';
 import { type Deadline, deadlineIn, isDue } from '../../store/clock.js';
 import type { Table, View } from '../../store/store.js';
 import { messageOf } from '../../wire/errors.js';
-import { contextOf, findAction, hasExpired, step } from '../actions.js';
+import { findAction, hasExpired, soundAction, step } from '../actions.js';
 import { keptCall } from '../approvals/held-calls.js';
 import type { Supervisor } from '../supervisor.js';
 import { type Replica, ROSTER, rosterOf, signRoster } from './roster.js';
@@ -88,8 +88,8 @@ function isStranded({ policy, vault }: Supervisor, view: View, actionId: string)
   const stored = view.action(actionId);
   const call = keptCall(view, vault, actionId);
   if (stored?.state !== 'pending') return false;
-  const context = contextOf(stored);
-  return !call || !context || hasExpired(policy, { ...stored, context }, view);
+  const action = soundAction(stored);
+  return !call || !action || hasExpired(policy, action, view);
 }
 
 /** Work that one replica does for all: pruning, or running a channel. */

@@ -9,7 +9,7 @@ import { getUnlessDamaged } from '../../store/rows.js';
 import type { Store, StoredAction, Table, Transaction } from '../../store/store.js';
 import type { Decision } from '../../wire/action.js';
 import { formatTime } from '../../wire/time.js';
-import { ALIASES, contextOf, findAction, newAction, step } from '../actions.js';
+import { ALIASES, contextOf, findAction, newAction, soundAction, step } from '../actions.js';
 import { endGrant, GRANTS } from '../approvals/grants.js';
 import { keptCall } from '../approvals/held-calls.js';
 import { APPROVALS } from '../ask/repeat-guard.js';
@@ -114,10 +114,9 @@ function recoverFrom(turn: Turn, origin: Origin, loss?: Loss): Recovery {
 function expireOpenActions(turn: Turn): number {
   const actionIds = turn.transaction.openActionIds();
   for (const actionId of actionIds) {
-    const stored = turn.transaction.action(actionId);
-    const context = stored && contextOf(stored);
+    const action = soundAction(turn.transaction.action(actionId));
     // `findAction` is only for a damaged action. It would refund an overdue permit, which may have been consumed.
-    if (context) step(turn, { ...stored, context }, { type: 'restore' });
+    if (action) step(turn, action, { type: 'restore' });
     else findAction(turn, actionId);
   }
   return actionIds.length;

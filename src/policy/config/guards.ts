@@ -4,7 +4,7 @@ import { isSameKey } from '../../guards/call/arguments.js';
 import { ENFORCEMENTS, type Enforcement, type GuardKind } from '../../guards/guard.js';
 import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import { toolList } from '../../guards/tool-names.js';
-import { type Complaint, choice, mapping, name, tagged } from '../../wire/fields.js';
+import { type Complaint, choice, mapping, name, type Path, tagged } from '../../wire/fields.js';
 import { sha256 } from '../../wire/hash.js';
 import { counterOf } from '../limits/limit.js';
 import { suggest } from '../yaml/problem.js';
@@ -44,6 +44,8 @@ function guardList(kinds: Kinds, extra: TProperties, description: string): TArra
   return Type.Array(tagged<GuardConfig>('kind', Object.fromEntries(variants)), { default: [], description });
 }
 
+type PlacedGuard = { at: Path; guard: GuardConfig; kind: Kinds[string] | undefined };
+
 interface GuardSections {
   tools: ToolRule[];
   enforcement: Enforcement;
@@ -67,29 +69,27 @@ function* misspelledAmounts({ tools, guards }: GuardSections): Iterable<Complain
   }
 }
 
+/** Every guard of both sections, with its place in the file and its kind. */
+export function guardsOf(gate: Pick<GuardSections, 'guards' | 'result_guards'>): PlacedGuard[] {
+  const placed = (section: keyof typeof gate, kinds: Kinds): PlacedGuard[] =>
+    gate[section].map((guard, index) => ({ at: [section, index], guard, kind: kinds[guard.kind] }));
+  return [...placed('guards', CALL_GUARDS), ...placed('result_guards', RESULT_GUARDS)];
+}
+
 export function* checkGuards(gate: GuardSections): Iterable<Complaint> {
   yield* misspelledAmounts(gate);
   const names = new Set<string>();
-  for (const [section, kinds] of [
-    ['guards', CALL_GUARDS],
-    ['result_guards', RESULT_GUARDS],
-  ] as const) {
-    for (const [index, guard] of gate[section].entries()) {
-      const { floor = 'warn_only', isConcealed } = kinds[guard.kind] ?? {};
-      if (ENFORCEMENTS.indexOf(guard.enforcement ?? gate.enforcement) < ENFORCEMENTS.indexOf(floor)) {
-        const help = `give it \`enforcement: ${floor}\`, or a stronger one`;
-        yield {
-          at: [section, index],
-          message: `is a ${guard.kind} guard, which needs at least ${floor}`,
-          help,
-        };
-      }
-      if (isConcealed && guard.on_block === 'approve')
-        yield { at: [section, index, 'on_block'], message: 'must be deny: there is no call here to approve' };
-      if (guard.name !== undefined && names.has(guard.name))
-        yield { at: [section, index, 'name'], message: 'is a duplicate: an earlier guard has the same' };
-      if (guard.name !== undefined) names.add(guard.name);
+  for (const { at, guard, kind } of guardsOf(gate)) {
+    const { floor = 'warn_only', isConcealed } = kind ?? {};
+    if (ENFORCEMENTS.indexOf(guard.enforcement ?? gate.enforcement) < ENFORCEMENTS.indexOf(floor)) {
+      const help = `give it \`enforcement: ${floor}\`, or a stronger one`;
+      yield { at, message: `is a ${guard.kind} guard, which needs at least ${floor}`, help };
     }
+    if (isConcealed && guard.on_block === 'approve')
+      yield { at: [...at, 'on_block'], message: 'must be deny: there is no call here to approve' };
+    if (guard.name !== undefined && names.has(guard.name))
+      yield { at: [...at, 'name'], message: 'is a duplicate: an earlier guard has the same' };
+    if (guard.name !== undefined) names.add(guard.name);
   }
 }
 

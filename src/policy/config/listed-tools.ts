@@ -1,7 +1,6 @@
 /** A tool that no rule lists is always denied. So where a guard, contract or caller names one, it is a typo. */
 import type { Contract } from '../../guards/contracts/contract.js';
 import { PREDICATES } from '../../guards/contracts/contract.js';
-import { CALL_GUARDS, RESULT_GUARDS } from '../../guards/kinds.js';
 import {
   foldToolName,
   isToolGlob,
@@ -13,7 +12,7 @@ import {
 import type { Complaint, Path } from '../../wire/fields.js';
 import { compileToolGlob, toolGlobsOverlap } from '../../wire/glob.js';
 import { suggest } from '../yaml/problem.js';
-import type { GuardConfig } from './guards.js';
+import { type GuardConfig, guardsOf } from './guards.js';
 import { keyOfRule, type ToolRule } from './tool-rule.js';
 
 export interface Gate {
@@ -45,15 +44,10 @@ export function unlistedInContracts(gate: Gate, contracts: Contract[]): Iterable
 }
 
 function* mentionsByGuards(gate: Gate): Iterable<Mention> {
-  for (const [section, kinds] of [
-    ['guards', CALL_GUARDS],
-    ['result_guards', RESULT_GUARDS],
-  ] as const) {
-    for (const [index, { tools = [], ...options }] of gate[section].entries()) {
-      yield* tools.map((tool, item) => ({ at: [section, index, 'tools', item], tool }));
-      const kind = kinds[options.kind];
-      if (kind) yield* toolsNamedIn(kind.options, options, [section, index]);
-    }
+  for (const { at, guard, kind } of guardsOf(gate)) {
+    const { tools = [], ...options } = guard;
+    yield* tools.map((tool, item) => ({ at: [...at, 'tools', item], tool }));
+    if (kind) yield* toolsNamedIn(kind.options, options, at);
   }
 }
 

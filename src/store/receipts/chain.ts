@@ -152,7 +152,10 @@ function placeClaimedBy(body: string): Place | undefined {
   }
 }
 
-function faultAt({ chain, sequence }: Place, kind: Exclude<ChainFault['kind'], 'restored'>): ChainFault {
+export function faultAt(
+  { chain, sequence }: Place,
+  kind: Exclude<ChainFault['kind'], 'restored'>,
+): ChainFault {
   const what = {
     edited: 'was edited, or signed with another key',
     removed: 'is missing',
