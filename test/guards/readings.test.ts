@@ -33,9 +33,10 @@ function play(toolGate, steps) {
       if (!tool) return note({ input: user, untrustedInput: pasted }) ?? [];
       const actionId = String(index);
       const call = applyRewrites(reader, { actionId, tool, batch, args: parseJson(args_json) });
-      const weighed = weighCall(guards.calls, structuredClone(readCall(reader.calls, call)), facts);
+      const weighed = { outcomes: [], findings: [], caps: [], draws: [], terminatedBy: [] };
+      weighCall(guards.calls, structuredClone(readCall(reader.calls, call)), facts, weighed);
       proposed.push(tool);
-      if (weighed.steps.some((step) => step.result !== 'pass')) {
+      if (weighed.outcomes.some((outcome) => outcome.result !== 'pass')) {
         denials += 1;
         return { ...weighed, ran: false };
       }

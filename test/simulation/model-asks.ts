@@ -90,6 +90,7 @@ function escalate(model: Model, action: Action, call: Call, isRoutine: boolean):
   );
   if (grant && isRoutine) {
     grant.left -= 1;
+    action.grantor = grant.operator;
     return permit(model, action, grant.left > 0 ? 'a grant allows an ask' : 'a grant is used up');
   }
   if (grant) model.cases.add('a grant does not cover a call past its cap');

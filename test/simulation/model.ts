@@ -39,6 +39,8 @@ export interface Action extends Asked {
   joinedRuns?: readonly string[];
   keptUntilMs?: number;
   allowedOnDay?: number;
+  /** The operator whose grant allowed it. */
+  grantor?: string;
   outcome?: string;
   /** The `decision` of each receipt that it must have, in order. */
   receipts: readonly string[];

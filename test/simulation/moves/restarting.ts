@@ -27,6 +27,9 @@ function adopt(model: Model, settings: Settings) {
     grant.left = 0;
     changeGate(model, 'ungrant');
   }
+  for (const action of Object.values(model.actions))
+    if (action.state === 'allowed' && action.grantor === 'deputy' && !settings.hasDeputy)
+      change(action, 'expire', { state: 'expired', rule: 'policy_changed' });
   return Object.values(model.actions).filter(
     (action) => action.state === 'pending' && touch(model, action).state === 'pending',
   );
