@@ -7,7 +7,14 @@ import { workerFile } from '../worker-file.js';
 export const LARGE = 16 * 1024;
 /** There are at least two threads, so that a single long task never takes the whole pool. */
 const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
-const OPTIONS = { minThreads: 0, maxThreads: THREADS, idleTimeout: 60_000, recordTiming: false };
+/** `niceIncrement` lets the threads that answer small asks go first on a busy machine. */
+const OPTIONS = {
+  minThreads: 0,
+  maxThreads: THREADS,
+  idleTimeout: 60_000,
+  recordTiming: false,
+  niceIncrement: 10,
+};
 
 /** Worker threads that start with the first task, and stop when they have been idle for a minute. */
 export class WorkerPool<Task> {

@@ -27,7 +27,9 @@ export const WRITER_SETTINGS = `
   -- Savepoints keep their undo pages here.
   PRAGMA temp_store = MEMORY;
   -- A commit may scan the whole cache, so 8 MB is faster than more. The system's cache holds the rest.
-  PRAGMA cache_size = -8192;`;
+  PRAGMA cache_size = -8192;
+  -- A checkpoint stalls the asks in flight. Rarer ones cost less in all, but each takes longer.
+  PRAGMA wal_autocheckpoint = 3000;`;
 
 /** Opens a store that is ours, current, and made with `masterKey`. A server first makes it so. */
 export function connect(path: string, masterKey: Uint8Array, role: Role): Connections {
