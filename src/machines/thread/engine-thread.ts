@@ -67,7 +67,7 @@ export async function startEngineThread(options: ThreadOptions): Promise<EngineT
     await stop();
     throw error;
   });
-  // V8 takes the objects of a batch for long-lived, and would spend a tenth of the gate's time on copying them.
+  // V8 takes the objects of a batch for long-lived, which makes each collection of young objects far slower.
   // The flags are set this late, because the bundle's bytecode is valid only under the default ones.
   setFlagsFromString('--no-allocation-site-pretenuring --no-parallel-scavenge');
 
