@@ -20,7 +20,7 @@ const NO_BODY = Buffer.alloc(0);
 export function mount(server: FastifyInstance, route: Route, services: Services): void {
   const { method, path, access, mediaType = 'application/json; charset=utf-8' } = route;
   const isPost = method === 'POST';
-  const readInput = route.input && compileEnvelope(route.input);
+  const readInput = route.input && !route.read ? compileEnvelope(route.input) : undefined;
 
   server.route<Parts>({
     method,
