@@ -79,6 +79,7 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
     },
   );
   let underWay = 0;
+  let idle: Promise<void> | undefined;
   let onIdle = (): void => {};
 
   const engine: Engine = {
@@ -99,7 +100,8 @@ function assemble({ config, store, masterKey, isScratch }: EngineOptions): {
       return () => listeners.delete(listener);
     },
     async close() {
-      if (underWay > 0) await new Promise<void>((resolve) => (onIdle = resolve));
+      if (underWay > 0) idle ??= new Promise((resolve) => (onIdle = resolve));
+      await idle;
       await auditor.stop();
       supervisor.modules?.close();
       await supervisor.scanner.pool?.close();

@@ -114,3 +114,10 @@ test('a large result comes back exactly, and its mistakes are named as those of 
   const content = `{"total":12345678901234567890.10,"text":"é${LARGE}"}`;
   expect((await post(content)).text).toContain(`{"verdict":"allow","content":${content}`);
 });
+
+test('closing finishes a call that is being scanned, however many callers close at once', async () => {
+  const gate = await startGate(setup);
+  const asking = ask(gate, 'large', 'read', LARGE);
+  await Promise.all([gate.engine.close(), gate.engine.close()]);
+  expect((await asking).answer.decision).toBe('allow');
+});
